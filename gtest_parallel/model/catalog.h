@@ -1,0 +1,102 @@
+// What was collected: binaries, their suites and their tests. Everything else
+// refers to these by index.
+
+#ifndef GTEST_PARALLEL_MODEL_CATALOG_H_
+#define GTEST_PARALLEL_MODEL_CATALOG_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace gtest_parallel::internal {
+
+using BinaryId = uint32_t;
+using SuiteId = uint32_t;
+using TestId = uint32_t;
+
+// How a binary's tests are run.
+enum class Driver : uint8_t {
+  kLasting,  // Our main: a process runs one lease after another.
+  kBatch,    // Our main on GoogleTest's public API: one lease a process.
+  kStock,    // The stock main, through the wrapper: one lease a process.
+  kOpaque,   // Not a GoogleTest binary: the whole program is one test.
+};
+
+struct Binary {
+  std::string name;  // As reports show it; unique in a catalog.
+  std::string path;  // As a user would type it.
+  // What a command that reruns one test must repeat: the user's own arguments
+  // and the GoogleTest flags that change how a test behaves.
+  std::vector<std::string> rerun_arguments;
+  Driver driver = Driver::kLasting;
+  bool has_provision_hook = false;
+  bool has_down_hook = false;
+  // GoogleTest 1.15 and later run a suite's tests by file and line, and write
+  // their reports a little differently.
+  bool modern_googletest = false;
+  uint64_t collection_hash = 0;
+};
+
+struct Suite {
+  BinaryId binary = 0;
+  std::string name;
+  std::optional<std::string> type_param;
+  // Its tests are [first, first + size), in listing order.
+  TestId first = 0;
+  uint32_t size = 0;
+};
+
+enum class Selection : uint8_t {
+  kSelected,
+  kDisabled,  // Matches the filter and belongs to this shard, but is DISABLED_.
+  kExcluded,  // Filtered out, or another shard's.
+};
+
+struct Test {
+  SuiteId suite = 0;
+  uint32_t file = 0;  // An index into Catalog::files.
+  int line = 0;
+  Selection selection = Selection::kSelected;
+  std::string name;
+  std::optional<std::string> value_param;
+};
+
+// A binary's suites are adjacent, and so are a suite's tests.
+struct Catalog {
+  std::vector<Binary> binaries;
+  std::vector<Suite> suites;
+  std::vector<Test> tests;
+  std::vector<std::string> files;
+
+  // Appends a suite to the last binary.
+  void AddSuite(std::string name, std::optional<std::string> type_param);
+  // Appends a test to the last suite, and returns it for the caller to fill in.
+  Test& AddTest(std::string name, absl::string_view file, int line);
+  // Appends all of `other`'s binaries.
+  void Append(Catalog other);
+
+  const Suite& SuiteOf(TestId test) const { return suites[tests[test].suite]; }
+  const Binary& BinaryOf(TestId test) const {
+    return binaries[SuiteOf(test).binary];
+  }
+  // "Suite.Name".
+  std::string FullName(TestId test) const;
+  // The binary's tests are [first, second).
+  std::pair<TestId, TestId> TestsOf(BinaryId binary) const;
+  size_t SelectedCount() const;
+  // Sixteen hex digits over every binary's collection hash.
+  std::string CollectionHash() const;
+};
+
+// Whether GoogleTest runs this suite before the others.
+bool IsDeathTestSuite(absl::string_view suite_name);
+
+// Whether GoogleTest takes the test for disabled.
+bool IsDisabledName(absl::string_view suite_name, absl::string_view test_name);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_MODEL_CATALOG_H_

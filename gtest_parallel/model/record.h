@@ -1,0 +1,112 @@
+// All that is known of a run. The ledger writes it, and every report is a
+// function of it.
+
+#ifndef GTEST_PARALLEL_MODEL_RECORD_H_
+#define GTEST_PARALLEL_MODEL_RECORD_H_
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/model/result.h"
+#include "gtest_parallel/model/time.h"
+#include "gtest_parallel/model/verdict.h"
+
+namespace gtest_parallel::internal {
+
+struct Shard {
+  int index = 0;
+  int total = 1;
+};
+
+// One life of a worker.
+struct ProcessRecord {
+  int worker = 0;
+  BinaryId binary = 0;
+  std::string uuid;
+  Duration start{};
+  Duration end{};
+};
+
+// A stretch of a process's life outside tests. kBetweenTests is not recorded.
+struct PhaseSpan {
+  ProcessId process = 0;
+  Phase phase = Phase::kCollection;
+  std::optional<SuiteId> suite;
+  Duration start{};
+  Duration end{};
+};
+
+// Something that went wrong outside any test.
+struct RunError {
+  enum class Kind : uint8_t {
+    kWorkerError,  // Breaks the run.
+    kFailure,      // An assertion outside any test: fails the run.
+  };
+
+  Kind kind = Kind::kWorkerError;
+  std::string worker;  // "gw1"; empty if it is no worker's.
+  std::string binary;  // Binary::name; empty if it is no binary's.
+  // A PhaseName, or "protocol", "restart budget", "report", "merge".
+  std::string phase;
+  std::optional<SuiteId> suite;  // For the two suite phases.
+  std::optional<ProcessId> process;
+  std::string message;       // What happened and what to do next.
+  std::optional<Part> part;  // The assertion, for kFailure.
+  std::string output;        // What the phase printed, with any stack.
+  std::vector<std::string> sanitizer_reports;
+  // The same error in several processes is recorded once, for the first.
+  uint64_t occurrences = 1;
+  std::optional<Diagnosis> diagnosis;
+};
+
+// The last word on a test, kept even where its TestResult is not.
+struct TestStanding {
+  std::optional<Verdict> verdict;   // A failing one, if any iteration had one.
+  std::optional<Duration> elapsed;  // Of its last attempt.
+};
+
+struct RunRecord {
+  Catalog catalog;
+  std::string run_id;
+  std::chrono::system_clock::time_point started;
+  Duration elapsed{};
+  Shard shard;
+  std::string filter = "*";
+  bool also_run_disabled = false;
+  bool shuffled = false;
+  int seed = 0;
+  int64_t repeat = 1;  // Negative: until interrupted.
+  bool fail_on_flaky = false;
+  int workers = 1;  // How many could run at once.
+
+  RunStatus status = RunStatus::kBroken;
+  std::string interrupted_by;  // "SIGINT".
+  Counts counts;
+  // Once the run has ended, ordered by iteration and test. Plain passes are
+  // left out when no report or diagnosis needs them, and an endless run stops
+  // at kMaxEndlessResults; `counts` covers all.
+  std::vector<TestResult> results;
+  std::vector<TestStanding> standings;  // By TestId.
+  // By SuiteId: how long set-up and tear-down took, where they ran.
+  std::vector<std::optional<Duration>> suite_overheads;
+  std::vector<RunError> errors;
+  std::vector<std::string> warnings;
+  std::vector<ProcessRecord> processes;
+  std::vector<PhaseSpan> spans;  // Only where plain passes are kept.
+  Properties properties;         // Recorded outside any suite.
+  std::map<SuiteId, Properties> suite_properties;
+};
+
+// The status that the counts and errors amount to. Counts that do not
+// reconcile break the run.
+RunStatus Judge(const RunRecord& record);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_MODEL_RECORD_H_

@@ -1,0 +1,109 @@
+// What became of one test.
+
+#ifndef GTEST_PARALLEL_MODEL_RESULT_H_
+#define GTEST_PARALLEL_MODEL_RESULT_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/time.h"
+#include "gtest_parallel/model/verdict.h"
+
+namespace gtest_parallel::internal {
+
+// What RecordProperty recorded, in order; a key appears once.
+using Properties = std::vector<std::pair<std::string, std::string>>;
+
+// An index into RunRecord::processes.
+using ProcessId = uint32_t;
+
+// A failed assertion, or a GTEST_SKIP.
+struct Part {
+  bool is_skip = false;
+  std::string file;  // Empty if unknown.
+  int line = -1;     // Negative if unknown.
+  // As GoogleTest words it, with its "Google Test trace:" lines.
+  std::string message;
+  // The SCOPED_TRACE and subtest names around it, outermost first.
+  std::vector<std::string> trace;
+  // Where it happened in the output that it belongs to, as a byte index.
+  size_t output_position = 0;
+};
+
+struct Subtest {
+  std::string name;  // Nested names are joined by " / ".
+  // The attempt's own outcome if the subtest was in flight when it was cut off.
+  Outcome outcome = Outcome::kPassed;
+};
+
+// How a process ended. With neither field, nobody saw it end.
+struct ExitStatus {
+  std::string signal;  // "SIGSEGV".
+  std::optional<int> code;
+
+  bool ok() const { return code == 0; }
+  // "killed by SIGSEGV", "exited with status 0".
+  std::string Describe() const;
+};
+
+struct Attempt {
+  Outcome outcome = Outcome::kPassed;
+  ProcessId process = 0;
+  Duration start{};
+  Duration elapsed{};
+  ExitStatus exit;  // Only if the process ended during the attempt.
+  // One line on why it was cut off: "crashed while running this test: killed
+  // by SIGSEGV, in subtest \"b\"", "timed out after 10s, from db_test.cc:12".
+  std::string cause;
+  // stdout and stderr as written, with any stack at the end. It holds neither
+  // GoogleTest's own lines nor the text of `parts`.
+  std::string output;
+  std::vector<Part> parts;
+  std::vector<Subtest> subtests;
+  Properties properties;
+  // The summary line of each sanitizer report in `output`.
+  std::vector<std::string> sanitizer_reports;
+};
+
+struct Diagnosis {
+  enum class Kind : uint8_t {
+    kFailsAlone,        // "fails_alone"
+    kFlaky,             // "flaky"
+    kOrderDependent,    // "order_dependent"
+    kNeedsPredecessor,  // "needs_predecessor"
+    kBesideOthers,      // "only_beside_others"
+    kInconclusive,      // "inconclusive"
+  };
+
+  Kind kind = Kind::kInconclusive;
+  std::vector<std::string> culprits;  // Full test names.
+  // A sentence with the evidence, and what to do about it.
+  std::string explanation;
+};
+
+absl::string_view Name(Diagnosis::Kind kind);
+std::optional<Diagnosis::Kind> DiagnosisKindNamed(absl::string_view name);
+
+struct TestResult {
+  TestId test = 0;
+  int64_t iteration = 0;
+  Verdict verdict = Verdict::kLost;
+  std::vector<Attempt> attempts;  // Empty if the test never started.
+  // Why, where the attempts do not say: a test that was lost or cancelled,
+  // skipped by an Environment, or passed against its xfail rule.
+  std::string reason;
+  std::optional<Diagnosis> diagnosis;
+};
+
+// Sets `key`, in its old place if it has one.
+void SetProperty(Properties& properties, const std::string& key,
+                 std::string value);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_MODEL_RESULT_H_

@@ -1,0 +1,84 @@
+// The run-wide settings, as flags and variables gave them.
+
+#ifndef GTEST_PARALLEL_MODEL_SETTINGS_H_
+#define GTEST_PARALLEL_MODEL_SETTINGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/model/record.h"
+#include "gtest_parallel/model/rule.h"
+#include "gtest_parallel/model/time.h"
+
+namespace gtest_parallel::internal {
+
+enum class Launch : uint8_t { kExec, kFork };
+enum class ConsoleKind : uint8_t { kAuto, kProgress, kGtest, kLive };
+
+// A value, and the words that set it: "--parallel_timeout=60s",
+// "GTEST_PARALLEL_TIMEOUT=60s". The source is empty for a default.
+template <typename T>
+struct Sourced {
+  T value;
+  std::string source;
+};
+
+// --parallel_ flags. Limits are as given: timeout_scale is not yet applied.
+struct Settings {
+  std::optional<int> jobs;         // Absent: the usable CPUs, or 1 under Bazel.
+  std::optional<bool> in_process;  // Absent: on under a debugger.
+  Sourced<Duration> timeout = {kNever, ""};
+  std::optional<Duration> setup_timeout;  // Absent: 5m once `timeout` is set.
+  Duration run_timeout = kNever;
+  Sourced<double> timeout_scale = {1, ""};
+  Sourced<int> reruns = {0, ""};
+  Duration rerun_delay{};
+  std::string rerun_on;  // A valid RE2, or empty.
+  bool fail_on_flaky = false;
+  // Absent: max(workers, 4). INT64_MAX: unlimited.
+  std::optional<int64_t> max_restarts;
+  uint64_t max_output = kRunawayOutputBytes;
+  // From --parallel_rules, --parallel_serial and --parallel_rule, weakest
+  // first.
+  std::vector<Rule> rules;
+  Sourced<Isolation> isolation = {Isolation::kWorker, ""};
+  Launch launch = Launch::kExec;
+  ConsoleKind console = ConsoleKind::kAuto;
+  std::string report;
+  std::string trace;
+  std::string html;
+  std::string history;  // A path, "off", or empty for the default.
+  bool only_failed = false;
+  bool explain = false;
+  bool diagnose = false;
+  std::string replay;         // "REPORT:TEST".
+  bool assume_gtest = false;  // The wrapper's binaries are launcher scripts.
+};
+
+// The GoogleTest flags that the coordinator carries out itself.
+struct GoogleTestFlags {
+  std::string filter = "*";
+  bool also_run_disabled = false;
+  bool list_tests = false;
+  int64_t repeat = 1;
+  bool recreate_environments = false;
+  bool shuffle = false;
+  int seed = 0;  // As GoogleTest normalises it: 1 to 99999.
+  bool fail_fast = false;
+  bool break_on_failure = false;
+  bool brief = false;
+  bool print_time = true;
+  std::string color = "auto";
+  bool color_was_passed = false;
+  std::string output_format;  // "xml", "json" or empty.
+  std::string output_path;    // Absolute.
+  std::string stream_result_to;
+  Shard shard;
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_MODEL_SETTINGS_H_

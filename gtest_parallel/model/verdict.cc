@@ -1,0 +1,61 @@
+#include "gtest_parallel/model/verdict.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr std::array<absl::string_view, 6> kOutcomeNames = {
+    "passed", "skipped", "failed", "crashed", "timed_out", "cancelled"};
+constexpr std::array<absl::string_view, kAllVerdicts.size()> kVerdictNames = {
+    "passed", "skipped", "flaky",     "xfailed",   "xpassed",
+    "failed", "crashed", "timed_out", "cancelled", "lost"};
+constexpr std::array<absl::string_view, 4> kStatusNames = {
+    "passed", "failed", "broken", "interrupted"};
+
+template <typename Enum, typename Names>
+std::optional<Enum> Named(const Names& names, absl::string_view name) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Enum>(found - names.begin());
+}
+
+}  // namespace
+
+absl::string_view Name(Outcome outcome) {
+  return kOutcomeNames[static_cast<size_t>(outcome)];
+}
+absl::string_view Name(Verdict verdict) {
+  return kVerdictNames[static_cast<size_t>(verdict)];
+}
+absl::string_view Name(RunStatus status) {
+  return kStatusNames[static_cast<size_t>(status)];
+}
+
+std::optional<Outcome> OutcomeNamed(absl::string_view name) {
+  return Named<Outcome>(kOutcomeNames, name);
+}
+std::optional<Verdict> VerdictNamed(absl::string_view name) {
+  return Named<Verdict>(kVerdictNames, name);
+}
+std::optional<RunStatus> RunStatusNamed(absl::string_view name) {
+  return Named<RunStatus>(kStatusNames, name);
+}
+
+bool FailsRun(Verdict verdict, bool fail_on_flaky) {
+  if (verdict == Verdict::kFlaky) return fail_on_flaky;
+  return verdict != Verdict::kPassed && verdict != Verdict::kSkipped &&
+         verdict != Verdict::kXfailed;
+}
+
+int ExitCode(RunStatus status) {
+  if (status == RunStatus::kPassed) return kExitPassed;
+  return status == RunStatus::kFailed ? kExitFailed : kExitBroken;
+}
+
+uint64_t Counts::Settled() const {
+  return std::accumulate(verdicts.begin(), verdicts.end(), uint64_t{0});
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,84 @@
+// Files and descriptors. Every error names the path and the cause.
+
+#ifndef GTEST_PARALLEL_OS_FILE_H_
+#define GTEST_PARALLEL_OS_FILE_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace gtest_parallel::internal::os {
+
+// The status for the current errno: "<doing>: No such file or directory". It is
+// ResourceExhausted for a lack of descriptors, processes or memory, and
+// NotFound for a missing file.
+absl::Status Failure(absl::string_view doing);
+
+// Owns one descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() { Close(); }
+
+  int get() const { return number_; }
+  bool is_open() const { return number_ >= 0; }
+  void Close();
+
+ private:
+  int number_ = -1;
+};
+
+absl::StatusOr<Descriptor> OpenToRead(const std::string& path);
+
+// Writes all of `bytes`, waiting as long as it takes.
+absl::Status WriteAll(int descriptor, absl::string_view bytes);
+
+// The whole file. One that is larger than `limit` bytes is refused.
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit);
+
+// Who may read what we create.
+enum class Access : uint8_t { kByUmask, kOwnerOnly };
+
+// Replaces `path` with what `write` produces, or leaves it as it was. Missing
+// folders are created. A device or a pipe is written to directly.
+absl::Status WriteAtomically(const std::string& path, Access access,
+                             const std::function<void(std::ostream&)>& write);
+
+// Checks that WriteAtomically could write `path`, and removes the file that is
+// there, so that it cannot pass for the work of this run.
+absl::Status ClearForWriting(const std::string& path);
+
+// Creates an empty file, or empties it.
+absl::Status Touch(const std::string& path);
+void RemoveFile(const std::string& path);
+bool Exists(const std::string& path);
+
+// `path` from the root, without resolving links.
+std::string AbsolutePath(const std::string& path);
+std::string BaseName(const std::string& path);
+
+// Holds an advisory lock, among processes, on the folder that holds `path`,
+// which is created for the owner alone if it is missing. Gives up after a
+// second.
+absl::StatusOr<Descriptor> LockFolderOf(const std::string& path);
+
+// Differs once the file has been rebuilt or replaced; absent if it is missing.
+std::optional<std::string> FileIdentity(const std::string& path);
+
+}  // namespace gtest_parallel::internal::os
+
+#endif  // GTEST_PARALLEL_OS_FILE_H_
