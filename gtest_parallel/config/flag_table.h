@@ -1,0 +1,39 @@
+// The one list of our flags, behind parsing, the variables and the help.
+
+#ifndef GTEST_PARALLEL_CONFIG_FLAG_TABLE_H_
+#define GTEST_PARALLEL_CONFIG_FLAG_TABLE_H_
+
+#include <array>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/model/settings.h"
+
+namespace gtest_parallel::internal {
+
+// A setting as the user gave it.
+struct Given {
+  std::string name;  // "--parallel_jobs" or "GTEST_PARALLEL_JOBS".
+  std::string value;
+
+  // "--parallel_jobs=4".
+  std::string Words() const;
+};
+
+struct Flag {
+  absl::string_view heading;  // Of the part of the help that it opens, if any.
+  absl::string_view name;     // Without "--parallel_".
+  absl::string_view value;    // "N", "FILE"; empty for a switch.
+  absl::string_view help;
+  // An error gives the cause alone.
+  absl::Status (*apply)(const Given& given, Settings& settings);
+};
+
+using FlagTable = std::array<Flag, 27>;
+
+const FlagTable& AllFlags();
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_CONFIG_FLAG_TABLE_H_

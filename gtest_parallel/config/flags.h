@@ -1,0 +1,33 @@
+// The --parallel_ flags and their GTEST_PARALLEL_ variables. `arguments` never
+// holds argv[0], and whatever follows a bare "--" is left alone.
+
+#ifndef GTEST_PARALLEL_CONFIG_FLAGS_H_
+#define GTEST_PARALLEL_CONFIG_FLAGS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/model/settings.h"
+#include "gtest_parallel/os/environment.h"
+
+namespace gtest_parallel::internal {
+
+// Takes our flags out of `arguments`, leaves the others in order, and loads the
+// rules files. A flag hides its variable. An error names the flag or variable
+// and the cause.
+absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
+                                       const os::Variables& variables);
+
+// Takes our flags out of `arguments` without reading them.
+void RemoveParallelFlags(std::vector<std::string>& arguments);
+
+// The name of every setting's variable.
+std::vector<std::string> SettingVariables();
+
+// What follows GoogleTest's own --help, in its layout.
+std::string FlagHelp();
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_CONFIG_FLAGS_H_

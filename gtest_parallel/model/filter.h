@@ -1,0 +1,46 @@
+#ifndef GTEST_PARALLEL_MODEL_FILTER_H_
+#define GTEST_PARALLEL_MODEL_FILTER_H_
+
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace gtest_parallel::internal {
+
+// A --gtest_filter value, with GoogleTest's meaning: positive patterns, then
+// perhaps '-' and negative ones. ':' separates patterns, '*' stands for any
+// bytes and '?' for one. Exact names cost one look-up, however many there are.
+class Filter {
+ public:
+  explicit Filter(absl::string_view gtest_filter);
+
+  // `full_name` is "Suite.Name".
+  bool Matches(const std::string& full_name) const;
+
+  // Every name that matches the filter is one of these names, or matches one of
+  // these globs.
+  const std::unordered_set<std::string>& positive_names() const {
+    return positive_.names;
+  }
+  const std::vector<std::string>& positive_globs() const {
+    return positive_.globs;
+  }
+
+ private:
+  struct Patterns {
+    void Add(absl::string_view patterns);
+    bool Match(const std::string& name) const;
+
+    std::unordered_set<std::string> names;
+    std::vector<std::string> globs;
+  };
+
+  Patterns positive_;
+  Patterns negative_;
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_MODEL_FILTER_H_
