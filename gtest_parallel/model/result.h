@@ -54,6 +54,7 @@ struct ExitStatus {
 struct Attempt {
   Outcome outcome = Outcome::kPassed;
   ProcessId process = 0;
+  uint32_t tests_before = 0;  // How many its process had run already.
   Duration start{};
   Duration elapsed{};
   ExitStatus exit;  // Only if the process ended during the attempt.

@@ -1,0 +1,88 @@
+#include "gtest_parallel/model/order.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr int kSeeds = 99999;
+
+// Fisher-Yates from the back, on GoogleTest's linear congruential generator.
+class Shuffler {
+ public:
+  explicit Shuffler(int seed) : state_(static_cast<uint32_t>(seed)) {}
+
+  template <typename Iterator>
+  void Shuffle(Iterator begin, Iterator end) {
+    for (auto width = static_cast<uint32_t>(end - begin); width >= 2; --width) {
+      state_ = (state_ * 1103515245U + 12345U) & 0x7FFFFFFFU;
+      std::swap(begin[state_ % width], begin[width - 1]);
+    }
+  }
+
+ private:
+  uint32_t state_;
+};
+
+void SortByLocation(const Catalog& catalog, std::vector<TestId>::iterator begin,
+                    std::vector<TestId>::iterator end) {
+  const auto earlier = [&](TestId left, TestId right) {
+    const Test& a = catalog.tests[left];
+    const Test& b = catalog.tests[right];
+    if (a.file == b.file) return a.line < b.line;
+    return std::tie(catalog.files[a.file], a.line) <
+           std::tie(catalog.files[b.file], b.line);
+  };
+  if (!std::is_sorted(begin, end, earlier))
+    std::stable_sort(begin, end, earlier);
+}
+
+}  // namespace
+
+std::vector<TestId> StockOrder(const Catalog& catalog, BinaryId binary,
+                               std::optional<int> seed) {
+  const auto [first, last] = catalog.TestsOf(binary);
+  std::vector<TestId> tests(last - first);
+  std::iota(tests.begin(), tests.end(), first);
+  std::vector<const Suite*> listed;
+  for (const Suite& suite : catalog.suites) {
+    if (suite.binary == binary) listed.push_back(&suite);
+  }
+
+  Shuffler shuffler(seed.value_or(0));
+  std::vector<const Suite*> suites = listed;
+  if (seed) {
+    const auto ordinary = std::find_if(
+        suites.begin(), suites.end(),
+        [](const Suite* suite) { return !IsDeathTestSuite(suite->name); });
+    shuffler.Shuffle(suites.begin(), ordinary);
+    shuffler.Shuffle(ordinary, suites.end());
+  }
+  for (const Suite* suite : listed) {
+    const auto begin = tests.begin() + (suite->first - first);
+    if (catalog.binaries[binary].modern_googletest)
+      SortByLocation(catalog, begin, begin + suite->size);
+    if (seed) shuffler.Shuffle(begin, begin + suite->size);
+  }
+
+  std::vector<TestId> order;
+  order.reserve(tests.size());
+  for (const Suite* suite : suites) {
+    const auto begin = tests.begin() + (suite->first - first);
+    order.insert(order.end(), begin, begin + suite->size);
+  }
+  return order;
+}
+
+int SeedOfIteration(int seed, int64_t iteration) {
+  return static_cast<int>((seed - 1 + iteration) % kSeeds) + 1;
+}
+
+int NormalisedSeed(uint32_t raw) {
+  return static_cast<int>((raw - 1) % kSeeds) + 1;
+}
+
+}  // namespace gtest_parallel::internal

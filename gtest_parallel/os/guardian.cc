@@ -1,0 +1,63 @@
+#include "gtest_parallel/os/guardian.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/socket.h"
+
+namespace gtest_parallel::internal::os {
+namespace {
+
+constexpr size_t kLineBytes = 16;
+
+// The folder is in a variable, so that no command line shows a path that a
+// `pkill -f` aimed at the tests would match.
+constexpr const char* kScript = R"(read -r _
+while read -r group; do
+  [ -z "$group" ] || kill -s KILL -- "-$group" "$group"
+done <"$FOLDER/groups"
+rm -rf -- "$FOLDER" || { sleep 1; chmod -R u+rwx -- "$FOLDER"; rm -rf -- "$FOLDER"; })";
+
+}  // namespace
+
+absl::StatusOr<Guardian> Guardian::Start(const std::string& folder) {
+  Descriptor list(open((folder + "/groups").c_str(),
+                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!list.is_open()) return Failure("cannot make a file in " + folder);
+  absl::StatusOr<std::pair<Descriptor, Descriptor>> ends = SocketPair();
+  if (!ends.ok()) return ends.status();
+  Command command;
+  command.program = "/bin/sh";
+  command.arguments = {"sh", "-c", kScript};
+  command.variables = {
+      {"FOLDER", folder},
+      {"PATH", "/usr/bin:/bin:" + GetVariable("PATH").value_or("/sbin")}};
+  command.input = ends->second.get();
+  absl::StatusOr<Process> shell = Process::Spawn(command);
+  if (!shell.ok()) return shell.status();
+  return Guardian(std::move(ends->first), std::move(list), *std::move(shell));
+}
+
+void Guardian::Watch(pid_t group) { Replace(0, group); }
+
+void Guardian::Forget(pid_t group) { Replace(group, 0); }
+
+void Guardian::Replace(pid_t old_group, pid_t new_group) {
+  const auto index = static_cast<size_t>(
+      std::find(groups_.begin(), groups_.end(), old_group) - groups_.begin());
+  groups_.resize(std::max(groups_.size(), index + 1));
+  groups_[index] = new_group;
+  std::string line = new_group == 0 ? "" : absl::StrCat(new_group);
+  line.resize(kLineBytes - 1, ' ');
+  line += '\n';
+  // On a full disk the run goes on unguarded.
+  [[maybe_unused]] const ssize_t written =
+      pwrite(list_.get(), line.data(), line.size(),
+             static_cast<off_t>(index * kLineBytes));
+}
+
+}  // namespace gtest_parallel::internal::os

@@ -1,0 +1,44 @@
+// SIGKILL runs no handler, and a worker in the middle of a test reads no
+// socket. So a shell waits on a socket whose other end only this process holds.
+// If that closes before the shell is dismissed, the shell kills the process
+// groups listed in a file, and removes the run's folder.
+
+#ifndef GTEST_PARALLEL_OS_GUARDIAN_H_
+#define GTEST_PARALLEL_OS_GUARDIAN_H_
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/process.h"
+
+namespace gtest_parallel::internal::os {
+
+class Guardian {
+ public:
+  // `folder` is the run's own temporary folder.
+  static absl::StatusOr<Guardian> Start(const std::string& folder);
+
+  void Watch(pid_t group);
+  void Forget(pid_t group);
+
+ private:
+  Guardian(Descriptor lifeline, Descriptor list, Process shell)
+      : lifeline_(std::move(lifeline)),
+        list_(std::move(list)),
+        shell_(std::move(shell)) {}
+
+  void Replace(pid_t old_group, pid_t new_group);
+
+  Descriptor lifeline_;
+  Descriptor list_;
+  std::vector<pid_t> groups_;  // As the file's lines; 0 is a blank one.
+  Process shell_;              // Last, so that it goes before the lifeline.
+};
+
+}  // namespace gtest_parallel::internal::os
+
+#endif  // GTEST_PARALLEL_OS_GUARDIAN_H_

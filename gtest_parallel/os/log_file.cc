@@ -1,0 +1,70 @@
+#include "gtest_parallel/os/log_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "gtest_parallel/os/platform.h"
+
+namespace gtest_parallel::internal::os {
+
+absl::StatusOr<LogFile> LogFile::Create(const std::string& folder) {
+  std::string path = folder + "/logXXXXXX";
+  Descriptor file(mkstemp(path.data()));
+  if (!file.is_open()) return Failure("cannot make a file in " + folder);
+  unlink(path.c_str());
+  fcntl(file.get(), F_SETFD, FD_CLOEXEC);
+  fcntl(file.get(), F_SETFL, O_APPEND);
+  return LogFile(std::move(file));
+}
+
+uint64_t LogFile::Size() const {
+  return static_cast<uint64_t>(
+      std::max<off_t>(lseek(file_.get(), 0, SEEK_END), 0));
+}
+
+std::string LogFile::Read(uint64_t begin, uint64_t end) const {
+  std::string bytes(end > begin ? end - begin : 0, '\0');
+  size_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t count =
+        pread(file_.get(), &bytes[filled], bytes.size() - filled,
+              static_cast<off_t>(begin + filled));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) break;
+    filled += static_cast<size_t>(count);
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+void LogFile::Discard([[maybe_unused]] uint64_t end) const {
+#if GTEST_PARALLEL_LINUX
+  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+            static_cast<off_t>(end));
+#endif
+}
+
+absl::Status LogFile::AppendTo(const std::string& path) const {
+  constexpr uint64_t kPiece = uint64_t{1} << 20U;
+  const uint64_t size = Size();
+  if (size == 0) return absl::OkStatus();
+  const Descriptor target(
+      open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!target.is_open()) return Failure("cannot write " + path);
+  for (uint64_t at = 0; at < size; at += kPiece) {
+    if (!WriteAll(target.get(), Read(at, std::min(size, at + kPiece))).ok())
+      return Failure("cannot write " + path);
+  }
+  return absl::OkStatus();
+}
+
+void LogFile::BecomeOutput() const {
+  dup2(file_.get(), STDOUT_FILENO);
+  dup2(file_.get(), STDERR_FILENO);
+}
+
+}  // namespace gtest_parallel::internal::os

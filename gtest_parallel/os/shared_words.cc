@@ -1,0 +1,53 @@
+#include "gtest_parallel/os/shared_words.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/platform.h"
+
+namespace gtest_parallel::internal::os {
+namespace {
+
+absl::StatusOr<Descriptor> NamelessMemory(
+    [[maybe_unused]] const std::string& folder) {
+#if GTEST_PARALLEL_LINUX
+  Descriptor memory(memfd_create("gtest_parallel", MFD_CLOEXEC));
+#else
+  const absl::StatusOr<LogFile> file = LogFile::Create(folder);
+  if (!file.ok()) return file.status();
+  Descriptor memory(fcntl(file->descriptor(), F_DUPFD_CLOEXEC, 0));
+#endif
+  if (!memory.is_open()) return Failure("cannot make shared memory");
+  return memory;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<SharedWords>> SharedWords::Create(
+    size_t count, const std::string& folder) {
+  absl::StatusOr<Descriptor> memory = NamelessMemory(folder);
+  if (!memory.ok()) return memory.status();
+  // Written, not merely sized: a page that a full disk cannot back is a SIGBUS.
+  if (!WriteAll(memory->get(), std::string(count * sizeof(Cell), '\0')).ok())
+    return Failure("cannot make shared memory");
+  return Map(*std::move(memory), count);
+}
+
+absl::StatusOr<std::unique_ptr<SharedWords>> SharedWords::Map(Descriptor memory,
+                                                              size_t count) {
+  void* const cells = mmap(nullptr, count * sizeof(Cell),
+                           PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+  if (cells == MAP_FAILED)
+    return Failure(
+        "cannot map shared memory");  // NOLINT(performance-no-int-to-ptr)
+  return std::unique_ptr<SharedWords>(
+      new SharedWords(std::move(memory), static_cast<Cell*>(cells), count));
+}
+
+SharedWords::~SharedWords() { munmap(cells_, count_ * sizeof(Cell)); }
+
+}  // namespace gtest_parallel::internal::os

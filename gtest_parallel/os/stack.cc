@@ -1,0 +1,175 @@
+#include "gtest_parallel/os/stack.h"
+
+#include <unistd.h>
+#include <unwind.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+
+#include "absl/debugging/symbolize.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/clock.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/platform.h"
+
+#if GTEST_PARALLEL_LINUX
+#include <sys/syscall.h>
+#endif
+
+namespace gtest_parallel::internal::os {
+namespace {
+
+// Ignored by default, so harmless to a process that is not listening yet.
+constexpr int kStackRequest = SIGURG;
+constexpr size_t kMostFrames = 64;
+constexpr std::chrono::milliseconds kPause(2);
+
+int output = -1;
+pid_t owner = 0;
+const char* boundary_name = nullptr;
+std::atomic_flag writing = ATOMIC_FLAG_INIT;
+std::atomic<int> threads_answering{0};
+std::array<char, size_t{1} << 18U> handler_stack;
+
+void Write(const char* text) {
+  [[maybe_unused]] const ssize_t written =
+      write(output, text, std::strlen(text));
+}
+
+void WriteNumber(uintptr_t number, int base) {
+  std::array<char, 24> digits = {};
+  std::to_chars(digits.data(), &digits.back(), number, base);
+  Write(digits.data());
+}
+
+struct Frames {
+  std::array<uintptr_t, kMostFrames> addresses = {};
+  size_t count = 0;
+  bool past_handler = false;
+};
+
+// The unwinder's tables work without frame pointers, which optimised code
+// lacks.
+_Unwind_Reason_Code NoteFrame(_Unwind_Context* context, void* data) {
+  Frames& frames = *static_cast<Frames*>(data);
+  int interrupted = 0;
+  const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+  if (interrupted != 0 && !frames.past_handler) {
+    frames.past_handler = true;
+    frames.count = 0;
+  }
+  // A return address may lie past the end of the function that made the call.
+  if (address != 0)
+    frames.addresses[frames.count++] = address - (interrupted != 0 ? 0 : 1);
+  return frames.count == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+void WriteOwnStack(const char* heading) {
+  // Bounded: the thread that holds the turn may itself have crashed.
+  for (int tries = 0; writing.test_and_set() && tries < 1000; ++tries)
+    Nap(kPause);
+  Write(heading);
+#if GTEST_PARALLEL_LINUX
+  const auto thread = static_cast<pid_t>(syscall(SYS_gettid));
+  Write(thread == owner ? " of the main thread " : " of thread ");
+  WriteNumber(static_cast<uintptr_t>(thread), 10);
+#endif
+  Write(":\n");
+  Frames frames;
+  _Unwind_Backtrace(NoteFrame, &frames);
+  std::array<char, 1024> name = {};
+  for (size_t i = 0; i < frames.count; ++i) {
+    const auto* const address = reinterpret_cast<const void*>(
+        frames.addresses[i]);  // NOLINT(performance-no-int-to-ptr)
+    const bool named =
+        absl::Symbolize(address, name.data(), static_cast<int>(name.size()));
+    if (named && i > 0 && absl::StartsWith(name.data(), boundary_name)) break;
+    Write("    @ 0x");
+    WriteNumber(frames.addresses[i], 16);
+    Write("  ");
+    Write(named ? name.data() : "(unknown)");
+    Write("\n");
+  }
+  writing.clear();
+}
+
+void OnFatalSignal(int signal) {
+  if (getpid() == owner) WriteOwnStack("\n*** Crashed; stack");
+  // SA_RESETHAND has put the default back. It strikes as this handler returns.
+  raise(signal);
+}
+
+void OnStackRequest(int /*signal*/, siginfo_t* request, void* /*context*/) {
+  // The kernel sends this signal too, for a socket's urgent data.
+  if (getpid() != owner || request->si_pid == 0) return;
+  const int saved = errno;
+  ++threads_answering;
+  // Every thread holds still until all have answered: the stacks then show one
+  // moment, and no thread is free to take a SIGTERM before the last is written.
+  Nap(10 * kPause);
+  WriteOwnStack("\n*** Stack");
+  --threads_answering;
+  while (threads_answering > 0) Nap(kPause);
+  errno = saved;
+}
+
+void HandleIfFree(int signal, const struct sigaction& action) {
+  struct sigaction old = {};
+  if (sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+    sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+void WriteStacksTo(int descriptor, const char* boundary) {
+  output = descriptor;
+  owner = getpid();
+  boundary_name = boundary;
+
+  stack_t stack = {};
+  if (sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0) {
+    stack.ss_sp = handler_stack.data();
+    stack.ss_size = handler_stack.size();
+    stack.ss_flags = 0;
+    sigaltstack(&stack, nullptr);
+  }
+  struct sigaction action = {};
+  sigemptyset(&action.sa_mask);
+  sigaddset(&action.sa_mask, SIGTERM);
+  sigaddset(&action.sa_mask, kStackRequest);
+  action.sa_handler = OnFatalSignal;
+  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
+  for (const int signal :
+       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS})
+    HandleIfFree(signal, action);
+  action.sa_sigaction = OnStackRequest;
+  action.sa_flags = SA_ONSTACK | SA_RESTART | SA_SIGINFO;
+  HandleIfFree(kStackRequest, action);
+}
+
+void RequestStacks(pid_t process) {
+  if (process <= 1) return;
+#if GTEST_PARALLEL_LINUX
+  std::error_code error;
+  for (std::filesystem::directory_iterator
+           task(absl::StrCat("/proc/", process, "/task"), error),
+       end;
+       !error && task != end; task.increment(error)) {
+    pid_t thread = 0;
+    if (absl::SimpleAtoi(task->path().filename().string(), &thread))
+      syscall(SYS_tgkill, process, thread, kStackRequest);
+  }
+  if (!error) return;
+#endif
+  kill(process, kStackRequest);
+}
+
+}  // namespace gtest_parallel::internal::os

@@ -1,0 +1,40 @@
+#ifndef GTEST_PARALLEL_OS_TEMP_FOLDER_H_
+#define GTEST_PARALLEL_OS_TEMP_FOLDER_H_
+
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace gtest_parallel::internal::os {
+
+// A folder for its owner alone, removed with all it holds when this object
+// goes. The removal follows no symbolic link.
+class TempFolder {
+ public:
+  // A new folder whose path is `prefix` and six random characters.
+  static absl::StatusOr<TempFolder> CreateUnique(const std::string& prefix);
+  static absl::StatusOr<TempFolder> Create(const std::string& path);
+
+  TempFolder(TempFolder&& other) noexcept
+      : path_(std::exchange(other.path_, "")) {}
+  TempFolder& operator=(TempFolder&& other) noexcept {
+    path_.swap(other.path_);
+    return *this;
+  }
+  ~TempFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  explicit TempFolder(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+};
+
+// Where temporary files go: TEST_TMPDIR, TMPDIR or /tmp, from the root.
+std::string TempRoot();
+
+}  // namespace gtest_parallel::internal::os
+
+#endif  // GTEST_PARALLEL_OS_TEMP_FOLDER_H_
