@@ -2,9 +2,11 @@
 #define GTEST_PARALLEL_REPORT_CONSOLE_H_
 
 #include <memory>
+#include <string>
 
 #include "gtest_parallel/model/reporter.h"
 #include "gtest_parallel/model/settings.h"
+#include "gtest_parallel/report/style.h"
 
 namespace gtest_parallel::internal {
 
@@ -13,6 +15,23 @@ namespace gtest_parallel::internal {
 std::unique_ptr<Reporter> MakeConsole(ConsoleKind kind,
                                       const GoogleTestFlags& flags,
                                       bool in_process);
+
+// Where stdout leads.
+struct Screen {
+  bool terminal = false;
+  std::string term;       // TERM
+  bool no_color = false;  // NO_COLOR
+};
+
+Screen ThisScreen();
+
+Style ChooseStyle(const GoogleTestFlags& flags, const Screen& screen);
+
+// Resolves kAuto.
+ConsoleKind ChooseConsole(ConsoleKind kind, const GoogleTestFlags& flags,
+                          const Screen& screen);
+
+bool CanShowLiveLine(const Screen& screen);
 
 }  // namespace gtest_parallel::internal
 

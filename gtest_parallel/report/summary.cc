@@ -1,0 +1,208 @@
+// The parts run from the least urgent to the most, so that the end of a long
+// log holds the causes.
+
+#include "gtest_parallel/report/summary.h"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/attempt_text.h"
+#include "gtest_parallel/report/printer.h"
+#include "gtest_parallel/report/summary_failures.h"
+#include "gtest_parallel/report/wording.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr size_t kMostNames = 1000;
+constexpr size_t kMostSlowTests = 5;
+// In a run this short, nobody minds which test was the slowest.
+constexpr Duration kShortestSlowTest = std::chrono::milliseconds(200);
+
+using Results = std::vector<const TestResult*>;
+
+std::map<absl::string_view, Results> ByReason(const RunRecord& record,
+                                              Verdict verdict) {
+  std::map<absl::string_view, Results> groups;
+  for (const TestResult& result : record.results) {
+    if (result.verdict == verdict) groups[result.reason].push_back(&result);
+  }
+  return groups;
+}
+
+void PrintTotals(Printer& out, const RunRecord& record) {
+  const Counts& counts = record.counts;
+  const bool sound = record.status == RunStatus::kPassed ||
+                     record.status == RunStatus::kFailed;
+  const Color color = sound ? Color::kGreen : Color::kNone;
+  const uint64_t ran =
+      counts.Settled() - counts[Verdict::kLost] - counts[Verdict::kCancelled];
+  out.StartLine(color, "[==========] ");
+  if (ran != counts.selected) out.Add(absl::StrCat(ran, " of "));
+  out.Add(TestsFromSuites(record.catalog, counts.selected), " ran.");
+  if (out.style().print_time) {
+    out.Add(absl::StrCat(" (", record.elapsed / std::chrono::milliseconds(1),
+                         " ms total)"));
+  }
+  out.Add('\n');
+  if (sound) {
+    out.StartLine(color, "[  PASSED  ] ");
+    out.Add(Plural(counts[Verdict::kPassed], "test"), ".\n");
+  }
+}
+
+void PrintNames(Printer& out, const RunRecord& record, const Results& results) {
+  for (size_t i = 0; i < std::min(results.size(), kMostNames); ++i) {
+    PrintTag(out, results[i]->verdict);
+    PrintName(out, record.catalog, results[i]->test);
+    if (record.repeat != 1) {
+      out.Add(absl::StrCat(" (iteration ", results[i]->iteration + 1, ")"));
+    }
+    out.Add('\n');
+  }
+  if (results.size() > kMostNames) {
+    out.AddIndented(absl::StrCat("and ", results.size() - kMostNames,
+                                 " more: this list stops at ", kMostNames,
+                                 " names; --parallel_report has them all"));
+  }
+}
+
+// For verdicts that do not fail the run.
+void PrintExcused(Printer& out, const RunRecord& record, Verdict verdict) {
+  if (record.counts[verdict] == 0) return;
+  PrintTag(out, verdict);
+  out.Add(Plural(record.counts[verdict], "test"),
+          out.style().brief ? ".\n" : ", listed below:\n");
+  for (const auto& [reason, results] : ByReason(record, verdict)) {
+    if (!reason.empty()) {
+      out.AddName(absl::StrCat(Plural(results.size(), "test"), ": ", reason));
+      out.Add('\n');
+    }
+    if (!out.style().brief) PrintNames(out, record, results);
+  }
+}
+
+// For verdicts of tests that did not run to their end.
+void PrintUnfinished(Printer& out, const RunRecord& record, Verdict verdict) {
+  for (const auto& [reason, results] : ByReason(record, verdict)) {
+    PrintTag(out, verdict);
+    out.Add(Plural(results.size(), "test"), " ", Name(verdict));
+    const auto unstarted = static_cast<size_t>(std::count_if(
+        results.begin(), results.end(),
+        [](const TestResult* result) { return result->attempts.empty(); }));
+    if (verdict == Verdict::kCancelled && unstarted > 0) {
+      out.Add(absl::StrCat(" (", unstarted, " never started)"));
+    }
+    if (!reason.empty()) out.AddName(absl::StrCat(": ", reason));
+    out.Add('\n');
+    if (verdict == Verdict::kLost) PrintNames(out, record, results);
+  }
+}
+
+// More workers cannot shorten a run that one test takes half of.
+void PrintSlowest(Printer& out, const RunRecord& record) {
+  if (record.workers < 2 || !out.style().print_time) return;
+  const Duration least = std::max(record.elapsed / 4, kShortestSlowTest);
+  std::vector<std::pair<Duration, TestId>> slow;
+  for (TestId test = 0; test < record.standings.size(); ++test) {
+    const Duration elapsed =
+        record.standings[test].elapsed.value_or(Duration());
+    if (elapsed >= least) slow.emplace_back(elapsed, test);
+  }
+  std::sort(slow.rbegin(), slow.rend());
+  if (slow.empty() || slow.front().first < record.elapsed / 2) return;
+  slow.resize(std::min(slow.size(), kMostSlowTests));
+  out.Add("[   SLOW   ] The slowest tests bound this run of ",
+          FormatDuration(record.elapsed), "; split them to shorten it:\n");
+  for (const auto& [elapsed, test] : slow) {
+    out.Add("    ", FormatDuration(elapsed), " ");
+    PrintName(out, record.catalog, test);
+    out.Add('\n');
+  }
+}
+
+void PrintWarnings(Printer& out, const RunRecord& record) {
+  for (const std::string& warning : record.warnings) {
+    out.StartLine(Color::kYellow, "[ WARNING  ] ");
+    out.AddName(warning);
+    out.Add('\n');
+  }
+}
+
+void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
+  for (const RunError& error : record.errors) {
+    if (error.kind != kind) continue;
+    if (kind == RunError::Kind::kWorkerError) {
+      out.StartLine(Color::kRed, "[  ERROR   ] ");
+      out.Add("Worker error: ");
+    } else {
+      PrintTag(out, Verdict::kFailed);
+      out.Add("Outside any test: ");
+    }
+    out.AddName(ErrorPlace(record.catalog, error));
+    // An assertion's text was printed when it was recorded.
+    out.AddIndented(error.part ? "failure at " + Location(*error.part)
+                               : error.message);
+    for (const auto& report : error.sanitizer_reports) out.AddIndented(report);
+    if (error.diagnosis) out.AddIndented(Describe(*error.diagnosis));
+  }
+}
+
+void PrintDisabled(Printer& out, const RunRecord& record) {
+  const auto& tests = record.catalog.tests;
+  const auto disabled = std::count_if(
+      tests.begin(), tests.end(),
+      [](const Test& test) { return test.selection == Selection::kDisabled; });
+  if (disabled == 0) return;
+  if (record.status == RunStatus::kPassed) out.Add('\n');
+  out.StartLine(Color::kYellow,
+                absl::StrCat("  YOU HAVE ", disabled, " DISABLED ",
+                             disabled == 1 ? "TEST" : "TESTS"));
+  out.Add("\n\n");
+}
+
+// Only the last attempt counts: a rerun that failed in a fresh process has
+// cleared the tests that came before.
+bool MayBeAVictim(const TestResult& result) {
+  return (result.verdict == Verdict::kFailed ||
+          result.verdict == Verdict::kCrashed) &&
+         !result.diagnosis && !result.attempts.empty() &&
+         result.attempts.back().tests_before > 0;
+}
+
+}  // namespace
+
+std::string FormatSummary(const RunRecord& record, const Style& style) {
+  Printer out(style);
+  PrintTotals(out, record);
+  PrintExcused(out, record, Verdict::kSkipped);
+  PrintExcused(out, record, Verdict::kXfailed);
+  PrintUnfinished(out, record, Verdict::kLost);
+  PrintSlowest(out, record);
+  PrintWarnings(out, record);
+  SummarizeFlaky(out, record);
+  SummarizeOtherAttempts(out, record);
+  PrintUnfinished(out, record, Verdict::kCancelled);
+  SummarizeFailed(out, record);
+  PrintErrors(out, record, RunError::Kind::kFailure);
+  PrintErrors(out, record, RunError::Kind::kWorkerError);
+  PrintDisabled(out, record);
+  if (std::any_of(record.results.begin(), record.results.end(), MayBeAVictim)) {
+    out.Add(
+        "Hint: other tests ran before a failure in its process; "
+        "--parallel_diagnose finds out whether one is to blame.\n");
+  }
+  if (const std::string counts = SideCounts(record); !counts.empty()) {
+    out.Add("Also counted: ", counts, ".\n");
+  }
+  out.AddName(Reconciliation(record));
+  out.Add('\n');
+  return out.text();
+}
+
+}  // namespace gtest_parallel::internal

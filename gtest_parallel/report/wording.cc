@@ -1,0 +1,145 @@
+#include "gtest_parallel/report/wording.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "gtest_parallel/model/text.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+std::string VerdictSum(const Counts& counts) {
+  std::vector<std::string> terms;
+  for (const Verdict verdict : kAllVerdicts) {
+    if (counts[verdict] > 0) {
+      terms.push_back(absl::StrCat(counts[verdict], " ", Name(verdict)));
+    }
+  }
+  const uint64_t settled = counts.Settled();
+  if (settled < counts.selected) {
+    terms.push_back(
+        absl::StrCat(counts.selected - settled, " unaccounted for"));
+  }
+  if (terms.empty()) return "";
+  return absl::StrCat(settled > counts.selected ? " != " : " = ",
+                      absl::StrJoin(terms, " + "));
+}
+
+}  // namespace
+
+std::string Parameters(const Catalog& catalog, TestId test) {
+  std::string text;
+  if (const auto& type = catalog.SuiteOf(test).type_param) {
+    absl::StrAppend(&text, "TypeParam = ", *type);
+  }
+  if (const auto& value = catalog.tests[test].value_param) {
+    absl::StrAppend(&text, text.empty() ? "" : " and ",
+                    "GetParam() = ", *value);
+  }
+  return text;
+}
+
+std::string RerunCommand(const Catalog& catalog, TestId test) {
+  constexpr absl::string_view kRunDisabled = "--gtest_also_run_disabled_tests";
+  const Binary& binary = catalog.BinaryOf(test);
+  if (binary.path.empty()) return "";
+  std::vector<std::string> words = binary.rerun_arguments;
+  if (binary.driver != Driver::kOpaque) {
+    if (IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name) &&
+        std::find(words.begin(), words.end(), kRunDisabled) == words.end()) {
+      words.emplace_back(kRunDisabled);
+    }
+    // A filter has no way to escape its own operators.
+    words.push_back("--gtest_filter=" +
+                    absl::StrReplaceAll(catalog.FullName(test),
+                                        {{"-", "?"}, {":", "?"}, {"*", "?"}}));
+  }
+  std::string command = ShellWord(binary.path);
+  for (const std::string& word : words) {
+    absl::StrAppend(&command, " ", ShellWord(word));
+  }
+  return command;
+}
+
+std::string Location(const Part& part) {
+  const std::string file = part.file.empty() ? "unknown file" : part.file;
+  return part.line < 0 ? file : absl::StrCat(file, ":", part.line);
+}
+
+std::string TracePath(const Part& part) {
+  return absl::StrJoin(part.trace, " / ");
+}
+
+std::string ErrorPlace(const Catalog& catalog, const RunError& error) {
+  std::string place = error.phase;
+  if (!error.worker.empty()) absl::StrAppend(&place, ", in ", error.worker);
+  if (!error.binary.empty() && catalog.binaries.size() != 1) {
+    absl::StrAppend(&place, " [", error.binary, "]");
+  }
+  if (error.occurrences > 1) {
+    absl::StrAppend(&place, " (", error.occurrences, " times)");
+  }
+  return place;
+}
+
+std::string Describe(const Diagnosis& diagnosis) {
+  return absl::StrCat("diagnosis (", Name(diagnosis.kind),
+                      diagnosis.culprits.empty() ? "" : ": ",
+                      absl::StrJoin(diagnosis.culprits, ", "),
+                      "): ", diagnosis.explanation);
+}
+
+std::string TestsFromSuites(const Catalog& catalog, uint64_t tests) {
+  const auto suites = std::count_if(
+      catalog.suites.begin(), catalog.suites.end(), [&](const Suite& suite) {
+        const auto first = catalog.tests.begin() + suite.first;
+        return std::any_of(first, first + suite.size, [](const Test& test) {
+          return test.selection == Selection::kSelected;
+        });
+      });
+  return absl::StrCat(Plural(tests, "test"), " from ",
+                      Plural(static_cast<size_t>(suites), "test suite"));
+}
+
+std::string SideCounts(const RunRecord& record) {
+  const Counts& counts = record.counts;
+  std::vector<std::string> terms;
+  if (counts.reruns > 0) terms.push_back(Plural(counts.reruns, "rerun"));
+  if (counts.subtests > 0) {
+    terms.push_back(Plural(counts.subtests, "subtest"));
+    if (counts.failed_subtests > 0) {
+      absl::StrAppend(&terms.back(), " (", counts.failed_subtests, " failed)");
+    }
+  }
+  if (!record.warnings.empty()) {
+    terms.push_back(Plural(record.warnings.size(), "warning"));
+  }
+  return absl::StrJoin(terms, ", ");
+}
+
+std::string Reconciliation(const RunRecord& record) {
+  std::string line = absl::StrCat(absl::AsciiStrToUpper(Name(record.status)),
+                                  ": ", record.counts.selected, " selected",
+                                  VerdictSum(record.counts));
+  const auto worker_errors = static_cast<size_t>(std::count_if(
+      record.errors.begin(), record.errors.end(), [](const RunError& error) {
+        return error.kind == RunError::Kind::kWorkerError;
+      }));
+  if (worker_errors > 0) {
+    absl::StrAppend(&line, "; ", Plural(worker_errors, "worker error"));
+  }
+  if (const size_t failures = record.errors.size() - worker_errors;
+      failures > 0) {
+    absl::StrAppend(&line, "; ", Plural(failures, "failure"), " outside tests");
+  }
+  if (!record.interrupted_by.empty()) {
+    absl::StrAppend(&line, "; stopped by ", record.interrupted_by);
+  }
+  return line;
+}
+
+}  // namespace gtest_parallel::internal
