@@ -26,7 +26,7 @@ struct Flag {
   absl::string_view name;     // Without "--parallel_".
   absl::string_view value;    // "N", "FILE"; empty for a switch.
   absl::string_view help;
-  // An error gives the cause alone.
+  // An error says where the mistake is, and what.
   absl::Status (*apply)(const Given& given, Settings& settings);
 };
 

@@ -18,6 +18,7 @@ namespace gtest_parallel::internal {
 bool LearnedAbout(const RunRecord& record, BinaryId binary);
 
 // `before`, with the tests that ran replaced and those that are gone dropped.
+// Only for a binary that the run LearnedAbout.
 BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
                       BinaryId binary);
 

@@ -10,8 +10,8 @@
 namespace gtest_parallel::internal {
 
 // Takes a line without the blanks around it, and its place, as in "a.txt:3".
-using LineVisitor =
-    std::function<absl::Status(absl::string_view line, std::string place)>;
+using LineVisitor = std::function<absl::Status(absl::string_view line,
+                                               const std::string& place)>;
 
 // Visits the lines of a file that a user wrote, up to the first error. It skips
 // a byte order mark, blank lines and lines that start with '#'.

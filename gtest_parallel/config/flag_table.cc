@@ -1,0 +1,199 @@
+#include "gtest_parallel/config/flag_table.h"
+
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/config/values.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr absl::string_view kLaunches = "exec|fork";
+constexpr absl::string_view kConsoles = "auto|progress|gtest|live";
+
+template <typename Value, typename Field>
+void Store(Value value, const Given& /*given*/, Field& field) {
+  field = static_cast<Field>(std::move(value));
+}
+
+template <typename Value>
+void Store(Value value, const Given& given, Sourced<Value>& field) {
+  field = {value, given.Words()};
+}
+
+template <auto kParse, auto kField>
+absl::Status Set(const Given& given, Settings& settings) {
+  const auto parsed = kParse(given.value);
+  if (!parsed.ok()) return BadInput(given.name, parsed.status().message());
+  Store(*parsed, given, settings.*kField);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> ParseJobs(absl::string_view text) {
+  return ParseCount(text, 1, kMaxWorkers);
+}
+
+absl::StatusOr<int> ParseLaunch(absl::string_view text) {
+  return ParseChoice(text, kLaunches);
+}
+
+absl::StatusOr<int> ParseConsole(absl::string_view text) {
+  return ParseChoice(text, kConsoles);
+}
+
+absl::StatusOr<std::string> ParsePath(const std::string& text) { return text; }
+
+absl::StatusOr<std::string> ParseHistoryPath(const std::string& text) {
+  return absl::EqualsIgnoreCase(text, "off") ? std::string("off") : text;
+}
+
+absl::StatusOr<std::string> ParseRegex(const std::string& text) {
+  if (absl::Status status = CheckRegex(text); !status.ok()) return status;
+  return text;
+}
+
+absl::StatusOr<std::string> ParseReplay(const std::string& text) {
+  if (text.find(':', 1) != std::string::npos && text.back() != ':') return text;
+  return absl::InvalidArgumentError(
+      absl::StrCat("\"", Echo(text),
+                   "\" is not REPORT:TEST, such as report.json:Suite.Name"));
+}
+
+absl::Status AddSerial(const Given& given, Settings& settings) {
+  if (absl::Status status = CheckTests(given.value); !status.ok())
+    return BadInput(given.name, status.message());
+  Rule& rule = settings.rules.emplace_back();
+  rule.tests = given.value;
+  rule.source = given.name;
+  rule.serial = true;
+  return absl::OkStatus();
+}
+
+absl::Status AddRule(const Given& given, Settings& settings) {
+  absl::StatusOr<Rule> rule = ParseRule(given.value, given.name);
+  if (!rule.ok()) return rule.status();
+  settings.rules.push_back(*std::move(rule));
+  return absl::OkStatus();
+}
+
+absl::Status AddRulesFile(const Given& given, Settings& settings) {
+  const absl::StatusOr<std::string> text =
+      os::ReadFile(given.value, kMaxTextFileBytes);
+  if (!text.ok()) return BadInput(given.name, text.status().message());
+  absl::StatusOr<std::vector<Rule>> rules = ParseRules(*text, given.value);
+  if (!rules.ok()) return rules.status();
+  std::move(rules->begin(), rules->end(), std::back_inserter(settings.rules));
+  return absl::OkStatus();
+}
+
+constexpr FlagTable kFlags = {{
+    {"Workers", "jobs", "N",
+     "Run up to N workers. The default is the number of usable CPUs, or 1 "
+     "under Bazel. One worker still contains crashes.",
+     Set<ParseJobs, &Settings::jobs>},
+    {"", "in_process", "",
+     "Run the tests in this process, with no workers. This is the default "
+     "under a debugger and with --gtest_break_on_failure.",
+     Set<ParseBool, &Settings::in_process>},
+    {"", "isolation", "worker|suite|test",
+     "How long one process lives. The default is worker: the whole run.",
+     Set<ParseIsolation, &Settings::isolation>},
+    {"", "launch", kLaunches,
+     "Start each worker afresh (the default), or fork it from a warmed, "
+     "single-threaded template (Linux).",
+     Set<ParseLaunch, &Settings::launch>},
+    {"", "max_restarts", "N|unlimited",
+     "Replace at most N crashed workers. The default is the number of "
+     "workers, and at least 4.",
+     Set<ParseCap, &Settings::max_restarts>},
+    {"", "assume_gtest", "",
+     "Tell gtest_parallel_run that its binaries are scripts which launch "
+     "GoogleTest binaries.",
+     Set<ParseBool, &Settings::assume_gtest>},
+
+    {"Limits", "timeout", "DURATION",
+     "Stop an attempt at a test after this long. The default is none.",
+     Set<ParseTimeLimit, &Settings::timeout>},
+    {"", "setup_timeout", "DURATION",
+     "Limit each phase outside a test, such as collection or a suite's "
+     "set-up. The default is none, or 5m once --parallel_timeout is set.",
+     Set<ParseTimeLimit, &Settings::setup_timeout>},
+    {"", "run_timeout", "DURATION",
+     "Cancel what is left of the run after this long. The default is none.",
+     Set<ParseTimeLimit, &Settings::run_timeout>},
+    {"", "timeout_scale", "FACTOR",
+     "Multiply every time limit, those in rules too, as for a sanitizer build.",
+     Set<ParseFactor, &Settings::timeout_scale>},
+    {"", "max_output", "SIZE",
+     "Stop a test that has printed this much: bytes, a number with K, M or G, "
+     "or none. The default is 4G.",
+     Set<ParseSizeLimit, &Settings::max_output>},
+
+    {"Reruns", "reruns", "N",
+     "Try a test that fails, crashes or times out up to N more times, each in "
+     "a fresh process. If it then passes, it is flaky.",
+     Set<ParseReruns, &Settings::reruns>},
+    {"", "rerun_delay", "DURATION",
+     "Wait this long before a rerun. Other tests run meanwhile.",
+     Set<ParseDelay, &Settings::rerun_delay>},
+    {"", "rerun_on", "REGEX",
+     "Rerun only if this RE2 is found in the failure's text.",
+     Set<ParseRegex, &Settings::rerun_on>},
+    {"", "fail_on_flaky", "", "Let a flaky test fail the run.",
+     Set<ParseBool, &Settings::fail_on_flaky>},
+
+    {"Rules", "serial", "TESTS",
+     "Run these tests after all others, one at a time. Repeatable.", AddSerial},
+    {"", "rule", "'TESTS KEY=VALUE...'",
+     "Set timeout, reruns, serial, lock, cpus, together, isolation or xfail "
+     "for these tests. A rule beats the run-wide flag. Repeatable.",
+     AddRule},
+    {"", "rules", "FILE", "Read rules from FILE, one a line. Repeatable.",
+     AddRulesFile},
+    {"", "explain", "",
+     "Print each selected test's settings and their sources, and run nothing.",
+     Set<ParseBool, &Settings::explain>},
+
+    {"Reports", "console", kConsoles,
+     "Show one progress line, GoogleTest's own lines, or output as workers "
+     "write it. The default, auto, is progress on a terminal and else gtest.",
+     Set<ParseConsole, &Settings::console>},
+    {"", "report", "FILE", "Write a JSON report that holds every attempt.",
+     Set<ParsePath, &Settings::report>},
+    {"", "trace", "FILE", "Write a timeline that Perfetto opens.",
+     Set<ParsePath, &Settings::trace>},
+    {"", "html", "FILE", "Write the report as one self-contained page.",
+     Set<ParsePath, &Settings::html>},
+
+    {"After a Failure", "history", "FILE|off",
+     "Keep durations and last verdicts in FILE. The default is a file in the "
+     "user's cache, or off under Bazel.",
+     Set<ParseHistoryPath, &Settings::history>},
+    {"", "only_failed", "",
+     "Run only the tests that failed last time; with no history, all.",
+     Set<ParseBool, &Settings::only_failed>},
+    {"", "diagnose", "",
+     "After the run, find out whether each failure happens alone, is flaky, "
+     "or depends on other tests.",
+     Set<ParseBool, &Settings::diagnose>},
+    {"", "replay", "REPORT:TEST",
+     "Run in this process what TEST's process ran up to it, as the JSON "
+     "report REPORT has it.",
+     Set<ParseReplay, &Settings::replay>},
+}};
+
+}  // namespace
+
+std::string Given::Words() const {
+  return absl::StrCat(name, "=", Echo(value));
+}
+
+const FlagTable& AllFlags() { return kFlags; }
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,213 @@
+#include "gtest_parallel/config/flags.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "gtest_parallel/config/flag_table.h"
+#include "gtest_parallel/config/values.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr absl::string_view kFlagPrefix = "--parallel_";
+constexpr absl::string_view kVariablePrefix = "GTEST_PARALLEL_";
+
+// A flag, and one value that the user gave it.
+struct Use {
+  const Flag* flag;
+  Given given;
+};
+
+std::string VariableOf(const Flag& flag) {
+  return absl::StrCat(kVariablePrefix, absl::AsciiStrToUpper(flag.name));
+}
+
+std::string Usage(const Flag& flag) {
+  if (flag.value.empty()) return absl::StrCat(kFlagPrefix, flag.name);
+  return absl::StrCat(kFlagPrefix, flag.name, "=", flag.value);
+}
+
+// What follows the prefix, if the argument was meant as one of our flags. Were
+// a misspelt one left to the user's main, it would be ignored without a word.
+std::optional<absl::string_view> AfterPrefix(absl::string_view argument) {
+  if (!absl::ConsumePrefix(&argument, "-")) return std::nullopt;
+  absl::ConsumePrefix(&argument, "-");
+  for (const absl::string_view prefix :
+       {"parallel_", "parallel-", "gtest_parallel_"}) {
+    if (absl::StartsWithIgnoreCase(argument, prefix))
+      return argument.substr(prefix.size());
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> TakeOurFlags(std::vector<std::string>& arguments) {
+  const auto end = std::find(arguments.begin(), arguments.end(), "--");
+  const auto ours = std::stable_partition(
+      arguments.begin(), end, [](const std::string& argument) {
+        return !AfterPrefix(argument).has_value();
+      });
+  std::vector<std::string> taken(std::make_move_iterator(ours),
+                                 std::make_move_iterator(end));
+  arguments.erase(ours, end);
+  return taken;
+}
+
+absl::Status UnknownFlag(absl::string_view typed) {
+  std::vector<std::string> names;
+  for (const Flag& flag : AllFlags()) names.emplace_back(flag.name);
+  const std::vector<std::string> nearest = Nearest(
+      absl::StrReplaceAll(AfterPrefix(typed).value_or(""), {{"-", "_"}}), names,
+      1);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown flag ", Echo(typed), "; ",
+      nearest.empty()
+          ? "--help lists the flags"
+          : absl::StrCat("did you mean ", kFlagPrefix, nearest.front(), "?")));
+}
+
+absl::StatusOr<Use> ReadFlag(const std::string& argument) {
+  const size_t equals = argument.find('=');
+  const std::string name = argument.substr(0, equals);
+  for (const Flag& flag : AllFlags()) {
+    if (name != absl::StrCat(kFlagPrefix, flag.name)) continue;
+    const bool bare = equals == std::string::npos;
+    if (bare && flag.value.empty()) return Use{&flag, {name, "true"}};
+    const std::string value = bare ? "" : argument.substr(equals + 1);
+    if (value.empty() && !flag.value.empty())
+      return BadInput(name, "it needs a value, as in " + Usage(flag));
+    return Use{&flag, {name, value}};
+  }
+  return UnknownFlag(name);
+}
+
+// The variables that no flag hides.
+std::vector<Use> ReadVariables(const os::Variables& variables,
+                               const std::vector<Use>& flags) {
+  std::vector<Use> uses;
+  const auto first = variables.lower_bound(std::string(kVariablePrefix));
+  if (first == variables.end() ||
+      !absl::StartsWith(first->first, kVariablePrefix)) {
+    return uses;
+  }
+  for (const Flag& flag : AllFlags()) {
+    const auto variable = variables.find(VariableOf(flag));
+    if (variable == variables.end() || variable->second.empty()) continue;
+    if (std::none_of(flags.begin(), flags.end(),
+                     [&](const Use& use) { return use.flag == &flag; })) {
+      uses.push_back({&flag, {variable->first, variable->second}});
+    }
+  }
+  return uses;
+}
+
+bool IsRulesFile(const Use& use) { return use.flag->name == "rules"; }
+
+// One output would replace the other, or a rules file.
+absl::Status CheckFilesDiffer(const std::vector<Use>& uses) {
+  std::map<std::string, const Use*> by_path;
+  for (auto use = uses.begin(); use != uses.end(); ++use) {
+    const Flag& flag = *use->flag;
+    const bool is_file = absl::StartsWith(flag.value, "FILE") &&
+                         !(flag.name == "history" &&
+                           absl::EqualsIgnoreCase(use->given.value, "off"));
+    if (!is_file) continue;
+    const bool replaced =
+        std::any_of(std::next(use), uses.end(),
+                    [&](const Use& later) { return later.flag == &flag; });
+    if (replaced && !IsRulesFile(*use)) continue;
+    const std::filesystem::path path = os::AbsolutePath(use->given.value);
+    const Use& other =
+        *by_path.emplace(path.lexically_normal().string(), &*use).first->second;
+    if (other.flag != &flag) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(other.given.Words(), " and ", use->given.Words(),
+                       " name the same file; give each its own"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void AppendWrapped(absl::string_view text, absl::string_view indent,
+                   std::string& help) {
+  constexpr size_t kColumns = 79;
+  std::string line(indent);
+  for (const absl::string_view word : absl::StrSplit(text, ' ')) {
+    if (line.size() + 1 + word.size() > kColumns) {
+      absl::StrAppend(&help, line, "\n");
+      line = std::string(indent);
+    }
+    absl::StrAppend(&line, line.size() > indent.size() ? " " : "", word);
+  }
+  absl::StrAppend(&help, line, "\n");
+}
+
+}  // namespace
+
+absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
+                                       const os::Variables& variables) {
+  std::vector<Use> flags;
+  for (const std::string& argument : TakeOurFlags(arguments)) {
+    absl::StatusOr<Use> use = ReadFlag(argument);
+    if (!use.ok()) return use.status();
+    flags.push_back(*std::move(use));
+  }
+  std::vector<Use> uses = ReadVariables(variables, flags);
+  uses.insert(uses.end(), flags.begin(), flags.end());
+  // Rules are added weakest first.
+  std::stable_partition(uses.begin(), uses.end(), IsRulesFile);
+
+  Settings settings;
+  for (const Use& use : uses) {
+    absl::Status status = use.flag->apply(use.given, settings);
+    if (!status.ok()) return status;
+  }
+  if (absl::Status status = CheckFilesDiffer(uses); !status.ok()) return status;
+  return settings;
+}
+
+void RemoveParallelFlags(std::vector<std::string>& arguments) {
+  TakeOurFlags(arguments);
+}
+
+std::vector<std::string> SettingVariables() {
+  std::vector<std::string> names;
+  for (const Flag& flag : AllFlags()) names.push_back(VariableOf(flag));
+  return names;
+}
+
+std::string FlagHelp() {
+  std::string help = "\n";
+  AppendWrapped(
+      "gtest_parallel runs these tests in worker processes, and adds the "
+      "following flags. A DURATION reads like 1.5s, 200ms or 2m; a bare number "
+      "is seconds, and a limit may be none. TESTS is a --gtest_filter pattern, "
+      "or re: and an RE2 that matches the whole of Suite.Name.",
+      "", help);
+  for (const Flag& flag : AllFlags()) {
+    if (!flag.heading.empty())
+      absl::StrAppend(&help, "\n", flag.heading, ":\n");
+    absl::StrAppend(&help, "  ", Usage(flag), "\n");
+    AppendWrapped(flag.help, "      ", help);
+  }
+  help += "\n";
+  AppendWrapped(
+      "A flag without a value also takes =true or =false. Each flag has a "
+      "variable, which holds unless the flag is given: for --parallel_jobs it "
+      "is GTEST_PARALLEL_JOBS.",
+      "", help);
+  return help;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,201 @@
+#include "gtest_parallel/config/policies.h"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gtest_parallel/config/rule_matcher.h"
+#include "gtest_parallel/config/unmatched.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+Duration Scaled(Duration limit, const Settings& settings) {
+  if (limit == kNever) return kNever;
+  return std::max(Duration(1),
+                  FromSeconds(ToSeconds(limit) * settings.timeout_scale.value));
+}
+
+void SetTimeout(const std::vector<const Rule*>& rules, const Settings& settings,
+                Policy& policy) {
+  Sourced<Duration> limit = settings.timeout;
+  // Strongest first, as the message lists them.
+  std::vector<std::string> overridden;
+  const Rule* winner = nullptr;
+  for (auto next = rules.rbegin(); next != rules.rend(); ++next) {
+    const Rule& rule = **next;
+    if (!rule.timeout.has_value()) continue;
+    if (winner == nullptr) {
+      winner = &rule;
+      limit = {*rule.timeout, rule.source};
+    } else {
+      overridden.push_back(
+          absl::StrCat(FormatDuration(*rule.timeout), " from ", rule.source));
+    }
+  }
+  if (winner != nullptr && !settings.timeout.source.empty())
+    overridden.push_back(settings.timeout.source);
+
+  policy.timeout = Scaled(limit.value, settings);
+  std::string& text = policy.timeout_explained;
+  text = FormatDuration(policy.timeout);
+  if (!limit.source.empty()) absl::StrAppend(&text, ", from ", limit.source);
+  if (limit.value != kNever && settings.timeout_scale.value != 1) {
+    absl::StrAppend(&text, " (", FormatDuration(limit.value), " scaled by ",
+                    settings.timeout_scale.source, ")");
+  }
+  if (!overridden.empty()) {
+    absl::StrAppend(&text, "; ", absl::StrJoin(overridden, " and "),
+                    overridden.size() == 1 ? " is" : " are", " overridden");
+  }
+}
+
+// All of a policy but `together`, which depends on other tests.
+Policy Combine(const std::vector<const Rule*>& rules, const Settings& settings,
+               Driver driver) {
+  Policy policy;
+  SetTimeout(rules, settings, policy);
+  policy.reruns = settings.reruns.value;
+  policy.isolation = settings.isolation.value;
+  std::set<std::string> locks;
+  for (const Rule* rule : rules) {
+    policy.reruns = rule->reruns.value_or(policy.reruns);
+    policy.serial = rule->serial.value_or(policy.serial);
+    policy.cpus = rule->cpus.value_or(policy.cpus);
+    policy.isolation = rule->isolation.value_or(policy.isolation);
+    locks.insert(rule->locks.begin(), rule->locks.end());
+    if (rule->xfail.has_value()) {
+      policy.xfail = *rule->xfail;
+      policy.xfail_source = policy.xfail ? rule->source : "";
+    }
+  }
+  policy.locks.assign(locks.begin(), locks.end());
+  if (driver == Driver::kOpaque) policy.reruns = 0;
+  return policy;
+}
+
+// The `together` rules among `matches` that no later together=false undoes.
+std::vector<RuleId> GroupsOf(const std::vector<RuleId>& matches,
+                             const RuleMatcher& matcher) {
+  std::vector<RuleId> groups;
+  for (const RuleId id : matches) {
+    const std::optional<bool>& together = matcher.rule(id).together;
+    if (!together.has_value()) continue;
+    if (*together) {
+      groups.push_back(id);
+    } else {
+      groups.clear();
+    }
+  }
+  return groups;
+}
+
+// Disjoint sets of `together` rules.
+class MergedGroups {
+ public:
+  void Merge(const std::vector<RuleId>& groups) {
+    for (const RuleId group : groups) {
+      const RuleId root = Root(group);
+      const RuleId first = Root(groups.front());
+      if (root != first) parents_[root] = first;
+    }
+  }
+
+  RuleId Root(RuleId group) {
+    std::vector<RuleId*> path;
+    for (auto link = parents_.find(group); link != parents_.end();
+         link = parents_.find(group)) {
+      path.push_back(&link->second);
+      group = link->second;
+    }
+    for (RuleId* parent : path) *parent = group;
+    return group;
+  }
+
+ private:
+  std::map<RuleId, RuleId> parents_;
+};
+
+// The tests of one binary that match the same rules.
+struct Kind {
+  uint32_t policy = 0;
+  bool selected = false;
+};
+
+void ResolveBinary(const Catalog& catalog, BinaryId binary,
+                   const Settings& settings, const RuleMatcher& matcher,
+                   Policies& policies, std::vector<bool>& matched) {
+  std::map<std::vector<RuleId>, Kind> kinds;
+  const size_t first_policy = policies.distinct.size();
+  const auto [first, end] = catalog.TestsOf(binary);
+  for (TestId test = first; test < end; ++test) {
+    const Kind fresh = {static_cast<uint32_t>(first_policy + kinds.size())};
+    Kind& kind =
+        kinds.try_emplace(matcher.Match(catalog, test), fresh).first->second;
+    kind.selected |= catalog.tests[test].selection == Selection::kSelected;
+    policies.by_test[test] = kind.policy;
+  }
+
+  MergedGroups merged;
+  for (const auto& [matches, kind] : kinds) {
+    if (kind.selected) merged.Merge(GroupsOf(matches, matcher));
+  }
+  policies.distinct.resize(first_policy + kinds.size());
+  for (const auto& [matches, kind] : kinds) {
+    std::vector<const Rule*> rules;
+    for (const RuleId id : matches) {
+      matched[id] = true;
+      rules.push_back(&matcher.rule(id));
+    }
+    Policy& policy = policies.distinct[kind.policy];
+    policy = Combine(rules, settings, catalog.binaries[binary].driver);
+    const std::vector<RuleId> groups = GroupsOf(matches, matcher);
+    if (!groups.empty()) policy.together = merged.Root(groups.front());
+  }
+}
+
+}  // namespace
+
+Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
+                         const std::vector<Rule>& annotations,
+                         std::vector<std::string>& warnings) {
+  Policies policies;
+  policies.distinct = {Combine({}, settings, Driver::kLasting)};
+  const bool reruns_differ =
+      settings.reruns.value > 0 &&
+      std::any_of(catalog.binaries.begin(), catalog.binaries.end(),
+                  [](const Binary& b) { return b.driver == Driver::kOpaque; });
+  if (annotations.empty() && settings.rules.empty() && !reruns_differ)
+    return policies;
+
+  const RuleMatcher matcher(annotations, settings.rules);
+  std::vector<bool> matched(matcher.size());
+  policies.by_test.resize(catalog.tests.size());
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary)
+    ResolveBinary(catalog, binary, settings, matcher, policies, matched);
+
+  std::vector<const Rule*> unmatched;
+  for (RuleId id = 0; id < matcher.size(); ++id) {
+    if (!matched[id]) unmatched.push_back(&matcher.rule(id));
+  }
+  WarnOfUnmatched(catalog, unmatched, warnings);
+  return policies;
+}
+
+Duration SetupTimeout(const Settings& settings) {
+  const Duration fallback = settings.timeout.value == kNever
+                                ? kNever
+                                : Duration(std::chrono::minutes(5));
+  return Scaled(settings.setup_timeout.value_or(fallback), settings);
+}
+
+Duration RunTimeout(const Settings& settings) {
+  return Scaled(settings.run_timeout, settings);
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,73 @@
+#include "gtest_parallel/config/rule_matcher.h"
+
+#include <algorithm>
+
+#include "gtest_parallel/config/rules.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+std::string UpToDot(const std::string& name) {
+  return name.substr(0, name.find('.'));
+}
+
+bool SpellsOutSuite(const std::string& glob) {
+  return glob.find('.') < glob.find_first_of("*?");
+}
+
+}  // namespace
+
+RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
+                         const std::vector<Rule>& stronger_rules) {
+  for (const Rule& annotation : annotations) Add(annotation);
+  for (const Rule& stronger : stronger_rules) Add(stronger);
+}
+
+void RuleMatcher::Add(const Rule& rule) {
+  const RuleId id = size();
+  Pattern& pattern = patterns_.emplace_back();
+  pattern.rule = &rule;
+  if (const std::optional<std::string> regex = RegexOf(rule.tests)) {
+    pattern.regex = std::make_unique<RE2>(*regex, RE2::Quiet);
+    unfiled_.push_back(id);
+    return;
+  }
+  const Filter& filter = pattern.filter.emplace(rule.tests);
+  const std::vector<std::string>& globs = filter.positive_globs();
+  if (!std::all_of(globs.begin(), globs.end(), SpellsOutSuite)) {
+    unfiled_.push_back(id);
+    return;
+  }
+  for (const std::string& name : filter.positive_names())
+    by_name_[name].push_back(id);
+  for (const std::string& glob : globs) by_suite_[UpToDot(glob)].push_back(id);
+}
+
+std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
+                                       TestId test) const {
+  const std::string name = catalog.FullName(test);
+  const BinaryId binary = catalog.SuiteOf(test).binary;
+  std::vector<RuleId> matches;
+  const auto try_each = [&](const std::vector<RuleId>& candidates) {
+    for (const RuleId id : candidates) {
+      const Pattern& pattern = patterns_[id];
+      if (pattern.rule->binary.value_or(binary) != binary) continue;
+      if (pattern.filter.has_value() ? pattern.filter->Matches(name)
+                                     : RE2::FullMatch(name, *pattern.regex)) {
+        matches.push_back(id);
+      }
+    }
+  };
+  try_each(unfiled_);
+  if (const auto filed = by_name_.find(name); filed != by_name_.end())
+    try_each(filed->second);
+  if (const auto filed = by_suite_.find(UpToDot(name));
+      filed != by_suite_.end()) {
+    try_each(filed->second);
+  }
+  std::sort(matches.begin(), matches.end());
+  matches.erase(std::unique(matches.begin(), matches.end()), matches.end());
+  return matches;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,226 @@
+#include "gtest_parallel/config/rules.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gtest_parallel/config/lines.h"
+#include "gtest_parallel/config/values.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+template <typename T>
+absl::Status SetOnce(const absl::StatusOr<T>& parsed, std::optional<T>& field) {
+  if (field.has_value()) return absl::InvalidArgumentError("it is given twice");
+  return Assign(parsed, field);
+}
+
+struct Key {
+  absl::string_view name;
+  absl::string_view example;  // Of a value; empty for a key that can be bare.
+  absl::Status (*set)(absl::string_view value, Rule& rule);
+};
+
+constexpr std::array<Key, 8> kKeys = {{
+    {"timeout", "10s",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseTimeLimit(value), rule.timeout);
+     }},
+    {"reruns", "2",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseReruns(value), rule.reruns);
+     }},
+    {"serial", "",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseBool(value), rule.serial);
+     }},
+    {"lock", "NAME",
+     [](absl::string_view value, Rule& rule) {
+       // Taken as one name, "a,b" would keep out neither a's holders nor b's.
+       if (absl::StrContains(value, ',')) {
+         return absl::InvalidArgumentError(
+             "a name cannot hold a comma; for two locks, write lock=a lock=b");
+       }
+       rule.locks.emplace_back(value);
+       return absl::OkStatus();
+     }},
+    {"cpus", "4",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseCount(value, 1, kMaxWorkers), rule.cpus);
+     }},
+    {"together", "",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseBool(value), rule.together);
+     }},
+    {"isolation", "test",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseIsolation(value), rule.isolation);
+     }},
+    {"xfail", "",
+     [](absl::string_view value, Rule& rule) {
+       return SetOnce(ParseBool(value), rule.xfail);
+     }},
+}};
+
+absl::string_view KeyName(absl::string_view word) {
+  return word.substr(0, word.find('='));
+}
+
+const Key* FindKey(absl::string_view word) {
+  for (const Key& key : kKeys) {
+    if (absl::EqualsIgnoreCase(key.name, KeyName(word))) return &key;
+  }
+  return nullptr;
+}
+
+absl::Status UnknownKey(absl::string_view word) {
+  std::vector<std::string> names;
+  names.reserve(kKeys.size());
+  for (const Key& key : kKeys) names.emplace_back(key.name);
+  const std::vector<std::string> nearest = Nearest(KeyName(word), names, 1);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown key \"", Echo(word), "\"; ",
+      nearest.empty()
+          ? absl::StrCat("the keys are ", absl::StrJoin(names, ", "),
+                         ". Join patterns with ':', and quote one that holds "
+                         "a blank")
+          : absl::StrCat("did you mean ", nearest.front(), "?")));
+}
+
+absl::Status SetKey(absl::string_view word, Rule& rule) {
+  const Key* key = FindKey(word);
+  if (key == nullptr) return UnknownKey(word);
+  const bool bare = word.size() == key->name.size();
+  const absl::string_view value = bare ? "" : word.substr(key->name.size() + 1);
+  if (value.empty() && !key->example.empty()) {
+    return BadInput(key->name,
+                    absl::StrCat("it needs a value, as in ", key->name, "=",
+                                 key->example, ", with no blanks"));
+  }
+  absl::Status status = key->set(bare ? "true" : value, rule);
+  return status.ok() ? status : BadInput(key->name, status.message());
+}
+
+// Takes the next word off `text`, without its quotes, and the blanks after it.
+absl::StatusOr<std::string> TakeWord(absl::string_view& text) {
+  std::string word;
+  while (!text.empty() &&
+         !absl::ascii_isspace(static_cast<unsigned char>(text.front()))) {
+    const char first = text.front();
+    text.remove_prefix(1);
+    if (first != '"' && first != '\'') {
+      word += first;
+      continue;
+    }
+    const size_t close = text.find(first);
+    if (close == absl::string_view::npos)
+      return absl::InvalidArgumentError("a quote is not closed");
+    absl::StrAppend(&word, text.substr(0, close));
+    text.remove_prefix(close + 1);
+  }
+  text = absl::StripLeadingAsciiWhitespace(text);
+  return word;
+}
+
+bool AtEnd(absl::string_view text) {
+  return text.empty() || text.front() == '#';
+}
+
+absl::Status Fill(absl::string_view text, Rule& rule) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  absl::StatusOr<std::string> word = TakeWord(text);
+  if (!word.ok()) return word.status();
+  rule.tests = *std::move(word);
+  if (FindKey(rule.tests) != nullptr) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a rule starts with its tests, as in 'Suite.* ",
+                     Echo(rule.tests), "'"));
+  }
+  absl::Status status = CheckTests(rule.tests);
+  if (status.ok() && AtEnd(text)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("\"", Echo(rule.tests),
+                     "\" has no key after it; a rule reads like 'Suite.* "
+                     "timeout=10s serial'"));
+  }
+  while (status.ok() && !AtEnd(text)) {
+    word = TakeWord(text);
+    status = word.ok() ? SetKey(*word, rule) : word.status();
+  }
+  return status;
+}
+
+}  // namespace
+
+std::optional<std::string> RegexOf(absl::string_view tests) {
+  constexpr absl::string_view kPrefix = "re:";
+  if (!absl::StartsWithIgnoreCase(tests, kPrefix)) return std::nullopt;
+  return std::string(tests.substr(kPrefix.size()));
+}
+
+absl::Status CheckTests(absl::string_view tests) {
+  const std::optional<std::string> regex = RegexOf(tests);
+  if (tests.empty() || regex == "")
+    return absl::InvalidArgumentError("the pattern of tests is empty");
+  return regex.has_value() ? CheckRegex(*regex) : absl::OkStatus();
+}
+
+absl::StatusOr<Rule> ParseRule(absl::string_view text, std::string source) {
+  Rule rule;
+  rule.source = std::move(source);
+  const absl::Status status = Fill(text, rule);
+  if (!status.ok()) return BadInput(rule.source, status.message());
+  return rule;
+}
+
+absl::StatusOr<std::vector<Rule>> ParseRules(absl::string_view text,
+                                             absl::string_view file_name) {
+  std::vector<Rule> rules;
+  const absl::Status status = ForEachLine(
+      text, file_name, [&](absl::string_view line, const std::string& place) {
+        absl::StatusOr<Rule> rule = ParseRule(line, place);
+        if (!rule.ok()) return rule.status();
+        rules.push_back(*std::move(rule));
+        return absl::OkStatus();
+      });
+  if (!status.ok()) return status;
+  return rules;
+}
+
+absl::StatusOr<std::vector<Rule>> ParseAnnotations(
+    const std::vector<Annotation>& annotations, BinaryId binary) {
+  const auto place = [](const Annotation& annotation) {
+    return std::tie(annotation.file, annotation.line, annotation.text);
+  };
+  std::vector<Annotation> sorted = annotations;
+  std::sort(sorted.begin(), sorted.end(),
+            [&](const auto& a, const auto& b) { return place(a) < place(b); });
+  // An annotation in a header comes once for each file that includes it.
+  sorted.erase(std::unique(sorted.begin(), sorted.end(),
+                           [&](const auto& a, const auto& b) {
+                             return place(a) == place(b);
+                           }),
+               sorted.end());
+  std::vector<Rule> rules;
+  for (const Annotation& annotation : sorted) {
+    absl::StatusOr<Rule> rule =
+        ParseRule(annotation.text,
+                  absl::StrCat(PrintableLine(os::BaseName(annotation.file)),
+                               ":", annotation.line));
+    if (!rule.ok()) return rule.status();
+    rule->binary = binary;
+    rules.push_back(*std::move(rule));
+  }
+  return rules;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,73 @@
+#include "gtest_parallel/config/unmatched.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/config/values.h"
+#include "gtest_parallel/model/text.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr size_t kRulesWithSuggestions = 10;
+constexpr size_t kSuggestions = 3;
+constexpr size_t kCandidatesPerSuite = 10000;
+
+// Looks for the suite first, so that most tests are never compared.
+std::vector<std::string> NearestPatterns(const Catalog& catalog,
+                                         const Rule& rule) {
+  const std::string typed = RegexOf(rule.tests).value_or(rule.tests);
+  const auto in_scope = [&](const Suite& suite) {
+    return rule.binary.value_or(suite.binary) == suite.binary;
+  };
+  std::set<std::string> suites;
+  for (const Suite& suite : catalog.suites) {
+    if (in_scope(suite)) suites.insert(suite.name);
+  }
+  const std::vector<std::string> near_suites =
+      Nearest(typed.substr(0, typed.find('.')), {suites.begin(), suites.end()},
+              kSuggestions);
+
+  const bool whole_suite =
+      absl::EndsWith(typed, ".*") || !absl::StrContains(typed, '.');
+  std::set<std::string> candidates;
+  for (const Suite& suite : catalog.suites) {
+    if (!in_scope(suite) ||
+        std::count(near_suites.begin(), near_suites.end(), suite.name) == 0) {
+      continue;
+    }
+    candidates.insert(absl::StrCat(suite.name, ".*"));
+    for (TestId i = 0;
+         !whole_suite && i < suite.size && i < kCandidatesPerSuite; ++i) {
+      candidates.insert(catalog.FullName(suite.first + i));
+    }
+  }
+  return Nearest(typed, {candidates.begin(), candidates.end()}, kSuggestions);
+}
+
+}  // namespace
+
+void WarnOfUnmatched(const Catalog& catalog,
+                     const std::vector<const Rule*>& rules,
+                     std::vector<std::string>& warnings) {
+  for (size_t i = 0; i < rules.size(); ++i) {
+    const Rule& rule = *rules[i];
+    std::string warning = absl::StrCat(rule.source, ": the rule for \"",
+                                       Echo(rule.tests), "\" matches no test");
+    if (i < kRulesWithSuggestions) {
+      const std::string nearest =
+          absl::StrJoin(NearestPatterns(catalog, rule), " or ");
+      if (!nearest.empty())
+        absl::StrAppend(&warning, "; did you mean ", PrintableLine(nearest),
+                        "?");
+    }
+    warnings.push_back(std::move(warning));
+  }
+}
+
+}  // namespace gtest_parallel::internal

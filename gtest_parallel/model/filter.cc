@@ -1,0 +1,68 @@
+#include "gtest_parallel/model/filter.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr size_t kNone = absl::string_view::npos;
+
+// On a mismatch only the latest star takes one more byte: whatever an earlier
+// star could take instead, the latest can take too.
+bool GlobMatches(absl::string_view glob, absl::string_view name) {
+  size_t in_glob = 0;
+  size_t in_name = 0;
+  size_t after_star = kNone;
+  size_t star_reach = 0;
+  while (in_name < name.size()) {
+    const bool more = in_glob < glob.size();
+    if (more && glob[in_glob] == '*') {
+      after_star = ++in_glob;
+      if (after_star == glob.size()) return true;
+      star_reach = in_name;
+    } else if (more &&
+               (glob[in_glob] == '?' || glob[in_glob] == name[in_name])) {
+      ++in_glob;
+      ++in_name;
+    } else if (after_star != kNone) {
+      in_glob = after_star;
+      in_name = ++star_reach;
+    } else {
+      return false;
+    }
+  }
+  return glob.find_first_not_of('*', in_glob) == kNone;
+}
+
+}  // namespace
+
+Filter::Filter(absl::string_view gtest_filter) {
+  const size_t dash = gtest_filter.find('-');
+  positive_.Add(dash == 0 ? "*" : gtest_filter.substr(0, dash));
+  if (dash != kNone) negative_.Add(gtest_filter.substr(dash + 1));
+}
+
+bool Filter::Matches(const std::string& full_name) const {
+  return positive_.Match(full_name) && !negative_.Match(full_name);
+}
+
+void Filter::Patterns::Add(absl::string_view patterns) {
+  for (const absl::string_view pattern : absl::StrSplit(patterns, ':')) {
+    if (pattern.find_first_of("*?") == kNone) {
+      names.emplace(pattern);
+    } else {
+      globs.emplace_back(pattern);
+    }
+  }
+}
+
+bool Filter::Patterns::Match(const std::string& name) const {
+  if (!names.empty() && names.count(name) > 0) return true;
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
+    return GlobMatches(glob, name);
+  });
+}
+
+}  // namespace gtest_parallel::internal
