@@ -106,7 +106,10 @@ void PrintUnfinished(Printer& out, const RunRecord& record, Verdict verdict) {
 
 // More workers cannot shorten a run that one test takes half of.
 void PrintSlowest(Printer& out, const RunRecord& record) {
-  if (record.workers < 2 || !out.style().print_time) return;
+  if (record.workers < 2 || record.counts.selected < 2 ||
+      !out.style().print_time) {
+    return;
+  }
   const Duration least = std::max(record.elapsed / 4, kShortestSlowTest);
   std::vector<std::pair<Duration, TestId>> slow;
   for (TestId test = 0; test < record.standings.size(); ++test) {

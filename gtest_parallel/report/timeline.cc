@@ -1,0 +1,76 @@
+#include "gtest_parallel/report/timeline.h"
+
+#include <algorithm>
+#include <chrono>
+#include <tuple>
+
+namespace gtest_parallel::internal {
+namespace {
+
+// The first slices are the processes, by ProcessId, each stretched to hold all
+// that happened in it.
+std::vector<Slice> AllSlices(const RunRecord& record) {
+  std::vector<Slice> slices;
+  for (const ProcessRecord& process : record.processes) {
+    slices.push_back(
+        {Slice::Kind::kProcess, process.worker, Microseconds(process.start),
+         Microseconds(std::max(process.start, process.end)), slices.size(), 0});
+  }
+  const auto add = [&](Slice::Kind kind, ProcessId id, Duration start,
+                       Duration end, size_t index, size_t attempt) {
+    Slice& process = slices[id];
+    const Slice slice = {kind,
+                         process.worker,
+                         Microseconds(start),
+                         Microseconds(std::max(start, end)),
+                         index,
+                         attempt};
+    process.start = std::min(process.start, slice.start);
+    process.end = std::max(process.end, slice.end);
+    slices.push_back(slice);
+  };
+  for (size_t i = 0; i < record.spans.size(); ++i) {
+    const PhaseSpan& span = record.spans[i];
+    add(Slice::Kind::kPhase, span.process, span.start, span.end, i, 0);
+  }
+  for (size_t i = 0; i < record.results.size(); ++i) {
+    const std::vector<Attempt>& attempts = record.results[i].attempts;
+    for (size_t j = 0; j < attempts.size(); ++j) {
+      add(Slice::Kind::kAttempt, attempts[j].process, attempts[j].start,
+          attempts[j].start + attempts[j].elapsed, i, j);
+    }
+  }
+  return slices;
+}
+
+}  // namespace
+
+std::vector<Slice> Timeline(const RunRecord& record) {
+  std::vector<Slice> slices = AllSlices(record);
+  std::stable_sort(slices.begin(), slices.end(),
+                   [](const Slice& a, const Slice& b) {
+                     return std::tie(a.worker, a.start, b.end) <
+                            std::tie(b.worker, b.start, a.end);
+                   });
+  std::vector<Slice*> open;
+  for (Slice& slice : slices) {
+    if (!open.empty() && open.back()->worker != slice.worker) open.clear();
+    while (!open.empty() && open.back()->end < slice.end) {
+      open.back()->end = std::min(open.back()->end, slice.start);
+      open.pop_back();
+    }
+    open.push_back(&slice);
+  }
+  return slices;
+}
+
+std::string SpanName(const Catalog& catalog, const PhaseSpan& span) {
+  return span.suite ? PhaseName(span.phase, catalog.suites[*span.suite].name)
+                    : PhaseName(span.phase);
+}
+
+int64_t Microseconds(Duration duration) {
+  return duration / std::chrono::microseconds(1);
+}
+
+}  // namespace gtest_parallel::internal
