@@ -14,15 +14,21 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/html_page.h"
-#include "gtest_parallel/report/quoted.h"
+#include "gtest_parallel/report/json_report.h"
 #include "gtest_parallel/report/timeline.h"
 #include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
 namespace {
+
+// With no '<', a string cannot end or comment out its <script> element.
+std::string Quoted(absl::string_view bytes) {
+  return absl::StrReplaceAll(QuoteJson(bytes), {{"<", "\\u003c"}});
+}
 
 // Keeps the page quick to load however much the tests print. Past the total,
 // each text still keeps a short head and tail.

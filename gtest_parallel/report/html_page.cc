@@ -16,7 +16,7 @@ absl::string_view PageMarkup() {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --ink: #1c2128; --soft: #59636e;
   --line: #d5dae0; --good: #1a7f37; --bad: #cf222e; --crash: #8b1a89;
-  --warn: #9a6700; --phase: #7d8894; --pass: #4480c9; --rerun: #d08f0a;
+  --warn: #9a6700; --phase: #7d8894; --pass: #4480c9; --rerun: #0f9d94;
 }
 @media (prefers-color-scheme: dark) {
   :root {

@@ -78,7 +78,7 @@ function testCard({title, verdict, time, more}, open) {
             `${attempt.worker}: ${attempt.outcome} after ${formatTime(attempt.time)}`),
         evidenceView(attempt))),
     more.rerun && [make('h4', '', 'Rerun'), make('pre', '', more.rerun)],
-    !more.reason && !attempts.length && make('p', 'soft', 'It printed nothing.')]);
+    !more.reason && !attempts.length && make('p', 'soft', 'No output was recorded.')]);
 }
 
 // A page of cards at a time: there may be as many failures as tests.

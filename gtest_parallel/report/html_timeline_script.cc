@@ -69,7 +69,9 @@ function drawLayer(pen, slices, fill, least, top) {
     const letters = Math.floor((width - 8) / 6.7);
     if (letters < 5 || height < 11) continue;
     pen.fillStyle = '#fff';
-    pen.fillText(nameOf(slice).slice(0, letters), left + 4, top + height / 2, width - 8);
+    const name = nameOf(slice);
+    const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+    pen.fillText(label, left + 4, top + height / 2, width - 8);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/report/quoted.h"
+#include "gtest_parallel/report/json_report.h"
 #include "gtest_parallel/report/timeline.h"
 #include "gtest_parallel/report/wording.h"
 
@@ -18,7 +18,7 @@ std::string Lane(int worker) {
 std::string LaneEvents(int worker) {
   return absl::StrCat(
       ",\n{", Lane(worker), R"(,"ph":"M","name":"thread_name","args":{"name":)",
-      Quoted(WorkerName(worker)), "}},\n{", Lane(worker),
+      QuoteJson(WorkerName(worker)), "}},\n{", Lane(worker),
       R"(,"ph":"M","name":"thread_sort_index","args":{"sort_index":)", worker,
       "}}");
 }
@@ -27,11 +27,13 @@ std::string AttemptFields(const RunRecord& record, const Slice& slice) {
   const TestResult& result = record.results[slice.index];
   const Attempt& attempt = result.attempts[slice.attempt];
   return absl::StrCat(
-      R"("cat":"test","name":)", Quoted(record.catalog.FullName(result.test)),
+      R"("cat":"test","name":)",
+      QuoteJson(record.catalog.FullName(result.test)),
       R"(,"args":{"outcome":")", Name(attempt.outcome), R"(","verdict":")",
       Name(result.verdict), R"(","attempt":)", slice.attempt + 1,
       R"(,"iteration":)", result.iteration,
-      attempt.cause.empty() ? "" : R"(,"cause":)" + Quoted(attempt.cause), "}");
+      attempt.cause.empty() ? "" : R"(,"cause":)" + QuoteJson(attempt.cause),
+      "}");
 }
 
 std::string Fields(const RunRecord& record, const Slice& slice) {
@@ -39,12 +41,12 @@ std::string Fields(const RunRecord& record, const Slice& slice) {
   if (slice.kind == Slice::Kind::kPhase) {
     return absl::StrCat(
         R"("cat":"phase","name":)",
-        Quoted(SpanName(record.catalog, record.spans[slice.index])));
+        QuoteJson(SpanName(record.catalog, record.spans[slice.index])));
   }
   const ProcessRecord& process = record.processes[slice.index];
   return absl::StrCat(R"("cat":"process","name":)",
-                      Quoted(record.catalog.binaries[process.binary].name),
-                      R"(,"args":{"uuid":)", Quoted(process.uuid), "}");
+                      QuoteJson(record.catalog.binaries[process.binary].name),
+                      R"(,"args":{"uuid":)", QuoteJson(process.uuid), "}");
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ std::string Fields(const RunRecord& record, const Slice& slice) {
 void WriteTrace(const RunRecord& record, std::ostream& out) {
   out << "{\"traceEvents\":[\n"
       << R"({"pid":1,"ph":"M","name":"process_name","args":{"name":)"
-      << Quoted(Reconciliation(record)) << "}}";
+      << QuoteJson(Reconciliation(record)) << "}}";
   int lane = -1;
   for (const Slice& slice : Timeline(record)) {
     if (slice.worker != lane) out << LaneEvents(slice.worker);
