@@ -51,7 +51,7 @@ nlohmann::json SuiteJson(const SuiteHistory& suite) {
 
 // A power cut can leave a file of the right length that is all zeros.
 bool IsOurRemnant(absl::string_view text) {
-  return absl::StartsWith(text, kOpening) || absl::StartsWith(kOpening, text) ||
+  return absl::StartsWith(kOpening, text.substr(0, kOpening.size())) ||
          text.find_first_not_of('\0') == absl::string_view::npos;
 }
 

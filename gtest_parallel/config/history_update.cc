@@ -73,10 +73,11 @@ bool Differ(std::optional<Duration> a, std::optional<Duration> b,
 
 // Whether a test that `one` lists is otherwise in `other`.
 bool AnyTestDiffers(const SuiteHistory& one, const SuiteHistory& other) {
+  static constexpr TestHistory kUnlisted;
   return std::any_of(one.tests.begin(), one.tests.end(), [&](const auto& pair) {
     const auto found = other.tests.find(pair.first);
-    const TestHistory twin =
-        found == other.tests.end() ? TestHistory() : found->second;
+    const TestHistory& twin =
+        found == other.tests.end() ? kUnlisted : found->second;
     return pair.second.failed != twin.failed ||
            Differ(pair.second.elapsed, twin.elapsed, kNoise);
   });
