@@ -38,6 +38,8 @@ struct Binary {
   // their reports a little differently.
   bool modern_googletest = false;
   uint64_t collection_hash = 0;
+  // Without --gtest_flagfile, a batch's filter must fit in one argument.
+  bool reads_flag_files = true;
 };
 
 struct Suite {

@@ -37,6 +37,7 @@ pid_t owner = 0;
 const char* boundary_name = nullptr;
 std::atomic_flag writing = ATOMIC_FLAG_INIT;
 std::atomic<int> threads_answering{0};
+std::atomic<bool> terminating{false};
 std::array<char, size_t{1} << 18U> handler_stack;
 
 void Write(const char* text) {
@@ -107,17 +108,25 @@ void OnFatalSignal(int signal) {
   raise(signal);
 }
 
+bool TerminationCame() {
+  sigset_t pending;
+  if (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1)
+    terminating = true;
+  return terminating;
+}
+
 void OnStackRequest(int /*signal*/, siginfo_t* request, void* /*context*/) {
   // The kernel sends this signal too, for a socket's urgent data.
   if (getpid() != owner || request->si_pid == 0) return;
   const int saved = errno;
   ++threads_answering;
-  // Every thread holds still until all have answered: the stacks then show one
-  // moment, and no thread is free to take a SIGTERM before the last is written.
-  Nap(10 * kPause);
   WriteOwnStack("\n*** Stack");
   --threads_answering;
-  while (threads_answering > 0) Nap(kPause);
+  // Hold still: this signal has cut short any sleep that the test hung in, and
+  // a thread that went on could take the SIGTERM before the last stack is out.
+  for (int tries = 0;
+       (threads_answering > 0 || !TerminationCame()) && tries < 1000; ++tries)
+    Nap(kPause);
   errno = saved;
 }
 

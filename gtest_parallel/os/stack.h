@@ -17,8 +17,8 @@ namespace gtest_parallel::internal::os {
 void WriteStacksTo(int descriptor, const char* boundary);
 
 // Asks a process for the stacks of all its threads (Linux), or of its main
-// thread. Until they are written it holds SIGTERM back. A process that has not
-// called WriteStacksTo ignores the request.
+// thread. It writes them, and then waits for the SIGTERM that must follow. A
+// process that has not called WriteStacksTo ignores the request.
 void RequestStacks(pid_t process);
 
 }  // namespace gtest_parallel::internal::os

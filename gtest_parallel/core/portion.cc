@@ -1,0 +1,75 @@
+#include "gtest_parallel/core/portion.h"
+
+#include <algorithm>
+
+#include "gtest_parallel/core/grouping.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr size_t kMostTestsPerBatch = 4 * kMostTestsPerUnit;
+// Linux takes 128 KiB in one argument.
+constexpr size_t kMostFilterBytes = 100000;
+
+size_t TestsThatFitAnArgument(const Backlog::Lane& lane,
+                              const Catalog& catalog) {
+  size_t tests = 0;
+  size_t bytes = 0;
+  for (const Unit& unit : lane.units) {
+    for (const TestId test : unit.tests) {
+      bytes += catalog.SuiteOf(test).name.size() +
+               catalog.tests[test].name.size() + 2;
+      if (bytes > kMostFilterBytes) return tests;
+      ++tests;
+    }
+  }
+  return tests;
+}
+
+Duration BatchWeight(BinaryId binary, Duration lane_weight, Duration all_weight,
+                     int workers, const Estimates& estimates) {
+  const Duration share = all_weight / (2 * workers);
+  const std::optional<Duration> start_up = estimates.StartUp(binary);
+  if (!start_up) return share;
+  // The weight of the tests that could run in the time of one start-up.
+  const Duration start_up_weight =
+      FromSeconds(std::min(ToSeconds(lane_weight),
+                           ToSeconds(lane_weight) * ToSeconds(*start_up) /
+                               ToSeconds(estimates.Time(binary, lane_weight))));
+  const Duration weight =
+      std::max(share, std::min(lane_weight / workers, 4 * start_up_weight));
+  return lane_weight - weight <= start_up_weight ? lane_weight : weight;
+}
+
+}  // namespace
+
+Backlog::Portion PortionFor(const Needs& needs, const Backlog& backlog,
+                            const Catalog& catalog, const Plan& plan,
+                            const Estimates& estimates) {
+  const Binary& binary = catalog.binaries[needs.binary];
+  const Backlog::Lane& lane = backlog.lanes().at(needs);
+  const bool alone = plan.workers == 1 || needs.serial;
+  Backlog::Portion portion;
+  if (binary.driver == Driver::kLasting) {
+    // One at a time where what comes next depends on how this one ends.
+    const bool singly = plan.fail_fast || needs.serial ||
+                        (needs.cpus > 1 && needs.locks.empty());
+    portion.tests = singly ? 1 : kMostTestsPerUnit;
+    if (!alone) portion.weight = backlog.ParallelWeight() / (4 * plan.workers);
+    return portion;
+  }
+  portion.tests = binary.reads_flag_files
+                      ? kMostTestsPerBatch
+                      : TestsThatFitAnArgument(lane, catalog);
+  if (plan.in_process) portion.tests = SIZE_MAX;
+  portion.mix_death_tests = true;
+  if (!alone && needs.locks.empty()) {
+    portion.divide_suites = true;
+    portion.weight =
+        BatchWeight(needs.binary, lane.weight, backlog.ParallelWeight(),
+                    plan.workers, estimates);
+  }
+  return portion;
+}
+
+}  // namespace gtest_parallel::internal

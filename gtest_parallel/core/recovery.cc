@@ -1,0 +1,207 @@
+#include "gtest_parallel/core/recovery.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/text.h"
+
+namespace gtest_parallel::internal {
+
+Recovery::Recovery(Context& context)
+    : context_(context),
+      binaries_(context.catalog.binaries.size()),
+      suites_(context.catalog.suites.size()) {}
+
+void Recovery::AddError(int worker, BinaryId binary, std::string phase,
+                        std::string message) {
+  RunError error;
+  error.worker = WorkerName(worker);
+  error.binary = context_.catalog.binaries[binary].name;
+  error.phase = std::move(phase);
+  error.message = std::move(message);
+  context_.ledger.AddError(std::move(error));
+}
+
+void Recovery::NoteEnvironments(int worker, BinaryId binary, Outcome outcome,
+                                const std::string& message) {
+  BinaryState& state = binaries_[binary];
+  if (outcome == Outcome::kPassed) {
+    state.ever_ready = true;
+    context_.scheduler.AllowStarts(binary, true);
+    return;
+  }
+  if (outcome == Outcome::kSkipped) state.skipped_in = worker;
+  state.refusal = outcome == Outcome::kSkipped
+                      ? absl::StrCat("an Environment skipped all tests",
+                                     message.empty() ? "" : ": ", message)
+                      : "an Environment failed to set up";
+  FailStart(worker, binary, true);
+}
+
+void Recovery::FailStart(int worker, BinaryId binary, bool for_all) {
+  troubled_ = true;
+  context_.scheduler.Retire(worker, binary);
+  // Until one process gets through, trying each idle slot would only repeat it.
+  if (for_all && !binaries_[binary].ever_ready)
+    context_.scheduler.AllowStarts(binary, false);
+}
+
+bool Recovery::DrawRestart(int worker, const Occupant& occupant) {
+  const int64_t cap = context_.plan.max_restarts;
+  if (binaries_[occupant.binary].restarts++ < cap) return true;
+  troubled_ = true;
+  context_.scheduler.Retire(worker, occupant.binary);
+  AddError(
+      worker, occupant.binary, "restart budget",
+      absl::StrCat(WorkerName(worker),
+                   " died and is not replaced: the run may restart workers ",
+                   Plural(static_cast<size_t>(cap), "time"),
+                   ". Raise the cap with --parallel_max_restarts=N or "
+                   "--parallel_max_restarts=unlimited"));
+  return false;
+}
+
+void Recovery::Handle(int worker, const Ending& ending) {
+  Slot& slot = context_.scheduler.SlotOf(worker);
+  const Occupant occupant = *slot.occupant;
+  const bool was_given = slot.given;
+  // A unit that waited for this process to make way stays for the next one.
+  const bool stays = ending.kind == Ending::Kind::kOrderly && !was_given &&
+                     slot.unit && slot.CanRun(slot.unit->needs.binary);
+  const Unit rest = stays ? Unit() : context_.scheduler.Vacate(worker);
+  slot.occupant.reset();
+  if (ending.kind == Ending::Kind::kQuitEarly) {
+    if (!ending.started_a_test) FailStart(worker, occupant.binary, false);
+    if (was_given)
+      return Abandon(
+          rest, Verdict::kLost,
+          absl::StrCat(WorkerName(worker), " exited without running it"));
+  }
+  const bool may_run =
+      Recover(worker, occupant, ending, was_given ? rest.attempt : 1);
+  // Serial tests pass to the next host. Others that the worker never had are
+  // not its lease.
+  if (may_run || rest.needs.serial || !was_given) {
+    context_.scheduler.Requeue(rest);
+  } else {
+    Abandon(rest, Verdict::kLost,
+            absl::StrCat("leased to ", WorkerName(worker),
+                         ", which died with no restart left"));
+  }
+  AbandonOrphans();
+}
+
+bool Recovery::Recover(int worker, const Occupant& occupant,
+                       const Ending& ending, uint32_t attempt) {
+  switch (ending.kind) {
+    case Ending::Kind::kOrderly:
+    case Ending::Kind::kStopped:
+    case Ending::Kind::kQuitEarly:
+      return true;
+    case Ending::Kind::kOutOfResources:
+      RunWithFewerWorkers(worker, ending);
+      return true;
+    case Ending::Kind::kCrashed:
+      context_.scheduler.SlotOf(worker).has_crashed = true;
+      return attempt > 1 || DrawRestart(worker, occupant);
+    case Ending::Kind::kDied:
+    case Ending::Kind::kHung:
+      return RecoverOutsideTest(worker, occupant, ending);
+  }
+  return true;
+}
+
+bool Recovery::RecoverOutsideTest(int worker, const Occupant& occupant,
+                                  const Ending& ending) {
+  // It was going anyway.
+  if (occupant.leaving && ending.phase >= Phase::kSuiteTearDown) return true;
+  context_.scheduler.SlotOf(worker).has_crashed = true;
+  if (ending.phase == Phase::kSuiteSetUp) {
+    SuiteState& suite = suites_[ending.suite];
+    // A set-up that has worked before gets one more chance.
+    if (++suite.deaths == (suite.host ? 2 : 1) || suite.deaths > 2) {
+      troubled_ = true;
+      doomed_suites_.push_back(ending.suite);
+    }
+    if (suite.deaths > 1) return true;
+  } else if (!ending.started_a_test) {
+    // A replacement would die the same way, having run nothing either.
+    FailStart(worker, occupant.binary,
+              ending.phase != Phase::kProvisionHook &&
+                  ++binaries_[occupant.binary].failed_starts >= 2);
+    return true;
+  }
+  return ending.kind == Ending::Kind::kHung || DrawRestart(worker, occupant);
+}
+
+void Recovery::RunWithFewerWorkers(int worker, const Ending& ending) {
+  troubled_ = true;
+  context_.scheduler.Retire(worker, std::nullopt);
+  for (int other = 0; other < context_.plan.workers; ++other) {
+    if (context_.scheduler.SlotOf(other).occupant) {
+      return context_.ledger.Warn(
+          absl::StrCat("running with fewer workers than ",
+                       context_.plan.workers, ": ", ending.message));
+    }
+  }
+  RunError error;
+  error.worker = WorkerName(worker);
+  error.phase = PhaseName(ending.phase);
+  error.message = ending.message;
+  context_.ledger.AddError(std::move(error));
+}
+
+void Recovery::Abandon(const Unit& unit, Verdict verdict,
+                       const std::string& reason) {
+  for (const TestId test : unit.tests)
+    context_.ledger.Abandon(test, unit.iteration, verdict, reason);
+}
+
+void Recovery::AbandonOrphans() {
+  if (!troubled_) return;
+  for (const SuiteId suite : std::exchange(doomed_suites_, {})) {
+    const std::string reason = absl::StrCat(
+        "the ",
+        PhaseName(Phase::kSuiteSetUp, context_.catalog.suites[suite].name),
+        " killed or hung its worker");
+    for (const Unit& unit : context_.scheduler.Recall(suite))
+      Abandon(unit, Verdict::kLost, reason);
+  }
+  for (BinaryId binary = 0; binary < binaries_.size(); ++binary) {
+    if (context_.scheduler.CanAnySlotRun(binary)) continue;
+    const BinaryState& state = binaries_[binary];
+    const bool refused = !state.ever_ready && !state.refusal.empty();
+    for (const Unit& unit : context_.scheduler.Drain(binary)) {
+      Abandon(unit, refused ? Verdict::kSkipped : Verdict::kLost,
+              refused ? state.refusal : "no worker was left to run it");
+    }
+  }
+}
+
+bool Recovery::CanRunAnything() const {
+  const Catalog& catalog = context_.catalog;
+  return !troubled_ ||
+         std::any_of(catalog.suites.begin(), catalog.suites.end(),
+                     [&](const Suite& suite) {
+                       const auto first = catalog.tests.begin() + suite.first;
+                       return context_.scheduler.CanAnySlotRun(suite.binary) &&
+                              std::any_of(first, first + suite.size,
+                                          [](const Test& test) {
+                                            return test.selection ==
+                                                   Selection::kSelected;
+                                          });
+                     });
+}
+
+void Recovery::CheckEnvironments() {
+  for (BinaryId binary = 0; binary < binaries_.size(); ++binary) {
+    const BinaryState& state = binaries_[binary];
+    if (!state.ever_ready || !state.skipped_in) continue;
+    AddError(*state.skipped_in, binary, PhaseName(Phase::kEnvironmentSetUp),
+             "an Environment skipped in some workers and not in others; it "
+             "must decide alike in all");
+  }
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,103 @@
+// Decides which worker runs what. Leases are large, so that a test costs no
+// round trip; that is safe because their unstarted tails can be taken back.
+
+#ifndef GTEST_PARALLEL_CORE_SCHEDULER_H_
+#define GTEST_PARALLEL_CORE_SCHEDULER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gtest_parallel/core/backlog.h"
+#include "gtest_parallel/core/estimates.h"
+#include "gtest_parallel/core/grouping.h"
+#include "gtest_parallel/core/plan.h"
+#include "gtest_parallel/core/pool.h"
+#include "gtest_parallel/core/slot.h"
+#include "gtest_parallel/model/catalog.h"
+
+namespace gtest_parallel::internal {
+
+class Scheduler {
+ public:
+  Scheduler(const Catalog& catalog, const Plan& plan,
+            const Estimates& estimates, Pool& pool);
+
+  Slot& SlotOf(int worker) { return slots_[static_cast<size_t>(worker)]; }
+  const Slot& SlotOf(int worker) const {
+    return slots_[static_cast<size_t>(worker)];
+  }
+  const Backlog& backlog() const { return backlog_; }
+
+  // Queues one binary's tests of an iteration; by the history, if `prioritise`.
+  void Add(const std::vector<TestId>& tests, int64_t iteration,
+           bool prioritise);
+  void AddRerun(TestId test, int64_t iteration, uint32_t attempt, Duration due);
+  // Puts tests that never started at the head of the queue.
+  void Requeue(const Unit& unit);
+  void ReleaseDue(Duration now) { backlog_.ReleaseDue(now); }
+
+  // Finds a unit for a slot that has none: from the queue, or from another
+  // lease.
+  bool AssignQueued(int worker);
+  bool AssignShared(int worker, Duration now);
+  // Whether the occupant can run `unit`, or must make way for a new process.
+  bool Fits(const Occupant& occupant, const Unit& unit) const;
+  // Whether work that the slot's idle occupant could run may yet turn up.
+  bool MayBeNeeded(int worker) const;
+  bool HasTestsToShare() const;
+
+  // False if the slot's lease holds no such test to start next.
+  bool NoteStart(int worker, TestId test);
+  // Takes back what the slot has not claimed; nothing, from a batch under way.
+  Unit TakeBack(int worker);
+  // Empties the slot of its unit, and returns the tests that never started.
+  Unit Vacate(int worker);
+
+  // Takes the suite's unstarted tests out of the queue and of all leases.
+  std::vector<Unit> Recall(SuiteId suite);
+  // From now on one process runs all of the suite; `host`'s, if it has begun
+  // to.
+  void KeepWhole(SuiteId suite, std::optional<int> host);
+  bool IsKeptWhole(SuiteId suite) const { return grouping_.IsKeptWhole(suite); }
+  // Takes the queued units of one binary, or of all.
+  std::vector<Unit> Drain(std::optional<BinaryId> binary);
+
+  // The slot runs no more tests: of `binary`, or at all.
+  void Retire(int worker, std::optional<BinaryId> binary);
+  // Whether new processes may be started for the binary.
+  void AllowStarts(BinaryId binary, bool allowed) {
+    starts_allowed_[binary] = allowed;
+  }
+  bool CanAnySlotRun(BinaryId binary) const;
+
+ private:
+  bool CanRun(const Slot& slot, BinaryId binary) const;
+  bool CanTake(int worker, const Needs& needs) const;
+  std::optional<int> SerialHost(BinaryId binary) const;
+  bool IsShareable(const Slot& slot) const;
+  bool IsFirstSerialLane(const Needs& needs) const;
+  bool Share(int from, int worker, Duration now);
+  // Cuts the lease to `keep` tests, or as few as can be, and returns how many.
+  size_t Shorten(const Slot& slot, size_t keep);
+  Unit CutTail(Slot& slot, size_t keep);
+  void Assign(int worker, Unit unit);
+
+  const Catalog& catalog_;
+  const Plan& plan_;
+  const Estimates& estimates_;
+  Pool& pool_;
+  Grouping grouping_;
+  Backlog backlog_;
+  std::vector<Slot> slots_;
+  std::vector<bool> starts_allowed_;  // By BinaryId.
+  std::set<std::string> held_locks_;
+  int cpus_in_use_ = 0;
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_CORE_SCHEDULER_H_

@@ -1,0 +1,77 @@
+#include "gtest_parallel/core/sharing.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace gtest_parallel::internal {
+namespace {
+
+// About what it costs to move a lease.
+constexpr Duration kLeastGain = std::chrono::microseconds(200);
+
+// How much longer the occupant's present test or phase will take. Past any
+// estimate, the best guess is: as long again as it has taken.
+Duration Wait(const Slot& slot, const Estimates& estimates, Duration now) {
+  if (!slot.occupant) return {};
+  const Duration elapsed = now - slot.occupant->busy_since;
+  const Duration expected =
+      slot.occupant->test ? estimates.Time(*slot.occupant->test) : Duration();
+  return elapsed < expected ? expected - elapsed : elapsed;
+}
+
+}  // namespace
+
+size_t TestsToKeep(const Slot& busy, const Helper& helper,
+                   const Catalog& catalog, const Estimates& estimates,
+                   Duration now) {
+  const std::vector<TestId>& tests = busy.unit->tests;
+  const auto suite_at = [&](size_t index) {
+    return catalog.tests[tests[index]].suite;
+  };
+  const std::optional<SuiteId> entered =
+      busy.given ? busy.occupant->suite : std::nullopt;
+  // The set-up that the busy worker is spared if it stops before this test.
+  const auto entry_cost = [&](size_t index) {
+    const bool enters = index == busy.started
+                            ? entered != suite_at(index)
+                            : suite_at(index - 1) != suite_at(index);
+    return enters ? estimates.Overhead(suite_at(index)) : Duration();
+  };
+  // While no worker has started, all start alike, and any split is a gain.
+  const bool at_outset =
+      !helper.has_process && !estimates.StartUp(busy.unit->needs.binary);
+  const Duration wait = at_outset ? Duration() : Wait(busy, estimates, now);
+
+  Duration busy_end = wait;
+  for (size_t index = busy.started; index < tests.size(); ++index)
+    busy_end += entry_cost(index) + estimates.Time(tests[index]);
+  Duration helper_end = helper.start_up;
+  Duration best_end = busy_end - (at_outset ? Duration() : kLeastGain);
+  size_t keep = tests.size();
+  for (size_t index = tests.size();
+       index-- > busy.started && helper_end < busy_end;) {
+    const SuiteId suite = suite_at(index);
+    if ((index + 1 == tests.size() || suite_at(index + 1) != suite) &&
+        helper.suite != suite) {
+      const bool being_set_up =
+          entered == suite && busy.occupant->in_suite_set_up;
+      helper_end += std::max(estimates.Overhead(suite),
+                             being_set_up ? 2 * wait : Duration());
+    }
+    helper_end += estimates.Time(tests[index]);
+    busy_end -= entry_cost(index) + estimates.Time(tests[index]);
+    if (std::max(helper_end, busy_end) < best_end) {
+      best_end = std::max(helper_end, busy_end);
+      keep = index;
+    }
+  }
+  // Estimates can be wrong by any factor, so a test never waits long behind
+  // another for want of a gain that shows in them.
+  const bool held_up =
+      keep == tests.size() && busy.occupant && busy.occupant->test &&
+      wait > kLeastGain +
+                 2 * (helper.start_up + estimates.Overhead(suite_at(keep - 1)));
+  return held_up ? busy.started + busy.Unstarted() / 2 : keep;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,50 @@
+#ifndef GTEST_PARALLEL_CORE_UNIT_H_
+#define GTEST_PARALLEL_CORE_UNIT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/time.h"
+
+namespace gtest_parallel::internal {
+
+// What a unit needs before it can be handed out.
+struct Needs {
+  BinaryId binary = 0;
+  bool serial = false;
+  std::vector<std::string> locks;
+  int cpus = 1;
+  std::optional<int> host;  // Only this worker will do.
+
+  // Whether it takes more than a free worker.
+  bool IsGuarded() const { return !locks.empty() || cpus > 1 || host; }
+  auto Tie() const { return std::tie(binary, serial, locks, cpus, host); }
+  bool operator<(const Needs& other) const { return Tie() < other.Tie(); }
+  bool operator==(const Needs& other) const { return Tie() == other.Tie(); }
+};
+
+// Tests that wait, or are leased, together.
+struct Unit {
+  Needs needs;
+  int64_t iteration = 0;
+  uint32_t attempt = 1;
+  bool whole = false;        // It may not be divided among processes.
+  bool own_process = false;  // No other test may run in its process.
+  bool death_tests = false;  // It starts with a death-test suite.
+  std::vector<TestId> tests;
+  Duration weight{};
+
+  bool NeedsFreshProcess() const { return own_process || attempt > 1; }
+  // The same kind of unit, without tests.
+  Unit EmptyCopy() const {
+    return {needs, iteration, attempt, whole, own_process, death_tests, {}, {}};
+  }
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_CORE_UNIT_H_

@@ -1,0 +1,47 @@
+// The timers of one process: its limit, the notices when it has none, and the
+// steps by which it is stopped. All times are on the active clock.
+
+#ifndef GTEST_PARALLEL_CORE_WATCHDOG_H_
+#define GTEST_PARALLEL_CORE_WATCHDOG_H_
+
+#include <optional>
+
+#include "gtest_parallel/core/pool.h"
+#include "gtest_parallel/model/time.h"
+
+namespace gtest_parallel::internal {
+
+class Watchdog {
+ public:
+  // A fresh timer, for a test or a phase.
+  void Restart(Duration now, Duration limit);
+  // Nothing is timed while a worker waits for us.
+  void Pause() { limit_at_ = notice_at_ = kNever; }
+  // Moves the limit a little way past `now`.
+  void Extend(Duration now);
+  // From now on only the steps of stopping are due, starting with `first`.
+  void BeginStopping(Duration now, Force first);
+
+  Duration NextDue() const;
+  Duration Elapsed(Duration now) const { return now - started_; }
+  bool IsPastLimit(Duration now) const { return now >= limit_at_; }
+  // True once a minute, for what has no limit.
+  bool TakeNotice(Duration now);
+  // The next step of stopping, if it is due.
+  std::optional<Force> TakeForce(Duration now);
+
+ private:
+  Duration started_{};
+  Duration limit_at_ = kNever;
+  Duration notice_at_ = kNever;
+  Duration force_at_ = kNever;
+  Force next_force_ = Force::kStacks;
+};
+
+// How long a process has between SIGTERM and SIGKILL, and to finish by itself
+// when the run is cancelled.
+inline constexpr Duration kGrace = std::chrono::seconds(1);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_CORE_WATCHDOG_H_
