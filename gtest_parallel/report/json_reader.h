@@ -3,6 +3,7 @@
 #ifndef GTEST_PARALLEL_REPORT_JSON_READER_H_
 #define GTEST_PARALLEL_REPORT_JSON_READER_H_
 
+#include <chrono>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -11,14 +12,27 @@
 
 namespace gtest_parallel::internal {
 
+// Longer times are refused, so that sums of a few cannot overflow.
+inline constexpr Duration kLongestReportedTime =
+    std::chrono::seconds(1'000'000'000);
+
 // The catalog holds only the tests that the report names, and the processes
-// only those that ran an attempt; there are no spans. Counts and status are as
-// stated, even where the entries do not bear them out. Unknown fields are
-// ignored, and a newer schema is refused.
+// only those that ran an attempt; there are no spans, and standings are blank.
+// Counts and status are as stated, even where the entries do not bear them out.
+// Unknown fields are ignored, and a newer schema is refused.
 absl::StatusOr<RunRecord> ParseJsonReport(absl::string_view text);
 
 // Errors name the file.
 absl::StatusOr<RunRecord> ReadJsonReport(const std::string& path);
+
+// A record has no place for the collection hash that its report states.
+struct StatedReport {
+  RunRecord record;
+  std::string collection_hash;
+};
+
+absl::StatusOr<StatedReport> ParseStatedReport(absl::string_view text);
+absl::StatusOr<StatedReport> ReadStatedReport(const std::string& path);
 
 }  // namespace gtest_parallel::internal
 

@@ -1,0 +1,74 @@
+// What GoogleTest's XML and JSON reports have in common: which suites and
+// cases there are, in what order, and what they add up to. Cases are made one
+// at a time, so that a long run is never in memory twice.
+
+#ifndef GTEST_PARALLEL_REPORT_GTEST_LAYOUT_H_
+#define GTEST_PARALLEL_REPORT_GTEST_LAYOUT_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "gtest_parallel/model/record.h"
+#include "gtest_parallel/report/gtest_case.h"
+
+namespace gtest_parallel::internal {
+
+struct CaseTotals {
+  uint64_t tests = 0;
+  uint64_t failures = 0;
+  uint64_t errors = 0;
+  uint64_t skipped = 0;
+  uint64_t disabled = 0;
+};
+
+struct GtestSuite {
+  std::string name;  // With several binaries, "binary.Suite".
+  std::optional<std::string> type_param;
+  bool modern = false;  // Binary::modern_googletest.
+  CaseTotals totals;
+  std::optional<Duration> start;
+  Duration elapsed{};  // The sum of its cases.
+  Properties properties;
+  std::vector<TestId> tests;
+  std::vector<GtestCase> phases;  // What went wrong outside its tests.
+};
+
+// Unless the run passed, the totals hold a failure or an error.
+class GtestLayout {
+ public:
+  // `record` must outlive the layout.
+  explicit GtestLayout(const RunRecord& record);
+
+  const std::vector<GtestSuite>& suites() const { return suites_; }
+  const CaseTotals& totals() const { return totals_; }
+  // Of the last iteration, if the run was shuffled.
+  std::optional<int> seed() const { return seed_; }
+  bool modern() const { return modern_; }
+
+  void ForEachCase(const GtestSuite& suite,
+                   const std::function<void(const GtestCase&)>& visit) const;
+  // What never started has the epoch for its timestamp, as in stock.
+  absl::Time Timestamp(std::optional<Duration> start) const;
+
+ private:
+  void ChooseResults();
+  // Returns each suite's index in suites_, by SuiteId.
+  std::vector<std::optional<size_t>> AddSuites();
+  GtestSuite NewSuite(SuiteId id) const;
+  void Count(GtestSuite& suite) const;
+
+  const RunRecord& record_;
+  std::vector<const TestResult*> shown_;  // By TestId.
+  std::vector<GtestSuite> suites_;
+  CaseTotals totals_;
+  std::optional<int> seed_;
+  bool modern_;
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_REPORT_GTEST_LAYOUT_H_

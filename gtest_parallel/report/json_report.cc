@@ -1,0 +1,310 @@
+#include "gtest_parallel/report/json_report.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/time.h"
+#include "gtest_parallel/model/text.h"
+#include "nlohmann/json.hpp"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// The text of one object, on one line.
+class Object {
+ public:
+  Object& Raw(absl::string_view key, const absl::AlphaNum& json) {
+    absl::StrAppend(&fields_, fields_.empty() ? "\"" : ", \"", key,
+                    "\": ", json);
+    return *this;
+  }
+  Object& String(absl::string_view key, absl::string_view text) {
+    return Raw(key, QuoteJson(text));
+  }
+  Object& StringIfAny(absl::string_view key, absl::string_view text) {
+    return text.empty() ? *this : String(key, text);
+  }
+  Object& ArrayIfAny(absl::string_view key, absl::string_view json) {
+    return json == "[]" ? *this : Raw(key, json);
+  }
+  Object& Bool(absl::string_view key, bool value) {
+    return Raw(key, value ? "true" : "false");
+  }
+  Object& Seconds(absl::string_view key, Duration time) {
+    return Raw(key, absl::StrFormat("%.9f", ToSeconds(time)));
+  }
+
+  const std::string& fields() const { return fields_; }
+  std::string Text() const { return absl::StrCat("{", fields_, "}"); }
+
+ private:
+  std::string fields_;
+};
+
+template <typename Items, typename Format>
+std::string Array(const Items& items, Format format) {
+  const auto append = [&](std::string* text, const auto& item) {
+    *text += format(item);
+  };
+  return absl::StrCat("[", absl::StrJoin(items, ", ", append), "]");
+}
+
+std::string Strings(const std::vector<std::string>& strings) {
+  return Array(strings, QuoteJson);
+}
+
+// An array, because the order of properties shows in the XML.
+std::string PropertiesText(const Properties& properties) {
+  return Array(properties, [](const auto& entry) {
+    return Object()
+        .String("name", entry.first)
+        .String("value", entry.second)
+        .Text();
+  });
+}
+
+std::string DiagnosisText(const Diagnosis& diagnosis) {
+  return Object()
+      .String("kind", Name(diagnosis.kind))
+      .Raw("culprits", Strings(diagnosis.culprits))
+      .String("explanation", diagnosis.explanation)
+      .Text();
+}
+
+Object PartObject(const Part& part, size_t output_offset) {
+  Object object;
+  object.String("file", part.file)
+      .Raw("line", part.line)
+      .String("message", part.message)
+      .Raw("trace", Strings(part.trace));
+  if (output_offset > 0) object.Raw("output_offset", output_offset);
+  return object;
+}
+
+void AddParts(const Attempt& attempt, Object& object) {
+  std::vector<Object> failures;
+  std::vector<Object> skips;
+  const absl::string_view output = attempt.output;
+  // Offsets are into the output as it is written, where bad bytes have grown.
+  size_t position = 0;
+  size_t offset = 0;
+  for (const Part& part : attempt.parts) {
+    const size_t next =
+        std::clamp(part.output_position, position, output.size());
+    offset += ValidUtf8(output.substr(position, next - position)).size();
+    position = next;
+    (part.is_skip ? skips : failures).push_back(PartObject(part, offset));
+    if (part.is_skip) skips.back().Raw("after_failures", failures.size());
+  }
+  const auto text = [](const Object& part) { return part.Text(); };
+  object.Raw("failures", Array(failures, text))
+      .ArrayIfAny("skips", Array(skips, text));
+}
+
+std::string SubtestText(const Subtest& subtest) {
+  return Object()
+      .String("name", subtest.name)
+      .String("outcome", Name(subtest.outcome))
+      .Text();
+}
+
+std::string AttemptText(const RunRecord& record, const Attempt& attempt) {
+  const ProcessRecord& process = record.processes[attempt.process];
+  const ExitStatus& exit = attempt.exit;
+  Object object;
+  object.String("outcome", Name(attempt.outcome))
+      .String("worker", WorkerName(process.worker))
+      .String("worker_uuid", process.uuid)
+      .Seconds("start", attempt.start)
+      .Seconds("seconds", attempt.elapsed)
+      .Raw("signal", exit.signal.empty() ? "null" : QuoteJson(exit.signal))
+      .Raw("exit_status", exit.code ? absl::StrCat(*exit.code) : "null")
+      .StringIfAny("cause", attempt.cause)
+      .String("output", attempt.output)
+      .Raw("subtests", Array(attempt.subtests, SubtestText));
+  AddParts(attempt, object);
+  return object.ArrayIfAny("properties", PropertiesText(attempt.properties))
+      .ArrayIfAny("sanitizer_reports", Strings(attempt.sanitizer_reports))
+      .Text();
+}
+
+Object TestObject(const Catalog& catalog, TestId id) {
+  const Test& test = catalog.tests[id];
+  const Suite& suite = catalog.SuiteOf(id);
+  Object object;
+  object.String("binary", catalog.BinaryOf(id).name)
+      .String("name", catalog.FullName(id));
+  if (suite.name.find('.') != std::string::npos) {
+    object.String("suite", suite.name);
+  }
+  object.String("file", catalog.files[test.file])
+      .Raw("line", test.line)
+      .Raw("position", id - catalog.TestsOf(suite.binary).first);
+  if (test.value_param) object.String("value_param", *test.value_param);
+  if (suite.type_param) object.String("type_param", *suite.type_param);
+  return object;
+}
+
+std::string ResultText(const RunRecord& record, const TestResult& result) {
+  const auto attempt_text = [&](const Attempt& attempt) {
+    return AttemptText(record, attempt);
+  };
+  Object object = TestObject(record.catalog, result.test);
+  object.Raw("iteration", result.iteration)
+      .String("verdict", Name(result.verdict))
+      .StringIfAny("reason", result.reason)
+      .Raw("attempts", Array(result.attempts, attempt_text));
+  if (result.diagnosis) {
+    object.Raw("diagnosis", DiagnosisText(*result.diagnosis));
+  }
+  return object.Text();
+}
+
+std::string ErrorText(const RunRecord& record, const RunError& error) {
+  const bool assertion = error.kind == RunError::Kind::kFailure;
+  Object object;
+  object.String("kind", assertion ? "failure" : "worker_error")
+      .String("worker", error.worker)
+      .String("phase", error.phase)
+      .String("message", error.message);
+  if (error.suite) {
+    const Suite& suite = record.catalog.suites[*error.suite];
+    object.String("binary", record.catalog.binaries[suite.binary].name)
+        .String("suite", suite.name);
+  } else {
+    object.StringIfAny("binary", error.binary);
+  }
+  if (error.part) object.Raw("failure", PartObject(*error.part, 0).Text());
+  if (error.diagnosis) object.Raw("diagnosis", DiagnosisText(*error.diagnosis));
+  return object.StringIfAny("output", error.output)
+      .ArrayIfAny("sanitizer_reports", Strings(error.sanitizer_reports))
+      .Raw("occurrences", error.occurrences)
+      .Text();
+}
+
+absl::string_view MainName(Driver driver) {
+  if (driver == Driver::kOpaque) return "other";
+  return driver == Driver::kStock ? "stock" : "gtest_parallel";
+}
+
+std::string BinaryText(const Binary& binary) {
+  return Object()
+      .String("name", binary.name)
+      .String("path", binary.path)
+      .Raw("rerun_arguments", Strings(binary.rerun_arguments))
+      .String("main", MainName(binary.driver))
+      .Bool("modern_googletest", binary.modern_googletest)
+      .String("collection_hash", absl::StrCat(absl::Hex(binary.collection_hash,
+                                                        absl::kZeroPad16)))
+      .Text();
+}
+
+std::string CountsText(const Counts& counts) {
+  Object object;
+  object.Raw("selected", counts.selected);
+  for (const Verdict verdict : kAllVerdicts) {
+    object.Raw(Name(verdict), counts[verdict]);
+  }
+  return object.Text();
+}
+
+Object RunObject(const RunRecord& record, absl::string_view collection_hash) {
+  const Counts& counts = record.counts;
+  Object object;
+  object.Raw("schema", kReportSchema)
+      .String("status", Name(record.status))
+      .StringIfAny("interrupted_by", record.interrupted_by)
+      .String("collection_hash", collection_hash)
+      .Raw("seed", record.seed)
+      .Raw("shard", Object()
+                        .Raw("index", record.shard.index)
+                        .Raw("total", record.shard.total)
+                        .Text())
+      .Raw("counts", CountsText(counts))
+      .Raw("totals", Object()
+                         .Raw("reruns", counts.reruns)
+                         .Raw("subtests", counts.subtests)
+                         .Raw("failed_subtests", counts.failed_subtests)
+                         .Text());
+  if (counts.Settled() > record.results.size()) {
+    object.Raw("omitted_tests", counts.Settled() - record.results.size());
+  }
+  object.String("run_id", record.run_id)
+      .String("started", absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ",
+                                          absl::FromChrono(record.started),
+                                          absl::UTCTimeZone()))
+      .Seconds("seconds", record.elapsed)
+      .Raw("workers", record.workers)
+      .String("filter", record.filter)
+      .Bool("also_run_disabled", record.also_run_disabled)
+      .Bool("shuffled", record.shuffled)
+      .Raw("repeat", record.repeat)
+      .Bool("fail_on_flaky", record.fail_on_flaky)
+      .Raw("warnings", Strings(record.warnings))
+      .ArrayIfAny("properties", PropertiesText(record.properties));
+  return object;
+}
+
+template <typename Items, typename Format>
+void WriteLines(absl::string_view key, const Items& items, Format format,
+                std::ostream& out) {
+  out << ",\n \"" << key << "\": [";
+  const char* separator = "\n  ";
+  for (const auto& item : items) {
+    out << std::exchange(separator, ",\n  ") << format(item);
+  }
+  out << (items.empty() ? "]" : "\n ]");
+}
+
+}  // namespace
+
+std::string QuoteJson(absl::string_view bytes) {
+  return nlohmann::json(ValidUtf8(bytes)).dump();
+}
+
+void WriteJsonReport(const RunRecord& record, std::ostream& out) {
+  WriteJsonReportWithHash(record, record.catalog.CollectionHash(), out);
+}
+
+void WriteJsonReportWithHash(const RunRecord& record,
+                             absl::string_view collection_hash,
+                             std::ostream& out) {
+  const Catalog& catalog = record.catalog;
+  std::vector<TestId> disabled;
+  for (TestId id = 0; id < catalog.tests.size(); ++id) {
+    if (catalog.tests[id].selection == Selection::kDisabled) {
+      disabled.push_back(id);
+    }
+  }
+  const auto result_text = [&](const TestResult& result) {
+    return ResultText(record, result);
+  };
+  const auto test_text = [&](TestId id) {
+    return TestObject(catalog, id).Text();
+  };
+  const auto suite_text = [&](const auto& entry) {
+    const Suite& suite = catalog.suites[entry.first];
+    return Object()
+        .String("binary", catalog.binaries[suite.binary].name)
+        .String("suite", suite.name)
+        .Raw("properties", PropertiesText(entry.second))
+        .Text();
+  };
+  const auto error_text = [&](const RunError& error) {
+    return ErrorText(record, error);
+  };
+  out << "{" << RunObject(record, collection_hash).fields();
+  WriteLines("binaries", catalog.binaries, BinaryText, out);
+  WriteLines("tests", record.results, result_text, out);
+  WriteLines("disabled", disabled, test_text, out);
+  WriteLines("suite_properties", record.suite_properties, suite_text, out);
+  WriteLines("errors", record.errors, error_text, out);
+  out << "}\n";
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,29 @@
+// Joins the reports of shards into the record of one run, and reconciles them
+// across machines.
+
+#ifndef GTEST_PARALLEL_REPORT_MERGE_H_
+#define GTEST_PARALLEL_REPORT_MERGE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/report/json_reader.h"
+
+namespace gtest_parallel::internal {
+
+struct ShardReport {
+  std::string path;
+  // An error's message names the file.
+  absl::StatusOr<StatedReport> report;
+};
+
+// Whatever keeps the shards from being one whole run is a worker error in the
+// phase "merge", so the run is broken. The first readable report sets the
+// build, the filter and the number of shards; the results of one that differs,
+// or that repeats a shard, are left out.
+StatedReport MergeShards(std::vector<ShardReport> shards);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_REPORT_MERGE_H_

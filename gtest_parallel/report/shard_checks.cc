@@ -1,0 +1,212 @@
+#include "gtest_parallel/report/shard_checks.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gtest_parallel/model/text.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using Problems = std::vector<std::string>;
+
+const RunRecord& RecordOf(const ShardReport& shard) {
+  return shard.report->record;
+}
+
+std::string Label(const ShardReport& shard) {
+  return absl::StrCat("shard ", RecordOf(shard).shard.index, " (", shard.path,
+                      ")");
+}
+
+// What decides which tests a shard selects, and how often it runs them.
+std::string SelectionFlags(const RunRecord& record) {
+  return absl::StrCat(
+      "--gtest_filter=", ShellWord(record.filter),
+      record.also_run_disabled ? " --gtest_also_run_disabled_tests" : "",
+      record.repeat == 1 ? "" : absl::StrCat(" --gtest_repeat=", record.repeat));
+}
+
+// Empty if `shard` can be of the same run as `first`.
+std::string Difference(const ShardReport& shard, const ShardReport& first) {
+  const auto contrast = [&](absl::string_view what, const absl::AlphaNum& own,
+                            const absl::AlphaNum& other) {
+    return absl::StrCat(Label(shard), " ", what, " ", own, ", against ", other,
+                        " in ", first.path,
+                        "; its results are left out. Run every shard from one "
+                        "build, with the same flags");
+  };
+  if (shard.report->collection_hash != first.report->collection_hash) {
+    return contrast("is of a different build: its collection hash is",
+                    shard.report->collection_hash,
+                    first.report->collection_hash);
+  }
+  const RunRecord& own = RecordOf(shard);
+  const RunRecord& other = RecordOf(first);
+  if (own.shard.total != other.shard.total) {
+    return contrast("is of a different split: its number of shards is",
+                    own.shard.total, other.shard.total);
+  }
+  if (SelectionFlags(own) != SelectionFlags(other)) {
+    return contrast("selected its tests differently: with", SelectionFlags(own),
+                    SelectionFlags(other));
+  }
+  return "";
+}
+
+// Runs of missing shards are named as one, so `total` can be any size.
+void CheckNoneIsMissing(const std::set<int>& present, int total,
+                        Problems& problems) {
+  int next = 0;
+  const auto reach = [&](int index) {
+    if (index == next) return;
+    const bool one = index == next + 1;
+    problems.push_back(absl::StrCat(
+        one ? "shard " : "shards ", next,
+        one ? "" : absl::StrCat(" to ", index - 1), " of ", total,
+        one ? " is missing: its" : " are missing: their",
+        " tests have no verdict. Pass the report of every GTEST_SHARD_INDEX "
+        "from 0 to ",
+        total - 1));
+  };
+  for (const int index : present) {
+    reach(index);
+    next = index + 1;
+  }
+  reach(total);
+}
+
+std::vector<ShardReport> KeepOneRun(std::vector<ShardReport> shards,
+                                    Problems& problems) {
+  std::map<int, ShardReport*> kept;
+  std::set<int> present;
+  const ShardReport* first = nullptr;
+  for (ShardReport& shard : shards) {
+    if (!shard.report.ok()) {
+      problems.emplace_back(shard.report.status().message());
+      continue;
+    }
+    if (first == nullptr) first = &shard;
+    const Shard place = RecordOf(shard).shard;
+    if (place.total == RecordOf(*first).shard.total) {
+      present.insert(place.index);
+    }
+    if (std::string text = Difference(shard, *first); !text.empty()) {
+      problems.push_back(std::move(text));
+    } else if (!kept.emplace(place.index, &shard).second) {
+      problems.push_back(absl::StrCat(
+          Label(shard), " is a duplicate of ", kept[place.index]->path,
+          "; its results are left out. Pass one report a shard"));
+    }
+  }
+  if (first != nullptr) {
+    CheckNoneIsMissing(present, RecordOf(*first).shard.total, problems);
+  }
+  std::vector<ShardReport> run;
+  run.reserve(kept.size());
+  for (const auto& [index, shard] : kept) run.push_back(std::move(*shard));
+  return run;
+}
+
+// Returns whether the shard lists every test that it counts.
+bool CheckCounts(ShardReport& shard, Problems& problems) {
+  RunRecord& record = shard.report->record;
+  Counts& stated = record.counts;
+  Counts listed;
+  for (const TestResult& result : record.results) ++listed[result.verdict];
+  // An endless run keeps only some of its results.
+  const bool endless = record.repeat < 0;
+  std::vector<std::string> gaps;
+  if (stated.Settled() != stated.selected) {
+    gaps.push_back(absl::StrCat(stated.selected, " selected but ",
+                                Plural(stated.Settled(), "verdict")));
+  }
+  for (const Verdict verdict : kAllVerdicts) {
+    if (listed[verdict] > stated[verdict] ||
+        (listed[verdict] < stated[verdict] && !endless)) {
+      gaps.push_back(absl::StrCat(stated[verdict], " ", Name(verdict), " but ",
+                                  listed[verdict], " listed"));
+    }
+  }
+  if (gaps.empty()) return listed.Settled() == stated.selected;
+  problems.push_back(absl::StrCat(Label(shard),
+                                  " is truncated or was altered: it counts ",
+                                  absl::StrJoin(gaps, ", "), ". Run it again"));
+  stated.selected = std::max(stated.selected, listed.Settled());
+  stated.verdicts = listed.verdicts;
+  stated[Verdict::kLost] += stated.selected - listed.Settled();
+  return false;
+}
+
+void CheckStatus(const ShardReport& shard, Problems& problems) {
+  const RunRecord& record = RecordOf(shard);
+  if (record.status == RunStatus::kInterrupted) {
+    problems.push_back(absl::StrCat(Label(shard), " was interrupted by ",
+                                    record.interrupted_by, ". Run it again"));
+  } else if (record.status != Judge(record)) {
+    problems.push_back(absl::StrCat(
+        Label(shard), " has the status \"", Name(record.status),
+        "\", but its counts and errors amount to \"", Name(Judge(record)),
+        "\". Run it again"));
+  }
+}
+
+// Shards may each have their own name for the one binary of a build.
+void AgreeOnBinaryName(std::vector<ShardReport>& shards) {
+  const std::string* name = nullptr;
+  for (ShardReport& shard : shards) {
+    std::vector<Binary>& binaries = shard.report->record.catalog.binaries;
+    if (binaries.size() != 1) continue;
+    if (name == nullptr) name = &binaries[0].name;
+    binaries[0].name = *name;
+  }
+}
+
+// Stock deals a binary's tests out in turn, from shard 0. So a shard has as
+// many as any before it, or one fewer.
+void CheckSizes(const std::vector<const ShardReport*>& shards,
+                Problems& problems) {
+  std::map<std::string, std::vector<size_t>> sizes;
+  for (size_t i = 0; i < shards.size(); ++i) {
+    const Catalog& catalog = RecordOf(*shards[i]).catalog;
+    for (TestId id = 0; id < catalog.tests.size(); ++id) {
+      if (catalog.tests[id].selection != Selection::kSelected) continue;
+      const std::string& binary = catalog.BinaryOf(id).name;
+      ++sizes.try_emplace(binary, shards.size()).first->second[i];
+    }
+  }
+  for (const auto& [binary, size] : sizes) {
+    for (size_t i = 1; i < size.size(); ++i) {
+      if (size[i] <= size[i - 1] && size[i] + 1 >= size[0]) continue;
+      const size_t other = size[i] > size[i - 1] ? i - 1 : 0;
+      problems.push_back(absl::StrCat(
+          Label(*shards[other]), " has ", Plural(size[other], "test"), " of ",
+          binary, " and ", Label(*shards[i]), " has ", size[i],
+          ", which GoogleTest's sharding cannot give: tests are missing. Run "
+          "every shard with the same flags"));
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> CheckShards(std::vector<ShardReport>& shards) {
+  Problems problems;
+  if (shards.empty()) problems.emplace_back("there is no report to merge");
+  shards = KeepOneRun(std::move(shards), problems);
+  AgreeOnBinaryName(shards);
+  std::vector<const ShardReport*> complete;
+  for (ShardReport& shard : shards) {
+    CheckStatus(shard, problems);
+    if (CheckCounts(shard, problems)) complete.push_back(&shard);
+  }
+  CheckSizes(complete, problems);
+  return problems;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,201 @@
+// gtest_parallel_merge: joins the JSON reports of shards into one run.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/report/gtest_json.h"
+#include "gtest_parallel/report/gtest_xml.h"
+#include "gtest_parallel/report/json_reader.h"
+#include "gtest_parallel/report/json_report.h"
+#include "gtest_parallel/report/merge.h"
+#include "gtest_parallel/report/style.h"
+#include "gtest_parallel/report/summary.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr absl::string_view kHelp =
+    R"(Usage: gtest_parallel_merge [FLAG]... REPORT...
+
+Joins the --parallel_report files of a run's shards, checks that they are one
+whole run, and prints its summary.
+
+  --parallel_report=FILE    write the joined JSON report
+  --gtest_output=xml:FILE   write it in GoogleTest's XML format
+  --gtest_output=json:FILE  write it in GoogleTest's JSON format
+  --help                    print this text
+
+Exit status: 0 passed, 1 failed, 2 bad usage, 3 broken (as when a shard is
+missing, duplicated, unreadable, interrupted or of another build).
+)";
+
+struct Output {
+  enum class Format : uint8_t { kReport, kGtestXml, kGtestJson };
+
+  Format format;
+  std::string path;
+};
+
+struct Arguments {
+  bool help = false;
+  std::vector<std::string> inputs;
+  std::vector<Output> outputs;
+};
+
+absl::Status BadArgument(absl::string_view argument, absl::string_view cause) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(ShellWord(argument), ": ", cause));
+}
+
+absl::StatusOr<Output> ParseOutputFlag(absl::string_view flag) {
+  absl::string_view path = flag;
+  Output::Format format = Output::Format::kReport;
+  if (absl::ConsumePrefix(&path, "--gtest_output=xml:")) {
+    format = Output::Format::kGtestXml;
+  } else if (absl::ConsumePrefix(&path, "--gtest_output=json:")) {
+    format = Output::Format::kGtestJson;
+  } else if (!absl::ConsumePrefix(&path, "--parallel_report=")) {
+    return BadArgument(flag,
+                       "the flags are --parallel_report=FILE, "
+                       "--gtest_output=xml:FILE and --gtest_output=json:FILE");
+  }
+  if (path.empty()) return BadArgument(flag, "the file's name is missing");
+  return Output{format, std::string(path)};
+}
+
+absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
+  Arguments arguments;
+  bool flags_ended = false;
+  for (std::string& word : words) {
+    if (flags_ended || !absl::StartsWith(word, "-")) {
+      arguments.inputs.push_back(std::move(word));
+    } else if (word == "--") {
+      flags_ended = true;
+    } else if (word == "--help" || word == "-h") {
+      arguments.help = true;
+      return arguments;
+    } else {
+      absl::StatusOr<Output> output = ParseOutputFlag(word);
+      if (!output.ok()) return output.status();
+      arguments.outputs.push_back(*std::move(output));
+    }
+  }
+  if (arguments.inputs.empty()) {
+    return absl::InvalidArgumentError("no report was given");
+  }
+  return arguments;
+}
+
+bool SameFile(const std::string& a, const std::string& b) {
+  const std::optional<std::string> identity = os::FileIdentity(a);
+  return os::AbsolutePath(a) == os::AbsolutePath(b) ||
+         (identity && identity == os::FileIdentity(b));
+}
+
+// Nothing is removed until every output is known to be no input.
+absl::Status ClearOutputs(const Arguments& arguments) {
+  std::vector<std::string> used = arguments.inputs;
+  for (const Output& output : arguments.outputs) {
+    if (std::any_of(used.begin(), used.end(), [&](const std::string& path) {
+          return SameFile(output.path, path);
+        })) {
+      return BadArgument(output.path,
+                         "this output is also an input or another output; "
+                         "write it elsewhere");
+    }
+    used.push_back(output.path);
+  }
+  absl::Status status;
+  for (const Output& output : arguments.outputs) {
+    status.Update(os::ClearForWriting(output.path));
+  }
+  return status;
+}
+
+absl::Status Write(const Output& output, const StatedReport& merged) {
+  return os::WriteAtomically(
+      output.path, os::Access::kByUmask, [&](std::ostream& out) {
+        switch (output.format) {
+          case Output::Format::kReport:
+            WriteJsonReportWithHash(merged.record, merged.collection_hash, out);
+            break;
+          case Output::Format::kGtestXml:
+            WriteGtestXml(merged.record, out);
+            break;
+          case Output::Format::kGtestJson:
+            WriteGtestJson(merged.record, out);
+            break;
+        }
+      });
+}
+
+// An output that fails breaks the run, so the others are written again to say
+// so.
+void WriteOutputs(std::vector<Output> outputs, StatedReport& merged) {
+  auto next = outputs.begin();
+  while (next != outputs.end()) {
+    const absl::Status status = Write(*next, merged);
+    if (status.ok()) {
+      ++next;
+      continue;
+    }
+    RunError& error = merged.record.errors.emplace_back();
+    error.phase = "report";
+    error.message = std::string(status.message());
+    merged.record.status = Judge(merged.record);
+    // An earlier pass may have left a version that says the run passed.
+    os::ClearForWriting(next->path).IgnoreError();
+    outputs.erase(next);
+    next = outputs.begin();
+  }
+}
+
+int Refuse(const absl::Status& status) {
+  os::WriteStderr(absl::StrCat("gtest_parallel_merge: ", status.message(),
+                               "\nSee gtest_parallel_merge --help.\n"));
+  return kExitBadInput;
+}
+
+int Merge(std::vector<std::string> words) {
+  os::OpenClosedStandardStreams();
+  const absl::StatusOr<Arguments> arguments = ParseArguments(std::move(words));
+  if (!arguments.ok()) return Refuse(arguments.status());
+  if (arguments->help) {
+    os::WriteStdout(kHelp);
+    return kExitPassed;
+  }
+  if (const absl::Status status = ClearOutputs(*arguments); !status.ok()) {
+    return Refuse(status);
+  }
+  std::vector<ShardReport> shards;
+  for (const std::string& path : arguments->inputs) {
+    shards.push_back({path, ReadStatedReport(path)});
+  }
+  StatedReport merged = MergeShards(std::move(shards));
+  WriteOutputs(arguments->outputs, merged);
+  Style style;
+  style.terminal = os::StdoutIsTerminal();
+  os::WriteStdout(FormatSummary(merged.record, style));
+  return ExitCode(merged.record.status);
+}
+
+}  // namespace
+}  // namespace gtest_parallel::internal
+
+int main(int argc, char** argv) {
+  return gtest_parallel::internal::Merge(
+      std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
+}
