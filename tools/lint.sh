@@ -1,0 +1,52 @@
+#!/bin/bash
+# Usage: tools/lint.sh [FILE...]
+#
+# Checks the given files, or all tracked ones, each with its language's linters.
+# clang-tidy reads the compile commands of a configured BUILD_DIR (./build), and
+# runs JOBS at a time.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=${BUILD_DIR:-$root/build}
+python=${PYTHON:-/usr/bin/python3}
+
+files=()
+if (($# > 0)); then
+  mapfile -t files < <(realpath -e --relative-to="$root" -- "$@")
+  ((${#files[@]} == $#)) || exit 2
+else
+  mapfile -t files < <(git -C "$root" ls-files)
+  ((${#files[@]} > 0)) || exit 2
+fi
+cd "$root"
+
+failed=()
+
+# Usage: check NAME REGEX COMMAND...
+# Runs the command on the files that match, if there are any.
+check() {
+  local name=$1 matching
+  mapfile -t matching < <(printf '%s\n' "${files[@]}" | grep -E "$2")
+  shift 2
+  ((${#matching[@]} > 0)) || return 0
+  echo "$name: ${#matching[@]} files"
+  "$@" "${matching[@]}" || failed+=("$name")
+}
+
+# shellcheck disable=SC2317  # Called through check.
+tidy() {
+  printf '%s\0' "$@" |
+    xargs -0 -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p "$build" --quiet 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
+check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
+check flake8 '\.py$' "$python" -m flake8
+check mypy '^tools/.*\.py$' "$python" -m mypy --strict
+check clang-tidy '\.cc$' tidy
+
+if ((${#failed[@]} > 0)); then
+  echo "Lint failed: ${failed[*]}" >&2
+  exit 1
+fi
