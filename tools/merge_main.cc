@@ -16,12 +16,12 @@
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/report/console.h"
 #include "gtest_parallel/report/gtest_json.h"
 #include "gtest_parallel/report/gtest_xml.h"
 #include "gtest_parallel/report/json_reader.h"
 #include "gtest_parallel/report/json_report.h"
 #include "gtest_parallel/report/merge.h"
-#include "gtest_parallel/report/style.h"
 #include "gtest_parallel/report/summary.h"
 
 namespace gtest_parallel::internal {
@@ -186,9 +186,7 @@ int Merge(std::vector<std::string> words) {
   }
   StatedReport merged = MergeShards(std::move(shards));
   WriteOutputs(arguments->outputs, merged);
-  Style style;
-  style.terminal = os::StdoutIsTerminal();
-  os::WriteStdout(FormatSummary(merged.record, style));
+  os::WriteStdout(FormatSummary(merged.record, ChooseStyle({}, ThisScreen())));
   return ExitCode(merged.record.status);
 }
 

@@ -172,10 +172,9 @@ void PrintResult(Printer& out, const Catalog& catalog,
 void PrintError(Printer& out, const Catalog& catalog, const RunError& error,
                 Unseen unseen) {
   out.StartLine(Color::kRed, "[  ERROR   ] ");
-  out.Add(error.kind == RunError::Kind::kWorkerError
-              ? "Worker error: "
-              : "Failure outside any test: ");
-  out.AddName(ErrorPlace(catalog, error));
+  out.AddName(error.kind == RunError::Kind::kWorkerError
+                  ? ErrorHeading(catalog, error)
+                  : "Failure outside any test: " + ErrorPlace(catalog, error));
   out.Add('\n');
   if (unseen != Unseen::kNeither) {
     std::vector<Part> parts;

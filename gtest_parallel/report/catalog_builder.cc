@@ -4,7 +4,14 @@
 #include <numeric>
 #include <tuple>
 
+#include "absl/strings/str_cat.h"
+
 namespace gtest_parallel::internal {
+
+std::string NamedTest::Identity() const {
+  return absl::StrCat(position, " ", binary.size(), " ", binary, suite, ".",
+                      test.name);
+}
 
 void CatalogBuilder::AddBinary(Binary binary) {
   const auto id = static_cast<BinaryId>(binaries_.size());
@@ -42,9 +49,10 @@ std::vector<std::vector<std::vector<TestId>>> CatalogBuilder::Arrange() {
   return suites;
 }
 
-void CatalogBuilder::Finish(RunRecord& record) {
+std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
   Catalog& catalog = record.catalog;
   std::vector<TestId> final_ids(tests_.size());
+  std::vector<int64_t> positions;
   for (const std::vector<std::vector<TestId>>& suites : Arrange()) {
     catalog.binaries.push_back(std::move(binaries_[catalog.binaries.size()]));
     for (const std::vector<TestId>& members : suites) {
@@ -55,6 +63,7 @@ void CatalogBuilder::Finish(RunRecord& record) {
       for (const TestId index : members) {
         NamedTest& named = tests_[index];
         final_ids[index] = static_cast<TestId>(catalog.tests.size());
+        positions.push_back(named.position);
         Test& test = catalog.AddTest(std::move(named.test.name), named.file,
                                      named.test.line);
         test.selection = named.test.selection;
@@ -76,6 +85,7 @@ void CatalogBuilder::Finish(RunRecord& record) {
             });
   record.standings.resize(catalog.tests.size());
   record.suite_overheads.resize(catalog.suites.size());
+  return positions;
 }
 
 std::optional<SuiteId> CatalogBuilder::FindSuite(

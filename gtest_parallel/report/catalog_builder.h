@@ -22,6 +22,9 @@ struct NamedTest {
   std::string file;
   int64_t position = 0;  // Orders a binary's tests; ties keep their order.
   Test test;             // Its `suite` and `file` are not used.
+
+  // GoogleTest lets two tests share a name, so this includes the position.
+  std::string Identity() const;
 };
 
 class CatalogBuilder {
@@ -33,8 +36,9 @@ class CatalogBuilder {
   TestId AddTest(NamedTest test);
 
   // Once: sets record.catalog, then renumbers and sorts record.results, and
-  // gives each process the binary of its attempts.
-  void Finish(RunRecord& record);
+  // gives each process the binary of its attempts. Returns the tests'
+  // positions, by their new TestId.
+  std::vector<int64_t> Finish(RunRecord& record);
 
   // After Finish.
   std::optional<SuiteId> FindSuite(const std::string& binary,

@@ -48,7 +48,7 @@ std::string CauseOf(const Attempt& attempt) {
       {attempt.cause, absl::StrJoin(attempt.sanitizer_reports, "; ")}, "; ");
 }
 
-CaseNote NoteOfEarlierAttempt(const Attempt& attempt, bool failed_in_the_end) {
+CaseNote NoteOfOtherAttempt(const Attempt& attempt, bool failed_in_the_end) {
   CaseNote note;
   if (attempt.outcome == Outcome::kFailed) {
     note.kind = failed_in_the_end ? Kind::kRerunFailure : Kind::kFlakyFailure;
@@ -79,11 +79,20 @@ absl::string_view Meaning(Verdict verdict) {
   }
 }
 
+// The attempt that the case shows; the others are its rerun elements. A rerun
+// that skips, or is cancelled, excuses nothing, so the one before it stands.
+const Attempt* DecisiveAttempt(const TestResult& result) {
+  if (result.attempts.empty()) return nullptr;
+  const Attempt* last = &result.attempts.back();
+  const bool undecided = last->outcome == Outcome::kSkipped ||
+                         last->outcome == Outcome::kCancelled;
+  return undecided && result.attempts.size() > 1 ? last - 1 : last;
+}
+
 // Makes sure that a blamed test shows it, whatever its assertions say.
 void Blame(const TestResult& result, GtestCase& entry) {
   const Verdict verdict = result.verdict;
-  const Attempt* last =
-      result.attempts.empty() ? nullptr : &result.attempts.back();
+  const Attempt* last = DecisiveAttempt(result);
   std::string cause =
       JoinPresent({last == nullptr ? "" : CauseOf(*last), result.reason}, "; ");
   const bool sound = verdict == Verdict::kFailed ||
@@ -98,7 +107,7 @@ void Blame(const TestResult& result, GtestCase& entry) {
                    "\n")});
 }
 
-void AddLastAttempt(const Attempt& attempt, bool xfailed, GtestCase& entry) {
+void AddAttempt(const Attempt& attempt, bool xfailed, GtestCase& entry) {
   entry.start = attempt.start;
   entry.elapsed = attempt.elapsed;
   entry.properties = attempt.properties;
@@ -147,9 +156,9 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
     return entry;
   }
   const Verdict verdict = result->verdict;
-  const std::vector<Attempt>& attempts = result->attempts;
-  if (!attempts.empty()) {
-    AddLastAttempt(attempts.back(), verdict == Verdict::kXfailed, entry);
+  const Attempt* const decisive = DecisiveAttempt(*result);
+  if (decisive != nullptr) {
+    AddAttempt(*decisive, verdict == Verdict::kXfailed, entry);
   }
   if (IsBlamed(*result, record.fail_on_flaky)) {
     Blame(*result, entry);
@@ -157,9 +166,10 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
              !HasNote(entry, Kind::kSkip)) {
     skip(result->reason);
   }
-  for (size_t i = 0; i + 1 < attempts.size(); ++i) {
+  for (const Attempt& attempt : result->attempts) {
+    if (&attempt == decisive) continue;
     entry.notes.push_back(
-        NoteOfEarlierAttempt(attempts[i], FailsRun(verdict, false)));
+        NoteOfOtherAttempt(attempt, FailsRun(verdict, false)));
   }
   return entry;
 }

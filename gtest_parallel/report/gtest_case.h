@@ -18,7 +18,7 @@ struct CaseNote {
     kFailure,
     kError,
     kSkip,
-    // Earlier attempts, of a test that passed in the end or that did not.
+    // Other attempts, of a test that passed in the end or that did not.
     kFlakyFailure,
     kFlakyError,
     kRerunFailure,

@@ -77,8 +77,9 @@ class JsonWriter {
       json_.Raw("random_seed", *seed);
     }
     WriteTimes(Duration(), record_.elapsed);
-    WriteProperties(record_.properties, {"tests", "failures", "disabled",
-                                         "errors", "random_seed", "testsuites"});
+    WriteProperties(record_.properties,
+                    {"tests", "failures", "disabled", "errors", "random_seed",
+                     "testsuites"});
     json_.String("name", "AllTests");
     json_.OpenArray("testsuites");
     for (const GtestSuite& suite : layout_.suites()) WriteSuite(suite);
@@ -96,9 +97,9 @@ class JsonWriter {
   }
 
   void WriteTimes(std::optional<Duration> start, Duration elapsed) {
-    json_.String("timestamp",
-                 absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", layout_.Timestamp(start),
-                                  absl::UTCTimeZone()));
+    json_.String("timestamp", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ",
+                                               layout_.Timestamp(start),
+                                               absl::UTCTimeZone()));
     json_.String("time", absl::StrFormat("%.3fs", ToSeconds(elapsed)));
   }
 
@@ -146,14 +147,13 @@ class JsonWriter {
     json_.String("result", ran ? result : "SUPPRESSED");
     WriteTimes(entry.start, entry.elapsed);
     json_.String("classname", suite.name);
-    WriteProperties(entry.properties,
-                    {"value_param", "type_param", "file", "line", "status",
-                     "result", "classname", "failures", "skipped",
-                     "earlier_attempts"});
+    WriteProperties(
+        entry.properties,
+        {"value_param", "type_param", "file", "line", "status", "result",
+         "classname", "failures", "skipped", "other_attempts"});
     WriteNotes("failures", entry, Kind::kFailure, Kind::kError);
     if (suite.modern) WriteNotes("skipped", entry, Kind::kSkip, Kind::kSkip);
-    WriteNotes("earlier_attempts", entry, Kind::kFlakyFailure,
-               Kind::kRerunError);
+    WriteNotes("other_attempts", entry, Kind::kFlakyFailure, Kind::kRerunError);
     json_.Close('}');
   }
 

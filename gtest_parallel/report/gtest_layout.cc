@@ -51,6 +51,16 @@ std::optional<CaseNote> NoteOfRun(const RunRecord& record,
                   text, text};
 }
 
+// Of a test's iterations, the first that is blamed is shown; or else the first
+// that was flaky; or else, as in stock, the last that ran.
+bool Replaces(const TestResult& later, const TestResult& earlier,
+              bool fail_on_flaky) {
+  if (IsBlamed(earlier, fail_on_flaky)) return false;
+  if (IsBlamed(later, fail_on_flaky)) return true;
+  return earlier.verdict != Verdict::kFlaky &&
+         later.verdict != Verdict::kCancelled;
+}
+
 }  // namespace
 
 GtestLayout::GtestLayout(const RunRecord& record)
@@ -84,17 +94,13 @@ GtestLayout::GtestLayout(const RunRecord& record)
   if (!outside.phases.empty()) suites_.push_back(std::move(outside));
 }
 
-// A test shows its first iteration to be blamed, or else the last that ran.
 void GtestLayout::ChooseResults() {
   shown_.resize(record_.catalog.tests.size());
   int64_t last_iteration = 0;
   for (const TestResult& result : record_.results) {
     last_iteration = std::max(last_iteration, result.iteration);
     const TestResult*& shown = shown_[result.test];
-    const bool never_started =
-        result.verdict == Verdict::kCancelled && result.attempts.empty();
-    if (shown == nullptr ||
-        (!never_started && !IsBlamed(*shown, record_.fail_on_flaky))) {
+    if (shown == nullptr || Replaces(result, *shown, record_.fail_on_flaky)) {
       shown = &result;
     }
   }
@@ -166,7 +172,8 @@ void GtestLayout::Count(GtestSuite& suite) const {
 void GtestLayout::ForEachCase(
     const GtestSuite& suite,
     const std::function<void(const GtestCase&)>& visit) const {
-  for (const TestId id : suite.tests) visit(CaseOfTest(record_, id, shown_[id]));
+  for (const TestId id : suite.tests)
+    visit(CaseOfTest(record_, id, shown_[id]));
   for (const GtestCase& phase : suite.phases) visit(phase);
 }
 

@@ -37,16 +37,23 @@ std::string XmlCharacters(absl::string_view bytes) {
 }
 
 std::string Attribute(absl::string_view name, const absl::AlphaNum& value) {
+  // Each test has several attributes, and nearly none needs an escape.
+  const absl::string_view text = value.Piece();
+  if (std::all_of(text.begin(), text.end(), [](char c) {
+        return c > '\'' && c <= '~' && c != '<' && c != '>';
+      })) {
+    return absl::StrCat(" ", name, "=\"", text, "\"");
+  }
   return absl::StrCat(
       " ", name, "=\"",
-      absl::StrReplaceAll(XmlCharacters(value.Piece()), {{"<", "&lt;"},
-                                                         {">", "&gt;"},
-                                                         {"&", "&amp;"},
-                                                         {"'", "&apos;"},
-                                                         {"\"", "&quot;"},
-                                                         {"\t", "&#x09;"},
-                                                         {"\n", "&#x0A;"},
-                                                         {"\r", "&#x0D;"}}),
+      absl::StrReplaceAll(XmlCharacters(text), {{"<", "&lt;"},
+                                                {">", "&gt;"},
+                                                {"&", "&amp;"},
+                                                {"'", "&apos;"},
+                                                {"\"", "&quot;"},
+                                                {"\t", "&#x09;"},
+                                                {"\n", "&#x0A;"},
+                                                {"\r", "&#x0D;"}}),
       "\"");
 }
 

@@ -10,7 +10,8 @@
 namespace gtest_parallel::internal {
 
 // For a run that the stock main can finish, writes the stock file apart from
-// its times. `record` must have kept its plain passes.
+// its times and what docs/reports.md lists. `record` must have kept its plain
+// passes.
 void WriteGtestXml(const RunRecord& record, std::ostream& out);
 
 }  // namespace gtest_parallel::internal

@@ -153,6 +153,7 @@ std::string ErrorJson(const Catalog& catalog, const RunError& error,
   return absl::StrCat(
       R"({"breaks":)",
       error.kind == RunError::Kind::kWorkerError ? "true" : "false",
+      Field("noun", ErrorNoun(error)),
       Field("place", ErrorPlace(catalog, error)),
       Field("cause", error.part ? "" : error.message),
       Field("diagnosis", error.diagnosis ? Describe(*error.diagnosis) : ""),

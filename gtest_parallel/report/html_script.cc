@@ -95,7 +95,7 @@ function fillSection(id, items, view, from = 0) {
 function showProblems() {
   fillSection('errors', run.errors, error => card(
       error.breaks ? 'broken' : 'failed',
-      [make('span', 'tag', error.breaks ? 'worker error' : 'failed'),
+      [make('span', 'tag', error.breaks ? error.noun : 'failed'),
        make('span', 'name', error.place)], true,
       () => [error.diagnosis && make('p', 'diagnosis', error.diagnosis),
              evidenceView(error)]));

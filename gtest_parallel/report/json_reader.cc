@@ -44,8 +44,8 @@ Enum ReadName(const JsonFields& fields, absl::string_view key,
   const std::string name = fields.String(key);
   const std::optional<Enum> value = named(name);
   if (!value) {
-    fields.Reject(key, absl::StrCat("has the unknown value \"",
-                                    Abridge(name, 80), "\""));
+    fields.Reject(
+        key, absl::StrCat("has the unknown value \"", Abridge(name, 80), "\""));
   }
   return value.value_or(Enum());
 }
@@ -186,9 +186,9 @@ void ReadRun(const JsonFields& root, RunRecord& record) {
   record.counts = ReadCounts(root);
   record.run_id = root.String("run_id");
   absl::Time started = absl::UnixEpoch();
-  if (root.Has("started") && !absl::ParseTime(absl::RFC3339_full,
-                                              root.String("started"), &started,
-                                              nullptr)) {
+  if (root.Has("started") &&
+      !absl::ParseTime(absl::RFC3339_full, root.String("started"), &started,
+                       nullptr)) {
     root.Reject("started", "is not an RFC 3339 time");
   }
   record.started = absl::ToChronoTime(started);
@@ -235,7 +235,7 @@ class Reader {
       named.test.selection = Selection::kDisabled;
       catalog_.AddTest(std::move(named));
     }
-    catalog_.Finish(record_);
+    std::vector<int64_t> positions = catalog_.Finish(record_);
     RejectRepeatedEntries(root);
     for (const JsonFields& fields : root.Objects("suite_properties")) {
       if (const std::optional<SuiteId> suite = SuiteOf(fields)) {
@@ -248,15 +248,13 @@ class Reader {
     }
     std::string hash = root.String("collection_hash");
     if (!status_.ok()) return status_;
-    return StatedReport{std::move(record_), std::move(hash)};
+    return StatedReport{std::move(record_), std::move(hash),
+                        std::move(positions)};
   }
 
  private:
-  // GoogleTest lets two tests share a name, so the position is in the key.
   TestId TestOf(NamedTest named) {
-    const auto [entry, is_new] = tests_.try_emplace(absl::StrCat(
-        named.position, " ", named.binary.size(), " ", named.binary,
-        named.suite, ".", named.test.name));
+    const auto [entry, is_new] = tests_.try_emplace(named.Identity());
     if (is_new) entry->second = catalog_.AddTest(std::move(named));
     return entry->second;
   }
@@ -291,6 +289,8 @@ class Reader {
     attempt.start = ReadSeconds(fields, "start");
     attempt.elapsed = ReadSeconds(fields, "seconds");
     attempt.process = ProcessOf(fields, attempt);
+    attempt.tests_before = static_cast<uint32_t>(fields.Integer(
+        "tests_before", 0, std::numeric_limits<uint32_t>::max()));
     attempt.exit.signal = fields.String("signal");
     if (fields.Has("exit_status")) {
       attempt.exit.code = fields.Int("exit_status");
@@ -314,9 +314,9 @@ class Reader {
           return a.test == b.test && a.iteration == b.iteration;
         });
     if (repeated == record_.results.end()) return;
-    root.Reject("tests", absl::StrCat("lists ",
-                                      record_.catalog.FullName(repeated->test),
-                                      " twice in one iteration"));
+    root.Reject("tests",
+                absl::StrCat("lists ", record_.catalog.FullName(repeated->test),
+                             " twice in one iteration"));
   }
 
   absl::Status status_;
@@ -367,9 +367,9 @@ absl::StatusOr<StatedReport> ReadStatedReport(const std::string& path) {
   if (!text.ok()) return text.status();
   absl::StatusOr<StatedReport> report = ParseStatedReport(*text);
   if (report.ok()) return report;
-  return absl::InvalidArgumentError(
-      absl::StrCat("cannot read the report ", PrintableLine(path), ": ",
-                   report.status().message()));
+  return absl::InvalidArgumentError(absl::StrCat("cannot read the report ",
+                                                 PrintableLine(path), ": ",
+                                                 report.status().message()));
 }
 
 absl::StatusOr<RunRecord> ParseJsonReport(absl::string_view text) {

@@ -4,7 +4,9 @@
 #define GTEST_PARALLEL_REPORT_JSON_READER_H_
 
 #include <chrono>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -25,10 +27,12 @@ absl::StatusOr<RunRecord> ParseJsonReport(absl::string_view text);
 // Errors name the file.
 absl::StatusOr<RunRecord> ReadJsonReport(const std::string& path);
 
-// A record has no place for the collection hash that its report states.
+// A record, and what its report states that a record has no place for.
 struct StatedReport {
   RunRecord record;
   std::string collection_hash;
+  // By TestId: each test's place among all that its binary collected.
+  std::vector<int64_t> positions;
 };
 
 absl::StatusOr<StatedReport> ParseStatedReport(absl::string_view text);

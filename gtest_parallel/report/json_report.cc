@@ -86,6 +86,10 @@ Object PartObject(const Part& part, size_t output_offset) {
   return object;
 }
 
+bool IsInsideCharacter(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
+}
+
 void AddParts(const Attempt& attempt, Object& object) {
   std::vector<Object> failures;
   std::vector<Object> skips;
@@ -94,8 +98,8 @@ void AddParts(const Attempt& attempt, Object& object) {
   size_t position = 0;
   size_t offset = 0;
   for (const Part& part : attempt.parts) {
-    const size_t next =
-        std::clamp(part.output_position, position, output.size());
+    size_t next = std::clamp(part.output_position, position, output.size());
+    while (next < output.size() && IsInsideCharacter(output[next])) ++next;
     offset += ValidUtf8(output.substr(position, next - position)).size();
     position = next;
     (part.is_skip ? skips : failures).push_back(PartObject(part, offset));
@@ -120,6 +124,7 @@ std::string AttemptText(const RunRecord& record, const Attempt& attempt) {
   object.String("outcome", Name(attempt.outcome))
       .String("worker", WorkerName(process.worker))
       .String("worker_uuid", process.uuid)
+      .Raw("tests_before", attempt.tests_before)
       .Seconds("start", attempt.start)
       .Seconds("seconds", attempt.elapsed)
       .Raw("signal", exit.signal.empty() ? "null" : QuoteJson(exit.signal))
@@ -199,8 +204,8 @@ std::string BinaryText(const Binary& binary) {
       .Raw("rerun_arguments", Strings(binary.rerun_arguments))
       .String("main", MainName(binary.driver))
       .Bool("modern_googletest", binary.modern_googletest)
-      .String("collection_hash", absl::StrCat(absl::Hex(binary.collection_hash,
-                                                        absl::kZeroPad16)))
+      .String("collection_hash",
+              absl::StrCat(absl::Hex(binary.collection_hash, absl::kZeroPad16)))
       .Text();
 }
 
@@ -264,6 +269,12 @@ void WriteLines(absl::string_view key, const Items& items, Format format,
 }  // namespace
 
 std::string QuoteJson(absl::string_view bytes) {
+  // Each test has a dozen strings, and nearly none needs an escape.
+  if (std::all_of(bytes.begin(), bytes.end(), [](char c) {
+        return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+      })) {
+    return absl::StrCat("\"", bytes, "\"");
+  }
   return nlohmann::json(ValidUtf8(bytes)).dump();
 }
 

@@ -61,13 +61,14 @@ class Joiner {
   explicit Joiner(RunRecord& run) : run_(run) {}
 
   // Takes the shard's results and processes.
-  void AddResults(RunRecord& shard) {
+  void AddResults(StatedReport& report) {
+    RunRecord& shard = report.record;
     const Duration delay = absl::ToChronoNanoseconds(
         absl::FromChrono(shard.started) - absl::FromChrono(run_.started));
     const auto shift = [delay](Duration time) {
       return std::min(Later(delay, time), kLongestReportedTime);
     };
-    const std::vector<TestId> ids = AddTests(shard);
+    const std::vector<TestId> ids = AddTests(report);
     const auto first_process = static_cast<ProcessId>(run_.processes.size());
     for (ProcessRecord& process : shard.processes) {
       process.start = shift(process.start);
@@ -86,7 +87,7 @@ class Joiner {
     AddCounts(shard.counts, run_.counts);
   }
 
-  void FinishCatalog() { catalog_.Finish(run_); }
+  std::vector<int64_t> FinishCatalog() { return catalog_.Finish(run_); }
 
   // After FinishCatalog: takes what the shard recorded outside its tests.
   void AddTheRest(RunRecord& shard) {
@@ -129,25 +130,18 @@ class Joiner {
     size_t count = 0;
   };
 
-  // Restores the listing's order, from which stock dealt the tests out in turn.
-  // A disabled test goes with the next one that is dealt.
-  std::vector<TestId> AddTests(const RunRecord& shard) {
-    const Catalog& catalog = shard.catalog;
+  std::vector<TestId> AddTests(const StatedReport& report) {
+    const Catalog& catalog = report.record.catalog;
     for (const Binary& binary : catalog.binaries) catalog_.AddBinary(binary);
-    std::vector<int64_t> dealt(catalog.binaries.size());
     std::vector<TestId> ids;
-    for (const Test& test : catalog.tests) {
-      const Suite& suite = catalog.suites[test.suite];
-      NamedTest named = {
-          catalog.binaries[suite.binary].name,
-          suite.name,
-          suite.type_param,
-          catalog.files[test.file],
-          dealt[suite.binary] * shard.shard.total + shard.shard.index,
-          test};
+    for (TestId id = 0; id < catalog.tests.size(); ++id) {
+      const Test& test = catalog.tests[id];
+      const Suite& suite = catalog.SuiteOf(id);
+      NamedTest named = {catalog.BinaryOf(id).name, suite.name,
+                         suite.type_param,          catalog.files[test.file],
+                         report.positions[id],      test};
       if (test.selection == Selection::kSelected) {
-        ++dealt[suite.binary];
-        Claim(named, shard.shard.index);
+        Claim(named, report.record.shard.index);
       }
       ids.push_back(catalog_.AddTest(std::move(named)));
     }
@@ -155,15 +149,13 @@ class Joiner {
   }
 
   void Claim(const NamedTest& named, int shard) {
-    const std::string name = absl::StrCat(named.suite, ".", named.test.name);
-    // Tests in different namespaces can share a name, but not a line as well.
-    const std::string key = absl::StrCat(named.test.line, " ",
-                                         named.binary.size(), " ", named.binary,
-                                         name);
-    const int owner = owners_.try_emplace(key, shard).first->second;
+    const int owner =
+        owners_.try_emplace(named.Identity(), shard).first->second;
     if (owner == shard) return;
     Overlap& overlap = overlaps_[{owner, shard}];
-    if (overlap.count++ == 0) overlap.first_name = name;
+    if (overlap.count++ == 0) {
+      overlap.first_name = absl::StrCat(named.suite, ".", named.test.name);
+    }
   }
 
   RunRecord& run_;
@@ -177,14 +169,14 @@ class Joiner {
 
 StatedReport MergeShards(std::vector<ShardReport> shards) {
   std::vector<std::string> problems = CheckShards(shards);
-  StatedReport merged = {CommonSettings(shards), ""};
+  StatedReport merged = {CommonSettings(shards), "", {}};
   if (!shards.empty()) {
     merged.collection_hash = shards.front().report->collection_hash;
   }
   RunRecord& run = merged.record;
   Joiner joiner(run);
-  for (ShardReport& shard : shards) joiner.AddResults(shard.report->record);
-  joiner.FinishCatalog();
+  for (ShardReport& shard : shards) joiner.AddResults(*shard.report);
+  merged.positions = joiner.FinishCatalog();
   for (ShardReport& shard : shards) joiner.AddTheRest(shard.report->record);
   joiner.AddOverlaps(problems);
   for (const std::string& problem : problems) {

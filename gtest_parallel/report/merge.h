@@ -19,9 +19,9 @@ struct ShardReport {
 };
 
 // Whatever keeps the shards from being one whole run is a worker error in the
-// phase "merge", so the run is broken. The first readable report sets the
-// build, the filter and the number of shards; the results of one that differs,
-// or that repeats a shard, are left out.
+// phase "merge", so the run is broken. The build, the filter and the number of
+// shards are those that most reports have; the results of one that differs, or
+// that repeats a shard, are left out.
 StatedReport MergeShards(std::vector<ShardReport> shards);
 
 }  // namespace gtest_parallel::internal

@@ -1,5 +1,4 @@
 #include <chrono>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -20,9 +19,7 @@ using std::chrono::milliseconds;
 
 // The page's data, up to where a browser would end its element.
 std::string DataOf(const RunRecord& record) {
-  std::ostringstream out;
-  WriteHtml(record, out);
-  const std::string page = out.str();
+  const std::string page = Written(WriteHtml, record);
   const size_t start = page.find('>', page.find(R"(id="data")")) + 1;
   return page.substr(start, page.find("</script", start) - start);
 }
@@ -51,11 +48,10 @@ TEST(Trace, HasALaneForEachWorkerAndASliceForEachAttempt) {
   rerun.start = milliseconds(10);
   run.Settle(ResultOf(0, Verdict::kFlaky,
                       {Ended(Outcome::kCrashed, "", {}, "died"), rerun}));
-  std::ostringstream out;
-  WriteTrace(run.Finish(), out);
+  const std::string text = Written(WriteTrace, run.Finish());
 
-  const json trace = json::parse(out.str(), nullptr, false);
-  ASSERT_FALSE(trace.is_discarded()) << out.str();
+  const json trace = json::parse(text, nullptr, false);
+  ASSERT_FALSE(trace.is_discarded()) << text;
   std::vector<std::string> events;
   for (const json& event : trace["traceEvents"]) {
     if (event["name"] == "thread_name") events.push_back(event["args"]["name"]);

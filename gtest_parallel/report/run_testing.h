@@ -8,6 +8,8 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <ostream>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +29,13 @@ inline testing::AssertionResult Has(absl::string_view text,
          << "looking for:\n"
          << piece << "\nin:\n"
          << text;
+}
+
+inline std::string Written(void (*write)(const RunRecord&, std::ostream&),
+                           const RunRecord& record) {
+  std::ostringstream out;
+  write(record, out);
+  return out.str();
 }
 
 inline Part FailureAt(int line, std::string message,

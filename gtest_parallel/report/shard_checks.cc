@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -28,25 +29,48 @@ std::string SelectionFlags(const RunRecord& record) {
   return absl::StrCat(
       "--gtest_filter=", ShellWord(record.filter),
       record.also_run_disabled ? " --gtest_also_run_disabled_tests" : "",
-      record.repeat == 1 ? "" : absl::StrCat(" --gtest_repeat=", record.repeat));
+      record.repeat == 1 ? ""
+                         : absl::StrCat(" --gtest_repeat=", record.repeat));
 }
 
-// Empty if `shard` can be of the same run as `first`.
-std::string Difference(const ShardReport& shard, const ShardReport& first) {
+// The first of the largest group of reports that can be of one run, so that the
+// odd one out is blamed wherever it stands. Null if none is readable.
+const ShardReport* FindModel(const std::vector<ShardReport>& shards) {
+  const auto run_of = [](const ShardReport& shard) {
+    return std::tuple(shard.report->collection_hash,
+                      RecordOf(shard).shard.total,
+                      SelectionFlags(RecordOf(shard)));
+  };
+  std::map<std::tuple<std::string, int, std::string>, size_t> sizes;
+  for (const ShardReport& shard : shards) {
+    if (shard.report.ok()) ++sizes[run_of(shard)];
+  }
+  const ShardReport* model = nullptr;
+  for (const ShardReport& shard : shards) {
+    if (shard.report.ok() &&
+        (model == nullptr || sizes[run_of(shard)] > sizes[run_of(*model)])) {
+      model = &shard;
+    }
+  }
+  return model;
+}
+
+// Empty if `shard` can be of the same run as `model`.
+std::string Difference(const ShardReport& shard, const ShardReport& model) {
   const auto contrast = [&](absl::string_view what, const absl::AlphaNum& own,
                             const absl::AlphaNum& other) {
     return absl::StrCat(Label(shard), " ", what, " ", own, ", against ", other,
-                        " in ", first.path,
+                        " in ", model.path,
                         "; its results are left out. Run every shard from one "
                         "build, with the same flags");
   };
-  if (shard.report->collection_hash != first.report->collection_hash) {
+  if (shard.report->collection_hash != model.report->collection_hash) {
     return contrast("is of a different build: its collection hash is",
                     shard.report->collection_hash,
-                    first.report->collection_hash);
+                    model.report->collection_hash);
   }
   const RunRecord& own = RecordOf(shard);
-  const RunRecord& other = RecordOf(first);
+  const RunRecord& other = RecordOf(model);
   if (own.shard.total != other.shard.total) {
     return contrast("is of a different split: its number of shards is",
                     own.shard.total, other.shard.total);
@@ -84,18 +108,17 @@ std::vector<ShardReport> KeepOneRun(std::vector<ShardReport> shards,
                                     Problems& problems) {
   std::map<int, ShardReport*> kept;
   std::set<int> present;
-  const ShardReport* first = nullptr;
+  const ShardReport* const model = FindModel(shards);
   for (ShardReport& shard : shards) {
     if (!shard.report.ok()) {
       problems.emplace_back(shard.report.status().message());
       continue;
     }
-    if (first == nullptr) first = &shard;
     const Shard place = RecordOf(shard).shard;
-    if (place.total == RecordOf(*first).shard.total) {
+    if (place.total == RecordOf(*model).shard.total) {
       present.insert(place.index);
     }
-    if (std::string text = Difference(shard, *first); !text.empty()) {
+    if (std::string text = Difference(shard, *model); !text.empty()) {
       problems.push_back(std::move(text));
     } else if (!kept.emplace(place.index, &shard).second) {
       problems.push_back(absl::StrCat(
@@ -103,8 +126,8 @@ std::vector<ShardReport> KeepOneRun(std::vector<ShardReport> shards,
           "; its results are left out. Pass one report a shard"));
     }
   }
-  if (first != nullptr) {
-    CheckNoneIsMissing(present, RecordOf(*first).shard.total, problems);
+  if (model != nullptr) {
+    CheckNoneIsMissing(present, RecordOf(*model).shard.total, problems);
   }
   std::vector<ShardReport> run;
   run.reserve(kept.size());
@@ -148,10 +171,10 @@ void CheckStatus(const ShardReport& shard, Problems& problems) {
     problems.push_back(absl::StrCat(Label(shard), " was interrupted by ",
                                     record.interrupted_by, ". Run it again"));
   } else if (record.status != Judge(record)) {
-    problems.push_back(absl::StrCat(
-        Label(shard), " has the status \"", Name(record.status),
-        "\", but its counts and errors amount to \"", Name(Judge(record)),
-        "\". Run it again"));
+    problems.push_back(
+        absl::StrCat(Label(shard), " has the status \"", Name(record.status),
+                     "\", but its counts and errors amount to \"",
+                     Name(Judge(record)), "\". Run it again"));
   }
 }
 
@@ -187,7 +210,8 @@ void CheckSizes(const std::vector<const ShardReport*>& shards,
           Label(*shards[other]), " has ", Plural(size[other], "test"), " of ",
           binary, " and ", Label(*shards[i]), " has ", size[i],
           ", which GoogleTest's sharding cannot give: tests are missing. Run "
-          "every shard with the same flags"));
+          "every shard with the same flags, and without "
+          "--parallel_only_failed"));
       break;
     }
   }

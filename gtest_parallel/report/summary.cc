@@ -142,12 +142,12 @@ void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
     if (error.kind != kind) continue;
     if (kind == RunError::Kind::kWorkerError) {
       out.StartLine(Color::kRed, "[  ERROR   ] ");
-      out.Add("Worker error: ");
+      out.AddName(ErrorHeading(record.catalog, error));
     } else {
       PrintTag(out, Verdict::kFailed);
       out.Add("Outside any test: ");
+      out.AddName(ErrorPlace(record.catalog, error));
     }
-    out.AddName(ErrorPlace(record.catalog, error));
     // An assertion's text was printed when it was recorded.
     out.AddIndented(error.part ? "failure at " + Location(*error.part)
                                : error.message);

@@ -1,6 +1,8 @@
 #include "gtest_parallel/report/wording.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -74,6 +76,11 @@ std::string TracePath(const Part& part) {
   return absl::StrJoin(part.trace, " / ");
 }
 
+absl::string_view ErrorNoun(const RunError& error) {
+  if (error.phase == "report") return "report error";
+  return error.phase == "merge" ? "merge error" : "worker error";
+}
+
 std::string ErrorPlace(const Catalog& catalog, const RunError& error) {
   std::string place = error.phase;
   if (!error.worker.empty()) absl::StrAppend(&place, ", in ", error.worker);
@@ -84,6 +91,12 @@ std::string ErrorPlace(const Catalog& catalog, const RunError& error) {
     absl::StrAppend(&place, " (", error.occurrences, " times)");
   }
   return place;
+}
+
+std::string ErrorHeading(const Catalog& catalog, const RunError& error) {
+  if (error.phase == "report") return "Report error";
+  if (error.phase == "merge") return "Merge error";
+  return "Worker error: " + ErrorPlace(catalog, error);
 }
 
 std::string Describe(const Diagnosis& diagnosis) {
@@ -125,15 +138,16 @@ std::string Reconciliation(const RunRecord& record) {
   std::string line = absl::StrCat(absl::AsciiStrToUpper(Name(record.status)),
                                   ": ", record.counts.selected, " selected",
                                   VerdictSum(record.counts));
-  const auto worker_errors = static_cast<size_t>(std::count_if(
-      record.errors.begin(), record.errors.end(), [](const RunError& error) {
-        return error.kind == RunError::Kind::kWorkerError;
-      }));
-  if (worker_errors > 0) {
-    absl::StrAppend(&line, "; ", Plural(worker_errors, "worker error"));
+  std::map<absl::string_view, size_t, std::greater<>> breaking;
+  size_t failures = 0;
+  for (const RunError& error : record.errors) {
+    const bool breaks = error.kind == RunError::Kind::kWorkerError;
+    ++(breaks ? breaking[ErrorNoun(error)] : failures);
   }
-  if (const size_t failures = record.errors.size() - worker_errors;
-      failures > 0) {
+  for (const auto& [noun, count] : breaking) {
+    absl::StrAppend(&line, "; ", Plural(count, noun));
+  }
+  if (failures > 0) {
     absl::StrAppend(&line, "; ", Plural(failures, "failure"), " outside tests");
   }
   if (!record.interrupted_by.empty()) {

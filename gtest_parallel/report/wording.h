@@ -25,6 +25,12 @@ std::string Location(const Part& part);
 // "outer / inner".
 std::string TracePath(const Part& part);
 
+// "worker error", "report error" or "merge error", for one that breaks the run.
+absl::string_view ErrorNoun(const RunError& error);
+
+// "Worker error: exit, in gw1", "Merge error", for one that breaks the run.
+std::string ErrorHeading(const Catalog& catalog, const RunError& error);
+
 // "SetUpTestSuite of Db, in gw1 (3 times)", with the binary if there are many.
 std::string ErrorPlace(const Catalog& catalog, const RunError& error);
 
