@@ -1,0 +1,128 @@
+"""Binaries built with a sanitizer, or for coverage."""
+
+import re
+import subprocess
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+from harness import Result, Runner
+
+EXCUSES = ["--parallel_reruns=2", "--parallel_rule=*Once xfail"]
+
+
+@pytest.fixture(params=["exec", "fork", "wrapper"])
+def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
+    """These fixtures are built with two mains only, and ours launches in two ways."""
+    runner = Runner("wrapper" if request.param == "wrapper" else "linked", tmp_path)
+    if request.param == "fork":
+        command = runner.command
+        setattr(runner, "command", lambda name: [*command(name), "--parallel_launch=fork"])
+    yield runner
+    runner.close()
+
+
+def among_others(run: Runner, fixture: str, tests: str, *flags: str) -> Result:
+    return run(fixture, f"--gtest_filter=*.Before:{tests}:*.After", "--parallel_jobs=1", *flags)
+
+
+def assert_only_report(result: Result, test: str, words: str) -> None:
+    """The one sanitizer report is tied to `test`, and the closing summary repeats it."""
+    ((name, report),) = (
+        (entry["name"], report)
+        for entry in result.report["tests"]
+        for attempt in entry["attempts"]
+        for report in attempt.get("sanitizer_reports", []))
+    assert name == test
+    assert words in report
+    summary = result.stdout.rpartition("[==========]")[2]
+    assert report in summary.partition(test)[2], result
+
+
+@pytest.mark.parametrize("excuse", EXCUSES)
+def test_an_address_report_is_its_tests_crash_and_is_not_excused(run: Runner, excuse: str) -> None:
+    result = among_others(run, "address_faults", "*.OverflowsOnce", excuse)
+    assert result.last_line == "FAILED: 3 selected = 2 passed + 1 crashed"
+    assert result.status == 1
+    assert_only_report(result, "Memory.OverflowsOnce", "heap-buffer-overflow")
+
+
+def test_a_process_without_faults_is_clean_under_the_sanitizers(run: Runner) -> None:
+    for fixture in ("address_faults", "thread_faults", "undefined_faults"):
+        result = run(fixture, "--gtest_filter=*.Before:*.After", "--parallel_jobs=2")
+        assert (result.status, result.stderr, result.report["warnings"]) == (0, "", [])
+
+
+@pytest.mark.parametrize("excuse", ["--parallel_reruns=2", "--parallel_rule=*Leaks xfail"])
+def test_a_leak_breaks_the_run_at_its_workers_exit(run: Runner, excuse: str) -> None:
+    result = among_others(run, "address_faults", "*.Leaks", excuse)
+    (error,) = result.report["errors"]
+    assert (result.status, error["phase"]) == (3, "exit")
+    assert "Memory_Leaks_Test" in error["output"]
+    (report,) = error["sanitizer_reports"]
+    assert "400 byte(s) leaked" in report
+    assert report in result.stdout.rpartition("[==========]")[2]
+    assert "[  PASSED  ]" not in result.stdout
+
+
+def test_diagnosis_traces_a_leak_to_its_test(run: Runner) -> None:
+    result = among_others(run, "address_faults", "*.Leaks:*.Last", "--parallel_diagnose")
+    (error,) = result.report["errors"]
+    assert error["diagnosis"]["culprits"] == ["Memory.Leaks"]
+    assert result.last_line == "BROKEN: 4 selected = 4 passed; 1 worker error"
+
+
+def test_a_race_in_a_passing_test_is_tied_to_it_and_is_never_green(run: Runner) -> None:
+    result = among_others(run, "thread_faults", "*.Races")
+    assert result.status == 3, result
+    assert_only_report(result, "Threads.Races", "data race")
+
+
+def test_a_race_is_not_forgotten_when_a_later_crash_is_excused(run: Runner) -> None:
+    result = among_others(run, "thread_faults", "*.Races:*.QuitsOnce", "--parallel_reruns=1")
+    assert (result.status, result.verdicts["Threads.QuitsOnce"]) == (3, "flaky")
+    assert_only_report(result, "Threads.Races", "data race")
+
+
+def test_undefined_behaviour_that_the_sanitizer_lets_pass_is_shown(run: Runner) -> None:
+    result = among_others(run, "undefined_faults", "*.Overflows")
+    assert result.status == 0
+    assert_only_report(result, "Numbers.Overflows", "signed integer overflow")
+
+
+@pytest.mark.parametrize("excuse", EXCUSES)
+@pytest.mark.parametrize("fixture, test, words", [
+    ("thread_faults", "Threads.RacesAndFailsOnce", "data race"),
+    ("undefined_faults", "Numbers.OverflowsAndFailsOnce", "signed integer overflow"),
+    ("undefined_faults", "Numbers.OverflowsAmidNoiseAndFailsOnce", "signed integer overflow"),
+])
+def test_a_failure_with_a_report_is_not_excused(
+    run: Runner, fixture: str, test: str, words: str, excuse: str
+) -> None:
+    result = among_others(run, fixture, test, excuse)
+    assert result.verdicts[test] == "failed"
+    assert result.status in (1, 3)
+    assert_only_report(result, test, words)
+
+
+def line_counts(data: Path) -> dict[str, int]:
+    """How often each line of the fixture's function Spell ran, by the files under `data`."""
+    (counters,) = data.rglob("coverage_branches*.gcda")
+    notes = counters.with_suffix(".gcno")
+    notes.symlink_to("/" / notes.relative_to(data))
+    listing = subprocess.run(
+        ["gcov", "--stdout", counters], cwd=data, check=True, capture_output=True, text=True)
+    lines = re.findall(r'^ *(\d+|#+)\*?: *\d+: *return "(\w+)";', listing.stdout, re.MULTILINE)
+    return {word: 0 if "#" in count else int(count) for count, word in lines}
+
+
+def test_coverage_from_four_workers_equals_a_serial_runs(run: Runner, tmp_path: Path) -> None:
+    parallel, serial = tmp_path / "parallel", tmp_path / "serial"
+    result = run(
+        "coverage_branches", "--parallel_jobs=4", env={"GCOV_PREFIX": parallel, "AT_ONCE": "4"})
+    assert result.status == 0, result
+    stock = Runner("stock", tmp_path)
+    assert stock("coverage_branches", env={"GCOV_PREFIX": serial, "AT_ONCE": "1"}).status == 0
+    expected = {"one": 1, "two": 2, "three": 3, "four": 4, "many": 0}
+    assert line_counts(parallel) == line_counts(serial) == expected
