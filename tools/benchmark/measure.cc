@@ -1,0 +1,145 @@
+// Usage: benchmark_measure SHARDS WATCH_MS PROGRAM [ARGUMENT...]
+//
+// Runs a command, as that many static shards at once if SHARDS is above 1, and
+// prints what it cost as JSON. Shard N's output goes to output-N.txt. If
+// WATCH_MS is not 0, the first process's own peak memory is read that often: a
+// wait status gives only the largest among it and its descendants.
+//
+// The script cannot do this itself, because a process's peak memory starts at
+// that of the process which it was forked from.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <vector>
+
+namespace gtest_parallel::internal {
+namespace {
+
+void Require(bool succeeded, const char* what) {
+  if (succeeded) return;
+  std::perror(what);
+  std::_Exit(127);
+}
+
+pid_t Start(char** command, int shard, int shards) {
+  const pid_t pid = fork();
+  Require(pid >= 0, "fork");
+  if (pid > 0) return pid;
+  const std::string path = "output-" + std::to_string(shard) + ".txt";
+  const int output =
+      open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  Require(output >= 0, path.c_str());
+  Require(dup2(output, STDOUT_FILENO) >= 0, "dup2");
+  Require(dup2(output, STDERR_FILENO) >= 0, "dup2");
+  if (shards > 1) {
+    setenv("GTEST_TOTAL_SHARDS", std::to_string(shards).c_str(), 1);
+    setenv("GTEST_SHARD_INDEX", std::to_string(shard).c_str(), 1);
+  }
+  Require(execvp(command[0], command) == 0, command[0]);
+  return pid;
+}
+
+// The kernel keeps the high-water mark, so only growth in the last period
+// before the exit is missed.
+int64_t WatchPeakBytes(pid_t pid, int period_ms) {
+  const std::string path = "/proc/" + std::to_string(pid) + "/status";
+  pollfd ended = {static_cast<int>(syscall(SYS_pidfd_open, pid, 0)), POLLIN, 0};
+  Require(ended.fd >= 0, "pidfd_open");
+  int64_t kibibytes = 0;
+  while (poll(&ended, 1, period_ms) == 0) {
+    std::ifstream status(path);
+    for (std::string word; status >> word;) {
+      if (word == "VmHWM:") status >> kibibytes;
+    }
+  }
+  close(ended.fd);
+  return kibibytes * 1024;
+}
+
+// Waits for the process to end, and leaves it unreaped so that its clock stays.
+double AwaitOwnCpuSeconds(pid_t pid) {
+  siginfo_t ending = {};
+  Require(
+      waitid(P_PID, static_cast<id_t>(pid), &ending, WEXITED | WNOWAIT) == 0,
+      "waitid");
+  clockid_t clock = 0;
+  timespec used = {};
+  Require(
+      clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0,
+      "the command's CPU clock");
+  return static_cast<double>(used.tv_sec) +
+         static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+// As a shell gives it.
+int AwaitStatus(pid_t pid) {
+  int status = 0;
+  Require(waitpid(pid, &status, 0) == pid, "waitpid");
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+double Seconds(timeval time) {
+  return static_cast<double>(time.tv_sec) +
+         static_cast<double>(time.tv_usec) / 1e6;
+}
+
+void Measure(char** command, int shards, int watch_ms) {
+  // Orphans come to us, and so their cost is counted too.
+  Require(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0, "prctl");
+  std::vector<pid_t> pids;
+  pids.reserve(static_cast<size_t>(shards));
+  const auto start = std::chrono::steady_clock::now();
+  for (int shard = 0; shard < shards; ++shard) {
+    pids.push_back(Start(command, shard, shards));
+  }
+  const int64_t own_peak = watch_ms > 0 ? WatchPeakBytes(pids[0], watch_ms) : 0;
+  const double own_cpu = AwaitOwnCpuSeconds(pids[0]);
+  int status = 0;
+  for (const pid_t pid : pids) {
+    if (const int each = AwaitStatus(pid); each != 0) status = each;
+  }
+  const std::chrono::duration<double> wall =
+      std::chrono::steady_clock::now() - start;
+
+  while (waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+  rusage usage = {};
+  Require(getrusage(RUSAGE_CHILDREN, &usage) == 0, "getrusage");
+  std::cout << R"({"status": )" << status << R"(, "wall": )" << wall.count()
+            << R"(, "cpu": )"
+            << Seconds(usage.ru_utime) + Seconds(usage.ru_stime)
+            << R"(, "peak": )" << usage.ru_maxrss * 1024 << R"(, "own_cpu": )"
+            << own_cpu << R"(, "own_peak": )" << own_peak << "}\n";
+}
+
+int Number(const char* text) {
+  return static_cast<int>(std::strtol(text, nullptr, 10));
+}
+
+}  // namespace
+}  // namespace gtest_parallel::internal
+
+int main(int argc, char** argv) {
+  using gtest_parallel::internal::Number;
+  if (argc < 4 || Number(argv[1]) < 1) {
+    std::cerr << "Usage: " << argv[0]
+              << " SHARDS WATCH_MS PROGRAM [ARGUMENT...]\n";
+    return 2;
+  }
+  gtest_parallel::internal::Measure(argv + 3, Number(argv[1]), Number(argv[2]));
+  return 0;
+}

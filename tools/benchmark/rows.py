@@ -1,0 +1,243 @@
+"""The table's rows: what each one runs, and what it is held to."""
+
+from dataclasses import dataclass
+from typing import Optional
+
+import workloads
+from targets import Target, added_a_test, ideal, median, wall
+from workloads import Workload
+
+# How much a cost may grow and still be called linear, or flat.
+LINEAR = 1.25
+FLAT = 1.10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One runner on one workload."""
+
+    runner: str
+    workload: Workload
+    note: str = ""
+    slow: bool = False  # It takes --slow-rounds, not --rounds.
+    history: bool = False  # One untimed run comes first, and the runner keeps what it learns.
+    first: Optional[int] = None  # Only this many of the tests are selected.
+    flags: tuple[str, ...] = ()
+    durations: bool = False  # The ideal is computed from its tests' durations.
+
+    def label(self, runner: str) -> str:
+        return f"{runner}, {self.note}" if self.note else runner
+
+    @property
+    def name(self) -> str:
+        return self.label(self.runner)
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    trials: tuple[Trial, ...]
+    targets: tuple[Target, ...]
+    rounds: int = 3
+    workers: int = 2
+    descriptors: Optional[int] = None  # The soft and hard limit.
+    watches_memory: bool = False
+    optional: bool = False
+
+
+def _fast(workload: Workload, note: str = "", history: bool = False) -> tuple[Trial, ...]:
+    ours = (Trial(runner, workload, note, history=history) for runner in ("linked", "wrapper"))
+    return (*ours, Trial("shards", workload))
+
+
+def _slow(workload: Workload, note: str = "", history: bool = False) -> tuple[Trial, ...]:
+    return tuple(Trial(name, workload, note, True, history) for name in ("ctest", "lit"))
+
+
+def _start_up(workload: Workload, note: str = "start-up") -> Trial:
+    return Trial("stock", workload, note, first=0)
+
+
+def _for_ideal(workload: Workload) -> tuple[Trial, ...]:
+    """No workload whose target is the ideal has an Environment that takes time."""
+    return Trial("stock", workload, slow=True, durations=True), _start_up(workload)
+
+
+def _near_ideal(trial: str, factor: float, durations: str = "stock") -> Target:
+    best = ideal(durations, "stock, start-up", trial)
+    return Target(f"{trial} ≤ {factor:.2f} × ideal", wall(trial), best, factor)
+
+
+def _within(trial: str, factor: float, peer: str) -> Target:
+    return Target(f"{trial} ≤ {factor:g} × {peer}", wall(trial), wall(peer), factor)
+
+
+def _beats_ctest(trial: str, factor: float) -> Target:
+    text = f"{trial} ≥ {factor:g} × faster than ctest"
+    return Target(text, wall(trial), wall("ctest"), factor, speed_up=True)
+
+
+def _empty() -> Row:
+    suite = workloads.EMPTY
+    return Row(
+        "empty",
+        "10,000 empty tests",
+        (*_fast(suite), Trial("stock", suite), *_slow(suite)),
+        (_within("linked", 1.5, "stock"), _within("linked", 3, "stock"),
+         _beats_ctest("wrapper", 50)),
+        rounds=15,
+    )
+
+
+def _large() -> Row:
+    small, large = "100,000", "1,000,000"
+    trials: list[Trial] = []
+    seconds, memory = {}, {}
+    for size, suite in (small, workloads.empty(250, 400)), (large, workloads.empty(1000, 1000)):
+        ours = Trial("linked", suite, size)
+        start_up = _start_up(suite, f"start-up of {size}")
+        trials += [ours, Trial("stock", suite, size, slow=size == large), start_up]
+        seconds[size] = added_a_test(ours.name, start_up.name, lambda sample: sample.own_cpu)
+        # A process that starts no other has the same peak by both measures.
+        memory[size] = added_a_test(
+            ours.name, start_up.name, lambda sample: sample.own_peak or sample.peak
+        )
+    linear = f"a test, at {large} ≤ {LINEAR} × at {small}"
+    return Row(
+        "large",
+        f"{small} and {large} empty tests",
+        tuple(trials),
+        (
+            Target(f"the coordinator's added CPU {linear}", seconds[large], seconds[small], LINEAR),
+            Target(f"its added memory {linear}", memory[large], memory[small], LINEAR, "B"),
+            *(
+                Target(f"it adds ≤ 1 KB a test at {size}", memory[size], lambda _: 1000, unit="B")
+                for size in (small, large)
+            ),
+        ),
+        watches_memory=True,
+    )
+
+
+def _uneven() -> Row:
+    suite = workloads.UNEVEN
+    half_serial = median("stock", lambda sample: sample.wall / 2)
+    return Row(
+        "uneven",
+        "6,524 log-normal tests, 10 s of CPU",
+        (*_fast(suite), *_for_ideal(suite), *_slow(suite)),
+        (
+            _near_ideal("linked", 1.05),
+            _within("linked", 1, "shards"),
+            Target("linked ≤ 1.10 × half of stock", wall("linked"), half_serial, 1.10),
+            _near_ideal("wrapper", 1.15),
+        ),
+    )
+
+
+def _setup() -> Row:
+    suite = workloads.SETUP
+    return Row(
+        "setup",
+        "200 tests of 1 ms, a 300 ms Environment, 4 suite set-ups of 200 ms",
+        (*_fast(suite), Trial("stock", suite), *_slow(suite)),
+        (_within("linked", 0.75, "shards"), _beats_ctest("wrapper", 20)),
+    )
+
+
+def _skewed() -> Row:
+    suite = workloads.SKEWED
+    return Row(
+        "skewed",
+        "200 tests of 10 ms, then one of 2 s",
+        (*_fast(suite, "history", True), *_for_ideal(suite), *_slow(suite, "history", True)),
+        (_near_ideal("linked, history", 1.05),),
+    )
+
+
+def _tail() -> Row:
+    suite = workloads.TAIL
+    return Row(
+        "tail",
+        "5,000 empty tests, then 8 of 500 ms",
+        (*_fast(suite), *_for_ideal(suite), *_slow(suite)),
+        (_near_ideal("linked", 1.15),),
+    )
+
+
+def _abseil() -> Row:
+    suite = workloads.ABSEIL
+    with_history = Trial("linked", suite, "history", history=True)
+    return Row(
+        "abseil",
+        "12 files of Abseil's suite",
+        (with_history, *_fast(suite), *_for_ideal(suite), *_slow(suite)),
+        (_near_ideal(with_history.name, 1.05), _within("linked", 1, "ctest")),
+        rounds=1,
+        optional=True,
+    )
+
+
+def _sleepers() -> Row:
+    suite = workloads.SLEEPERS
+    return Row(
+        "sleepers",
+        "25,600 tests that sleep 100 ms, 256 workers, 1,024 descriptors",
+        # The stock binary would take 43 minutes, so the durations are the shards'.
+        (Trial("linked", suite), Trial("shards", suite, durations=True), _start_up(suite)),
+        (_near_ideal("linked", 1.10, durations="shards"),),
+        rounds=1,
+        workers=256,
+        descriptors=1024,
+    )
+
+
+def _fork() -> Row:
+    suite = workloads.empty(20, 100)
+    isolation = "--parallel_isolation=test"
+    return Row(
+        "fork",
+        "2,000 empty tests, a process each",
+        (
+            Trial("linked", suite, "fork", flags=(isolation, "--parallel_launch=fork")),
+            Trial("linked", suite, "exec", slow=True, flags=(isolation,)),
+            *_slow(suite),
+        ),
+        (_beats_ctest("linked, fork", 3),),
+    )
+
+
+def _one() -> Row:
+    allowance = median("stock", lambda sample: 2 * sample.wall + 0.005)
+    start_ups = median("linked", lambda sample: sample.start_ups)
+    return Row(
+        "one",
+        "one test selected of 10,000",
+        tuple(Trial(runner, workloads.EMPTY, first=1) for runner in ("linked", "wrapper", "stock")),
+        (
+            Target("linked ≤ 2 × stock + 5 ms", wall("linked"), allowance),
+            Target("no idle worker: the binary starts ≤ 2 times", start_ups, lambda _: 2, unit=""),
+        ),
+        rounds=31,
+    )
+
+
+def _output() -> Row:
+    much, less = workloads.printing(1e9), workloads.printing(1e7)
+    ours = (Trial("linked", much), Trial("linked", less, "10 MB"))
+    peaks = [median(trial.name, lambda sample: sample.own_peak) for trial in ours]
+    text = f"the coordinator's memory ≤ {FLAT:.2f} × that for 10 MB"
+    return Row(
+        "output",
+        "a test that prints 1 GB",
+        (*ours, Trial("wrapper", much), Trial("stock", much, slow=True)),
+        (Target(text, peaks[0], peaks[1], FLAT, "B"),),
+        watches_memory=True,
+    )
+
+
+ROWS = (
+    _empty(), _large(), _uneven(), _setup(), _skewed(), _tail(), _abseil(), _sleepers(), _fork(),
+    _one(), _output(),
+)

@@ -1,0 +1,194 @@
+// A suite whose shape comes from variables, so that one small source stands for
+// every workload. As in a compiled suite, each process registers all the tests
+// before main.
+//
+//   BENCHMARK_TESTS        groups of "NAME SUITES TESTS_A_SUITE ACTION AMOUNT"
+//   BENCHMARK_ENVIRONMENT  CPU seconds of the Environment's set-up
+//   BENCHMARK_SUITE_SETUP  CPU seconds of each suite's set-up
+//   BENCHMARK_TALLY        a file of zeros, with one byte more than the tests
+//
+// ACTION is "burn" (AMOUNT seconds of CPU), "lognormal" (the same on average),
+// "sleep" (seconds) or "print" (bytes). The tally is a record that no runner
+// has a hand in: its first byte counts start-ups, the others each test's runs.
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <numeric>
+#include <random>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "gtest/gtest.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using Action = void (*)(double amount);
+using Counter = std::atomic<uint8_t>;
+
+struct Group {
+  std::string name;
+  size_t suites = 0;
+  size_t tests_a_suite = 0;
+  std::string action;
+  double amount = 0;
+};
+
+[[noreturn]] void Refuse(const std::string& problem) {
+  std::fprintf(stderr, "benchmark workload: %s\n", problem.c_str());
+  std::_Exit(2);
+}
+
+const char* Variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr) Refuse(std::string(name) + " is not set");
+  return value;
+}
+
+double ThreadSeconds() {
+  timespec now = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) +
+         static_cast<double>(now.tv_nsec) / 1e9;
+}
+
+// By the thread's own clock, so that a test which waits for a core takes
+// longer, as real work does.
+void Burn(double seconds) {
+  if (seconds == 0) return;
+  const double end = ThreadSeconds() + seconds;
+  while (ThreadSeconds() < end) {
+  }
+}
+
+void Sleep(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+}
+
+void Print(double bytes) {
+  const std::string line = std::string(99, 'x') + '\n';
+  for (size_t lines = static_cast<size_t>(bytes) / line.size(); lines > 0;
+       --lines) {
+    std::fputs(line.c_str(), stdout);
+  }
+}
+
+Action FindAction(const std::string& name) {
+  if (name == "burn" || name == "lognormal") return Burn;
+  if (name == "sleep") return Sleep;
+  if (name == "print") return Print;
+  Refuse("unknown action " + name);
+}
+
+// The same in every process.
+std::vector<double> LogNormal(size_t count, double mean) {
+  constexpr double kSigma = 1.5;
+  std::mt19937_64 random(count);
+  std::lognormal_distribution<double> distribution(0, kSigma);
+  std::vector<double> values(count);
+  for (double& value : values) value = distribution(random);
+  const double factor = mean * static_cast<double>(count) /
+                        std::accumulate(values.begin(), values.end(), 0.0);
+  for (double& value : values) value *= factor;
+  return values;
+}
+
+class BurningEnvironment : public testing::Environment {
+ public:
+  void SetUp() override {
+    Burn(std::strtod(Variable("BENCHMARK_ENVIRONMENT"), nullptr));
+  }
+};
+
+class WorkloadTest : public testing::Test {
+ public:
+  WorkloadTest(Action action, double amount, Counter* runs)
+      : action_(action), amount_(amount), runs_(runs) {}
+
+  static void SetUpTestSuite() {
+    Burn(std::strtod(Variable("BENCHMARK_SUITE_SETUP"), nullptr));
+  }
+
+  void TestBody() override {
+    action_(amount_);
+    ++*runs_;
+  }
+
+ private:
+  Action action_;
+  double amount_;
+  Counter* runs_;
+};
+
+std::vector<Group> ReadGroups() {
+  std::vector<Group> groups;
+  std::istringstream words(Variable("BENCHMARK_TESTS"));
+  for (Group group; words >> group.name; groups.push_back(group)) {
+    words >> group.suites >> group.tests_a_suite >> group.action >>
+        group.amount;
+    if (!words) Refuse("BENCHMARK_TESTS has a bad group, " + group.name);
+  }
+  return groups;
+}
+
+Counter* MapTally(size_t size) {
+  const int file = open(Variable("BENCHMARK_TALLY"), O_RDWR);
+  if (file < 0 || lseek(file, 0, SEEK_END) != static_cast<off_t>(size)) {
+    Refuse("BENCHMARK_TALLY must name a file of " + std::to_string(size) +
+           " bytes");
+  }
+  void* bytes =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (bytes == MAP_FAILED) Refuse("cannot map BENCHMARK_TALLY");
+  close(file);
+  return static_cast<Counter*>(bytes);
+}
+
+void RegisterGroup(const Group& group, Counter* tally) {
+  const Action action = FindAction(group.action);
+  const std::vector<double> amounts =
+      group.action == "lognormal"
+          ? LogNormal(group.suites * group.tests_a_suite, group.amount)
+          : std::vector<double>();
+  size_t index = 0;
+  for (size_t suite = 0; suite < group.suites; ++suite) {
+    const std::string suite_name = group.name + std::to_string(suite);
+    for (size_t test = 0; test < group.tests_a_suite; ++test, ++index) {
+      const double amount = amounts.empty() ? group.amount : amounts[index];
+      Counter* runs = tally + index;
+      testing::RegisterTest(
+          suite_name.c_str(), ("Test" + std::to_string(test)).c_str(), nullptr,
+          nullptr, "workload.cc", static_cast<int>(test) + 1,
+          [=] { return new WorkloadTest(action, amount, runs); });
+    }
+  }
+}
+
+bool RegisterWorkload() {
+  const std::vector<Group> groups = ReadGroups();
+  size_t tests = 0;
+  for (const Group& group : groups) tests += group.suites * group.tests_a_suite;
+  Counter* tally = MapTally(1 + tests);
+  ++*tally++;
+  for (const Group& group : groups) {
+    RegisterGroup(group, tally);
+    tally += group.suites * group.tests_a_suite;
+  }
+  testing::AddGlobalTestEnvironment(new BurningEnvironment);
+  return true;
+}
+
+[[maybe_unused]] const bool kRegistered = RegisterWorkload();
+
+}  // namespace
+}  // namespace gtest_parallel::internal
