@@ -32,7 +32,7 @@ def line_with(table: str, text: str) -> list[str]:
 
 
 def cell(row: str, trial: str, *walls: float, **fields: float) -> Any:
-    sample = {"tests": 1, "workers": 2, "cpu": 1, "peak": 1, **fields}
+    sample: dict[str, float] = {"tests": 1, "workers": 2, "cpu": 1, "peak": 1, **fields}
     samples = [{**sample, "wall": wall} for wall in walls]
     return {"row": row, "trial": trial, "label": trial, "samples": samples}
 

@@ -42,8 +42,8 @@ def _parse_arguments() -> argparse.Namespace:
         help="runs of ctest, lit and other slow trials (default: 1)")
     add("--scale", type=float, default=1, metavar="F",
         help="shrink the workloads, to check the benchmark itself")
-    add("--lit", nargs="+", type=Path, default=[runners.DEBIAN_LIT], metavar="PROGRAM",
-        help="one lit or several (default: that of Debian's llvm-14-tools)")
+    add("--lit", nargs="+", type=Path, default=[runners.installed_lit()], metavar="PROGRAM",
+        help="one lit or several (default: that of Debian's llvm-N-tools, or the one on PATH)")
     add("--build-dir", type=Path, default=ROOT / "build-benchmark", metavar="FOLDER",
         help="configured as Release if it is new (default: build-benchmark)")
     add("--save", type=Path, metavar="FILE",

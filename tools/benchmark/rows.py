@@ -174,7 +174,6 @@ def _abseil() -> Row:
         "12 files of Abseil's suite",
         (with_history, *_fast(suite), *_for_ideal(suite), *_slow(suite)),
         (_near_ideal(with_history.name, 1.05), _within("linked", 1, "ctest")),
-        rounds=1,
         optional=True,
     )
 

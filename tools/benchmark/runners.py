@@ -1,6 +1,7 @@
 """The ways to run a suite: the command of each, and how it says that tests passed."""
 
 import re
+import shutil
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import Sequence
 from programs import Programs, output_of
 
 NAMES = ("linked", "wrapper", "stock", "shards", "ctest", "lit")
-DEBIAN_LIT = Path("/usr/lib/llvm-14/build/utils/lit/lit.py")
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,12 @@ class Lit(Runner):
             f"config.environment.update({job.variables!r})\n"
         )
         return [*self._command, f"-j{job.workers}", "."]
+
+
+def installed_lit() -> Path:
+    """Debian's, or else the one on PATH. It may not exist."""
+    packaged = Path("/usr/lib").glob("llvm-*/build/utils/lit/lit.py")
+    return min(packaged, default=Path(shutil.which("lit") or "lit"))
 
 
 def make_runners(names: Sequence[str], programs: Programs, lits: Sequence[Path]) -> list[Runner]:
