@@ -1,5 +1,7 @@
 """The ways to run a fixture. A test that asks for `run` holds for all of them."""
 
+import resource
+import signal
 from pathlib import Path
 from typing import Iterator
 
@@ -7,7 +9,19 @@ import pytest
 
 from harness import Runner
 
+pytest.register_assert_rewrite("script")
+
 OUR_MAINS = ["linked", "public_api", "posix"]
+
+
+def pytest_configure() -> None:
+    # Fixtures crash by the hundred.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # A background job or nohup ignores these, and so would every run that we
+    # start. Unlike SIG_IGN, a handler is not inherited.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def _runner(way: str, folder: Path) -> Iterator[Runner]:

@@ -1,0 +1,115 @@
+"""Each test's output is its own, and nothing that it prints changes a verdict."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import Result, Runner
+from script import Script, all_are, only_attempt, passing, play, ran, summary, write
+
+ONE = "--parallel_jobs=1"
+
+
+def test_tests_that_overlap_print_whole_blocks(run: Runner) -> None:
+    script = {
+        "A.Talks": ["print a1", "await 1 begin B.Talks", "warn a2", "sleep 20", "print a3"],
+        "B.Talks": ["print b1", "await 1 begin A.Talks", "warn b2", "sleep 20", "print b3"],
+    }
+    result = play(run, script, "--parallel_jobs=2", "--parallel_isolation=suite")
+    for name, lines in ("A.Talks", "a1\na2\na3\n"), ("B.Talks", "b1\nb2\nb3\n"):
+        assert only_attempt(result, name)["output"] == lines
+        assert f"[ RUN      ] {name}\n{lines}[       OK ] {name}" in result.stdout
+    assert result.stderr == ""
+
+
+def test_output_stays_with_its_test_in_a_fast_run(run: Runner) -> None:
+    script = {f"S{index % 7}.T{index}": f"buffer output {index}" for index in range(500)}
+    result = play(run, script, "--parallel_jobs=3")
+    outputs = {test["name"]: test["attempts"][0]["output"] for test in result.report["tests"]}
+    assert outputs == {name: step.removeprefix("buffer ") + "\n" for name, step in script.items()}
+
+
+def test_a_child_process_prints_into_its_test(run: Runner) -> None:
+    result = play(run, {"A.Spawns": "shell echo out; echo err >&2", "A.Next": []}, ONE)
+    assert only_attempt(result, "A.Spawns")["output"] == "out\nerr\n"
+    assert only_attempt(result, "A.Next")["output"] == ""
+
+
+def test_a_phase_prints_into_no_test(run: Runner) -> None:
+    places = ["@environment", "@set_up A", "@tear_down A", "@environment_down", "@exit"]
+    script = {"A.Quiet": "sleep 0", **{place: f"in worker print <{place}>" for place in places}}
+    result = play(run, script)
+    assert only_attempt(result, "A.Quiet")["output"] == ""
+    assert re.findall("<(.*)>", result.stdout) == places
+
+
+def test_a_failure_stands_between_the_lines_around_it(run: Runner) -> None:
+    result = play(run, {"A.Fails": ["print before", "fail objection", "print after"]})
+    assert re.findall("before|objection|after", result.stdout) == ["before", "objection", "after"]
+
+
+def test_the_progress_console_shows_only_what_went_wrong(run: Runner) -> None:
+    script: Script = {"A.Passes": "print dull", "A.Fails": ["print telling", "fail"]}
+    result = play(run, script, "--parallel_console=progress")
+    assert "telling" in result.stdout
+    assert "dull" not in result.stdout
+
+
+@pytest.mark.parametrize("text", [
+    "write no newline",
+    "print [  PASSED  ] 3 tests.",
+    "print [       OK ] A.Fails (0 ms)",
+    "print [  FAILED  ] A.Passes (0 ms)",
+    "print [  SKIPPED ] A.Fails (0 ms)",
+    "print [ RUN      ] A.Dies",
+])
+def test_what_a_test_prints_changes_no_verdict(run: Runner, text: str) -> None:
+    script = {"A.Passes": [text], "A.Fails": ["fail", text], "A.Dies": [text, "abort"]}
+    result = play(run, script, ONE)
+    assert result.verdicts == {"A.Passes": "passed", "A.Fails": "failed", "A.Dies": "crashed"}
+
+
+def test_lines_like_a_listing_do_not_affect_collection(run: Runner) -> None:
+    script = {"A.Real": [], "@start": ["print Phantom.", "print   Listed", "write {"]}
+    assert play(run, script).verdicts == {"A.Real": "passed"}
+
+
+def test_any_bytes_give_valid_reports(run: Runner) -> None:
+    text = "<\udcff|\uffff|\x01|]]>|é>"
+    script = {"A.Fails": [f"print {text}", f"fail {text}"], "A.Dies": [f"print {text}", "abort"]}
+    result = play(run, script, "--gtest_output=xml:out.xml")
+    attempt = only_attempt(result, "A.Fails")
+    failures = list(ElementTree.parse(run.folder / "out.xml").iter("failure"))
+    for kept in attempt["output"], attempt["failures"][0]["message"], failures[0].text:
+        assert "|]]>|é>" in kept
+
+
+def test_pass_abort_pass_is_one_xml_file(run: Runner) -> None:
+    play(run, {"A.First": [], "A.Dies": "abort", "A.Last": []}, "--gtest_output=xml:out.xml")
+    assert [
+        (case.attrib["name"], any(child.tag in ("failure", "error") for child in case))
+        for case in ElementTree.parse(run.folder / "out.xml").iter("testcase")
+    ] == [("First", False), ("Dies", True), ("Last", False)]
+
+
+def rerun_commands(result: Result) -> list[str]:
+    return re.findall(r"^ +rerun: (.*)$", summary(result), re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", [
+    "A.Plain",
+    "Typed/unsigned int.Is/0",
+    "A.it's \"$HOME\" `id` \\ ; & (é) !",
+    "A.minus-1",
+    "A.std::vector<char*>",
+    "A.100%=a+b&c",
+])
+def test_the_rerun_command_reruns_that_test(run: Runner, name: str) -> None:
+    script = {**passing("A", 2), name: "fail"}
+    result = play(run, script, "--parallel_jobs=2")
+    assert result.verdicts == {**all_are("passed", script), name: "failed"}
+    (command,) = rerun_commands(result)
+    write(run, script)
+    assert run.start_command(["/bin/sh", "-c", command]).wait().status == 1
+    assert ran(run) == [name]
