@@ -40,6 +40,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(tools)
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -36,7 +36,7 @@ check() {
 # shellcheck disable=SC2317  # Called through check.
 tidy() {
   printf '%s\0' "$@" |
-    xargs -0 -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p "$build" --quiet 2>&1 |
+    xargs -0 -n 1 -P "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" clang-tidy -p "$build" --quiet 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
