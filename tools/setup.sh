@@ -6,12 +6,13 @@
 set -euo pipefail
 
 # PACKAGE:COMMAND is not installed if the command is there by other means.
+# llvm-N-tools, whose N is the system's own, has lit: a peer in the benchmark.
 build=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
   libgtest-dev libgmock-dev googletest libabsl-dev libre2-dev nlohmann-json3-dev libsqlite3-dev)
 test=(bazel-bootstrap:bazel chromium:chromium davix-tests dpkg-dev file:file gdb:gdb git:git
-  iproute2 libfaketime libxml2-utils:xmllint procps python3-pytest python3-pytest-xdist
-  tmux:tmux unzip:unzip zip:zip)
-ci=(clang clang-format clang-tidy libclang-rt-dev llvm flake8 mypy shellcheck)
+  iproute2 libfaketime libxml2-utils:xmllint llvm-N-tools:lit procps python3-pytest
+  python3-pytest-xdist tmux:tmux unzip:unzip util-linux zip:zip)
+ci=(clang clang-format clang-tidy libclang-rt-dev flake8 mypy shellcheck)
 
 case ${1:-} in
   build) wanted=("${build[@]}") ;;
@@ -33,7 +34,7 @@ missing=()
 for entry in "${wanted[@]}"; do
   package=${entry%%:*}
   if [[ $entry == *:* ]] && command -v "${entry#*:}" >/dev/null; then continue; fi
-  status=$(dpkg-query --show --showformat='${db:Status-Status} ' "$package" 2>/dev/null || true)
+  status=$(dpkg-query -W -f '${db:Status-Status} ' "${package/-N-/-[0-9]*-}" 2>/dev/null || true)
   [[ " $status" == *" installed "* ]] || missing+=("$package")
 done
 ((${#missing[@]} > 0)) || exit 0
@@ -49,4 +50,5 @@ if ((EUID != 0)); then
 fi
 # A source that is out of reach matters only if the next step needs it.
 "${apt[@]}" update || true
-"${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+llvm=$(apt-cache depends llvm | sed -nE 's/.*Depends: llvm-([0-9]+)$/\1/p')
+"${apt[@]}" install -y --no-install-recommends "${missing[@]/-N-/-$llvm-}"
