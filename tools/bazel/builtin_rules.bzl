@@ -16,6 +16,10 @@ _files_repository = repository_rule(
 )
 
 _REPOSITORIES = {
+    "bazel_skylib": {
+        "BUILD": "",
+        "bzl_library.bzl": "def bzl_library(name, **kwargs):\n    native.filegroup(name = name)\n",
+    },
     "rules_cc": {
         "cc/BUILD": "",
         "cc/defs.bzl": _forward(
@@ -36,6 +40,10 @@ _REPOSITORIES = {
             "java_runtime",
             "java_toolchain",
         ),
+    },
+    "rules_python": {
+        "python/BUILD": 'alias(name = "toolchain_type", actual = "@bazel_tools//tools/python:toolchain_type")',
+        "python/defs.bzl": _forward("py_binary", "py_library", "py_test"),
     },
     # Every test depends on a merger of coverage files. This one merges nothing.
     "remote_coverage_tools": {
