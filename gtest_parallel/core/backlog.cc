@@ -46,12 +46,14 @@ bool Backlog::HasParallelWork() const {
 }
 
 void Backlog::MoveTests(Unit& from, Unit& to, const Portion& portion) const {
+  // A suite that nearly fits is not worth a second set-up.
+  const bool divide =
+      portion.divide_suites && from.weight - from.weight / 3 > portion.weight;
   auto next = from.tests.begin();
   for (; next != from.tests.end(); ++next) {
     const Duration weight = estimates_.Weight(*next);
-    const bool full =
-        to.tests.size() >= portion.tests ||
-        (portion.divide_suites && to.weight + weight > portion.weight);
+    const bool full = to.tests.size() >= portion.tests ||
+                      (divide && to.weight + weight > portion.weight);
     if (full && !from.whole && !to.tests.empty()) break;
     to.tests.push_back(*next);
     to.weight += weight;

@@ -23,6 +23,8 @@ class Estimates {
   Duration Time(BinaryId binary, Duration weight) const;
   // A suite's set-up and tear-down.
   Duration Overhead(SuiteId suite) const { return overheads_[suite]; }
+  // A guess at it for the suites that have not run: the last that was measured.
+  Duration LatestOverhead() const { return latest_overhead_; }
   // From the start of a process to its first suite; absent until one got there.
   std::optional<Duration> StartUp(BinaryId binary) const {
     return start_ups_[binary];
@@ -30,7 +32,7 @@ class Estimates {
 
   void NoteTest(TestId test, Duration elapsed);
   void NoteOverhead(SuiteId suite, Duration overhead) {
-    overheads_[suite] = overhead;
+    overheads_[suite] = latest_overhead_ = overhead;
   }
   void NoteStartUp(BinaryId binary, Duration elapsed) {
     start_ups_[binary] = elapsed;
@@ -49,6 +51,7 @@ class Estimates {
   std::vector<Pace> suite_paces_;
   std::vector<Pace> binary_paces_;
   std::vector<Duration> overheads_;
+  Duration latest_overhead_{};
   std::vector<std::optional<Duration>> start_ups_;
 };
 

@@ -30,6 +30,7 @@ bool Grouping::ForgetHost(int worker) {
 }
 
 std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
+  if (plan_.in_process) return std::nullopt;
   const Policy& policy = plan_.policies.For(test);
   const SuiteId suite = catalog_.tests[test].suite;
   if (policy.together) return Key(kTogether, *policy.together);
@@ -43,6 +44,12 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
 void Grouping::Constrain(Unit& unit, TestId test) const {
   const Policy& policy = plan_.policies.For(test);
   Needs& needs = unit.needs;
+  if (plan_.in_process) {
+    // The one process runs all; and a batch or a replay, in its own order.
+    needs.serial = policy.serial && !plan_.order &&
+                   catalog_.BinaryOf(test).driver == Driver::kLasting;
+    return;
+  }
   unit.own_process = unit.own_process || policy.isolation != Isolation::kWorker;
   needs.serial = needs.serial || policy.serial;
   // Nothing runs beside a serial test, or beside the only worker.
@@ -58,7 +65,9 @@ void Grouping::Constrain(Unit& unit, TestId test) const {
       needs.locks.insert(place, lock);
   }
   const auto kept = whole_suites_.find(catalog_.tests[test].suite);
-  if (kept != whole_suites_.end()) needs.host = kept->second;
+  // A rerun gets a fresh process, so one worker is as good as another.
+  if (kept != whole_suites_.end() && unit.attempt == 1)
+    needs.host = kept->second;
 }
 
 std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,

@@ -26,19 +26,25 @@ size_t TestsThatFitAnArgument(const Backlog::Lane& lane,
   return tests;
 }
 
-Duration BatchWeight(BinaryId binary, Duration lane_weight, Duration all_weight,
-                     int workers, const Estimates& estimates) {
+Duration BatchWeight(BinaryId binary, const Backlog::Lane& lane,
+                     Duration all_weight, int workers,
+                     const Estimates& estimates) {
   const Duration share = all_weight / (2 * workers);
   const std::optional<Duration> start_up = estimates.StartUp(binary);
   if (!start_up) return share;
+  const double lane_seconds = ToSeconds(estimates.Time(binary, lane.weight)) +
+                              ToSeconds(estimates.LatestOverhead()) *
+                                  static_cast<double>(lane.units.size());
   // The weight of the tests that could run in the time of one start-up.
   const Duration start_up_weight =
-      FromSeconds(std::min(ToSeconds(lane_weight),
-                           ToSeconds(lane_weight) * ToSeconds(*start_up) /
-                               ToSeconds(estimates.Time(binary, lane_weight))));
+      FromSeconds(ToSeconds(lane.weight) *
+                  std::min(1.0, ToSeconds(*start_up) / lane_seconds));
   const Duration weight =
-      std::max(share, std::min(lane_weight / workers, 4 * start_up_weight));
-  return lane_weight - weight <= start_up_weight ? lane_weight : weight;
+      std::max(share, std::min(lane.weight / workers, 4 * start_up_weight));
+  // It leaves behind no scrap that would be mostly start-up.
+  const bool takes_all = start_up_weight >= lane.weight ||
+                         lane.weight - weight <= start_up_weight / 2;
+  return takes_all ? lane.weight : weight;
 }
 
 }  // namespace
@@ -65,9 +71,8 @@ Backlog::Portion PortionFor(const Needs& needs, const Backlog& backlog,
   portion.mix_death_tests = true;
   if (!alone && needs.locks.empty()) {
     portion.divide_suites = true;
-    portion.weight =
-        BatchWeight(needs.binary, lane.weight, backlog.ParallelWeight(),
-                    plan.workers, estimates);
+    portion.weight = BatchWeight(needs.binary, lane, backlog.ParallelWeight(),
+                                 plan.workers, estimates);
   }
   return portion;
 }

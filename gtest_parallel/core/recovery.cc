@@ -120,7 +120,7 @@ bool Recovery::RecoverOutsideTest(int worker, const Occupant& occupant,
   if (ending.phase == Phase::kSuiteSetUp) {
     SuiteState& suite = suites_[ending.suite];
     // A set-up that has worked before gets one more chance.
-    if (++suite.deaths == (suite.host ? 2 : 1) || suite.deaths > 2) {
+    if (++suite.deaths >= (suite.host ? 2 : 1)) {
       troubled_ = true;
       doomed_suites_.push_back(ending.suite);
     }
@@ -165,7 +165,8 @@ void Recovery::AbandonOrphans() {
         "the ",
         PhaseName(Phase::kSuiteSetUp, context_.catalog.suites[suite].name),
         " killed or hung its worker");
-    for (const Unit& unit : context_.scheduler.Recall(suite))
+    for (const Unit& unit :
+         context_.scheduler.Recall(suite, [](const Unit&) { return true; }))
       Abandon(unit, Verdict::kLost, reason);
   }
   for (BinaryId binary = 0; binary < binaries_.size(); ++binary) {

@@ -22,9 +22,11 @@ constexpr uint64_t kMostUnbegunTests = 100000;
 
 // Whether the event can give a worker something new to do.
 bool Stirs(const Event& event) {
-  return !std::holds_alternative<TestStarted>(event) &&
-         !std::holds_alternative<TestFinished>(event) &&
-         !std::holds_alternative<PartRecorded>(event);
+  return std::holds_alternative<LeaseWanted>(event) ||
+         std::holds_alternative<Exited>(event) ||
+         std::holds_alternative<NotStarted>(event) ||
+         std::holds_alternative<Collected>(event) ||
+         std::holds_alternative<EnvironmentsSetUp>(event);
 }
 
 }  // namespace
@@ -113,7 +115,26 @@ void Run::Hear(ProcessId process, Heard heard, Instant now) {
   if (life == lives_.end()) return;
   if (Stirs(heard.event)) next_dispatch_ = patience_ = {};
   life->second->Hear(heard);
-  if (life->second->IsOver()) lives_.erase(life);
+  if (life->second->IsOver()) {
+    lives_.erase(life);
+  } else {
+    NoteTimers(*life->second);
+  }
+}
+
+void Run::NoteTimers(const Life& life) {
+  next_timer_ = std::min(next_timer_, life.NextDue());
+}
+
+void Run::FireTimers() {
+  next_timer_ = kNever;
+  for (auto& [process, life] : lives_) {
+    if (life->NextDue() <= context_.now.active) {
+      life->Advance();
+      next_dispatch_ = {};
+    }
+    NoteTimers(*life);
+  }
 }
 
 void Run::Interrupt(const std::string& signal, Instant now) {
@@ -130,7 +151,7 @@ void Run::Cancel(const Cancellation& cancellation) {
   for (int worker = 0; worker < plan_.workers; ++worker)
     scheduler_.Requeue(scheduler_.TakeBack(worker));
   for (auto& [process, life] : lives_) life->Cancel(cancellation);
-  next_dispatch_ = {};
+  next_timer_ = next_dispatch_ = {};
 }
 
 void Run::Announce(Instant now) {
@@ -153,23 +174,16 @@ Duration Run::Advance(Instant now) {
                          FormatDuration(plan_.run_timeout)),
             true, true});
   }
-  if (plan_.fail_fast && ledger_.HasFailure())
+  if (plan_.fail_fast && ledger_.HasFailure() && !cancellation_)
     Cancel({"--gtest_fail_fast", false, false});
-  for (auto& [process, life] : lives_) {
-    if (life->NextDue() > now.active) continue;
-    life->Advance();
-    next_dispatch_ = {};
-  }
+  if (next_timer_ <= now.active) FireTimers();
   if (scheduler_.backlog().NextDue() <= now.active ||
       next_dispatch_ <= now.active)
     Dispatch();
 
   const bool is_urgent = cancellation_ && cancellation_->urgent;
-  Duration due = std::min({next_dispatch_, scheduler_.backlog().NextDue(),
-                           is_urgent ? kNever : plan_.run_timeout});
-  for (const auto& [process, life] : lives_)
-    due = std::min(due, life->NextDue());
-  return due;
+  return std::min({next_timer_, next_dispatch_, scheduler_.backlog().NextDue(),
+                   is_urgent ? kNever : plan_.run_timeout});
 }
 
 void Run::AbandonQueue() {
@@ -223,17 +237,20 @@ void Run::Serve(int worker) {
   if (!slot.occupant) {
     if (!slot.unit) return;
     auto life = std::make_unique<Life>(context_, recovery_, worker);
+    NoteTimers(*life);
     const ProcessId process = life->process();
     lives_[process] = std::move(life);
     return;
   }
-  WorkerWatch& watch = *lives_.at(slot.occupant->process)->worker();
+  const Life& life = *lives_.at(slot.occupant->process);
+  WorkerWatch& watch = *life.worker();
   if (slot.unit && scheduler_.Fits(*slot.occupant, *slot.unit)) {
     watch.GiveUnit();
   } else if (slot.unit || cancellation_ || slot.occupant->spent ||
              !scheduler_.MayBeNeeded(worker)) {
     watch.Dismiss();
   }
+  NoteTimers(life);
 }
 
 void Run::Close(Instant now) {

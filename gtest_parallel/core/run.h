@@ -55,6 +55,8 @@ class Run {
   void OpenIteration();
   bool OpenIterationIfDue();
   void Cancel(const Cancellation& cancellation);
+  void NoteTimers(const Life& life);
+  void FireTimers();
   void AbandonQueue();
   void Dispatch();
   // False if it found nothing to take over from another worker.
@@ -73,6 +75,9 @@ class Run {
   bool has_serial_tests_ = false;
   int64_t next_iteration_ = 0;
   std::optional<Cancellation> cancellation_;
+  // No life is due before this. It may be early, as timers that are restarted
+  // leave it alone; so an event costs no visit to every life.
+  Duration next_timer_ = kNever;
   // Sharing that gains nothing now may pay once a test has run for longer.
   Duration next_dispatch_{};
   Duration patience_{};

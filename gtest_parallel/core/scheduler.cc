@@ -70,7 +70,7 @@ std::optional<int> Scheduler::SerialHost(BinaryId binary) const {
 
 bool Scheduler::CanTake(int worker, const Needs& needs) const {
   if (!CanRun(SlotOf(worker), needs.binary) ||
-      cpus_in_use_ + needs.cpus > plan_.workers ||
+      cpus_in_use_ + CpusOf(needs) > plan_.workers ||
       needs.host.value_or(worker) != worker)
     return false;
   if (!needs.serial) {
@@ -83,7 +83,7 @@ bool Scheduler::CanTake(int worker, const Needs& needs) const {
   const auto occupants =
       std::count_if(slots_.begin(), slots_.end(),
                     [](const Slot& slot) { return slot.occupant.has_value(); });
-  return cpus_in_use_ == 0 && !backlog_.HasParallelWork() &&
+  return !backlog_.HasParallelWork() &&
          occupants == (SlotOf(worker).occupant ? 1 : 0) &&
          SerialHost(needs.binary) == worker;
 }
@@ -114,7 +114,7 @@ bool Scheduler::AssignQueued(int worker) {
 
 void Scheduler::Assign(int worker, Unit unit) {
   held_locks_.insert(unit.needs.locks.begin(), unit.needs.locks.end());
-  cpus_in_use_ += unit.needs.cpus;
+  cpus_in_use_ += CpusOf(unit.needs);
   SlotOf(worker).unit = std::move(unit);
 }
 
@@ -123,7 +123,7 @@ Unit Scheduler::Vacate(int worker) {
   if (!slot.unit) return {};
   Unit rest = CutTail(slot, slot.started);
   for (const std::string& lock : rest.needs.locks) held_locks_.erase(lock);
-  cpus_in_use_ -= rest.needs.cpus;
+  cpus_in_use_ -= CpusOf(rest.needs);
   slot.unit.reset();
   slot.given = false;
   slot.started = 0;
@@ -267,35 +267,38 @@ bool Scheduler::IsFirstSerialLane(const Needs& needs) const {
          })->first == needs;
 }
 
-std::vector<Unit> Scheduler::Recall(SuiteId suite) {
+std::vector<Unit> Scheduler::Recall(
+    SuiteId suite, const std::function<bool(const Unit&)>& may_divide) {
+  const auto wanted = [&](const Unit& unit) {
+    return may_divide(unit) && Holds(catalog_, unit, suite);
+  };
   for (int worker = 0; worker < plan_.workers; ++worker) {
     const Slot& slot = SlotOf(worker);
-    if (slot.unit && Holds(catalog_, *slot.unit, suite))
-      Requeue(TakeBack(worker));
+    if (slot.unit && wanted(*slot.unit)) Requeue(TakeBack(worker));
   }
-  // The suite's tests, by iteration and attempt.
-  std::map<std::pair<int64_t, uint32_t>, Unit> recalled;
-  for (Unit& unit : backlog_.Extract([&](const Unit& queued) {
-         return Holds(catalog_, queued, suite);
-       })) {
+  std::map<int64_t, Unit> by_iteration;
+  for (Unit& unit : backlog_.Extract(wanted)) {
     const auto others = std::stable_partition(
         unit.tests.begin(), unit.tests.end(),
         [&](TestId test) { return catalog_.tests[test].suite == suite; });
-    Unit& found =
-        recalled.try_emplace({unit.iteration, unit.attempt}, unit.EmptyCopy())
-            .first->second;
+    Unit& found = by_iteration.try_emplace(unit.iteration, unit.EmptyCopy())
+                      .first->second;
     found.tests.insert(found.tests.end(), unit.tests.begin(), others);
     unit.tests.erase(unit.tests.begin(), others);
     Requeue(unit);
   }
   std::vector<Unit> units;
-  units.reserve(recalled.size());
-  for (auto& [key, unit] : recalled) units.push_back(std::move(unit));
+  units.reserve(by_iteration.size());
+  for (auto& [iteration, unit] : by_iteration) units.push_back(std::move(unit));
   return units;
 }
 
 void Scheduler::KeepWhole(SuiteId suite, std::optional<int> host) {
-  const std::vector<Unit> units = Recall(suite);
+  // Reruns keep their delays, and a `together` rule keeps its group.
+  std::vector<Unit> units = Recall(suite, [&](const Unit& unit) {
+    return unit.attempt == 1 && !unit.tests.empty() &&
+           !plan_.policies.For(unit.tests.front()).together;
+  });
   for (int worker = 0; worker < plan_.workers; ++worker) {
     if (SlotOf(worker).unit && Holds(catalog_, *SlotOf(worker).unit, suite))
       host = worker;
@@ -303,7 +306,10 @@ void Scheduler::KeepWhole(SuiteId suite, std::optional<int> host) {
   if (host && !SlotOf(*host).CanRun(catalog_.suites[suite].binary))
     host.reset();
   grouping_.KeepWhole(suite, host);
-  for (const Unit& unit : units) Requeue(unit);
+  for (Unit& unit : units) {
+    std::sort(unit.tests.begin(), unit.tests.end());
+    Requeue(unit);
+  }
 }
 
 std::vector<Unit> Scheduler::Drain(std::optional<BinaryId> binary) {

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -57,8 +58,10 @@ class Scheduler {
   // Empties the slot of its unit, and returns the tests that never started.
   Unit Vacate(int worker);
 
-  // Takes the suite's unstarted tests out of the queue and of all leases.
-  std::vector<Unit> Recall(SuiteId suite);
+  // Takes the suite's unclaimed tests out of the queue and of the leases, from
+  // the units that `may_divide` picks. Returns one unit for each iteration.
+  std::vector<Unit> Recall(SuiteId suite,
+                           const std::function<bool(const Unit&)>& may_divide);
   // From now on one process runs all of the suite; `host`'s, if it has begun
   // to.
   void KeepWhole(SuiteId suite, std::optional<int> host);
@@ -76,6 +79,9 @@ class Scheduler {
 
  private:
   bool CanRun(const Slot& slot, BinaryId binary) const;
+  int CpusOf(const Needs& needs) const {
+    return needs.serial ? plan_.workers : needs.cpus;
+  }
   bool CanTake(int worker, const Needs& needs) const;
   std::optional<int> SerialHost(BinaryId binary) const;
   bool IsShareable(const Slot& slot) const;

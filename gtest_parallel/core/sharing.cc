@@ -28,12 +28,13 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
   const auto suite_at = [&](size_t index) {
     return catalog.tests[tests[index]].suite;
   };
-  const std::optional<SuiteId> entered =
-      busy.given ? busy.occupant->suite : std::nullopt;
+  const auto has_entered = [&](SuiteId suite) {
+    return busy.given && busy.occupant->suite == suite;
+  };
   // The set-up that the busy worker is spared if it stops before this test.
   const auto entry_cost = [&](size_t index) {
     const bool enters = index == busy.started
-                            ? entered != suite_at(index)
+                            ? !has_entered(suite_at(index))
                             : suite_at(index - 1) != suite_at(index);
     return enters ? estimates.Overhead(suite_at(index)) : Duration();
   };
@@ -54,7 +55,7 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
     if ((index + 1 == tests.size() || suite_at(index + 1) != suite) &&
         helper.suite != suite) {
       const bool being_set_up =
-          entered == suite && busy.occupant->in_suite_set_up;
+          has_entered(suite) && busy.occupant->in_suite_set_up;
       helper_end += std::max(estimates.Overhead(suite),
                              being_set_up ? 2 * wait : Duration());
     }

@@ -15,6 +15,7 @@ constexpr Duration kTimeForStacks = std::chrono::milliseconds(200);
 
 void Watchdog::Restart(Duration now, Duration limit) {
   started_ = now;
+  if (stopping_) return;
   limit_at_ = Later(now, limit);
   notice_at_ = limit == kNever ? now + kNoticeInterval : kNever;
 }
@@ -23,6 +24,7 @@ void Watchdog::Extend(Duration now) { limit_at_ = now + kGrace; }
 
 void Watchdog::BeginStopping(Duration now, Force first) {
   Pause();
+  stopping_ = true;
   next_force_ = std::max(next_force_, first);
   force_at_ = now;
 }

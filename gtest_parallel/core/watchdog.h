@@ -35,6 +35,7 @@ class Watchdog {
   Duration limit_at_ = kNever;
   Duration notice_at_ = kNever;
   Duration force_at_ = kNever;
+  bool stopping_ = false;
   Force next_force_ = Force::kStacks;
 };
 

@@ -70,6 +70,20 @@ bool WorkerWatch::MayMoveOn() {
   return false;
 }
 
+bool WorkerWatch::MayLeave(TestId test) {
+  if (!stopping_) {
+    if (!IsInFlight(test)) Violate("finished a test that it had not started");
+    return IsInFlight(test);
+  }
+  // A finish that preceded our first signal stands, however late it is heard.
+  const bool in_time = IsInFlight(test) && !stopping_->moved_on &&
+                       stopping_->outcome != Outcome::kCrashed &&
+                       at_ < stopping_->at;
+  if (in_time) stopping_->spared = true;
+  MayMoveOn();
+  return in_time;
+}
+
 void WorkerWatch::Violate(const std::string& what) {
   Misbehaved event{
       "protocol",
@@ -159,8 +173,9 @@ void WorkerWatch::On(PhaseEntered& event) {
   if (event.phase == Phase::kSuiteTearDown) occupant().suite.reset();
   if (event.phase >= Phase::kEnvironmentTearDown) {
     occupant().wants_lease = false;
-    occupant().leaving =
-        occupant().leaving || slot().Unstarted() == 0 || !slot().given;
+    // One that leaves unbidden, with nothing done, would be started for ever.
+    if (slot().given && slot().Unstarted() == 0 && tests_started_ > 0)
+      occupant().leaving = true;
   }
 }
 
@@ -216,7 +231,9 @@ void WorkerWatch::On(TestStarted& event) {
   flight_.attempt.process = request_.process;
   flight_.attempt.tests_before = tests_started_++;
   flight_.attempt.start = at_;
-  watchdog_.Restart(context_.now.active,
+  // The clock may have been read just before the test started.
+  const Duration ahead = std::max(at_ - context_.now.wall, Duration());
+  watchdog_.Restart(Later(context_.now.active, std::min(ahead, kGrace)),
                     context_.plan.policies.For(event.test).timeout);
   context_.reporter.TestStarted(request_.worker, event.test);
 }
@@ -296,17 +313,13 @@ void WorkerWatch::On(TestFinished& event) {
     return Violate("finished a test with an outcome that does not exist");
   if (auto left = unresolved_.extract(event.test))
     return Conclude(left.mapped(), event.outcome);
-  if (!MayMoveOn()) return;
-  if (!IsInFlight(event.test))
-    return Violate("finished a test that it had not started");
+  if (!MayLeave(event.test)) return;
   Land();
   Conclude(flight_, event.outcome);
 }
 
 void WorkerWatch::On(TestLeft& event) {
-  if (!MayMoveOn()) return;
-  if (!IsInFlight(event.test))
-    return Violate("finished a test that it had not started");
+  if (!MayLeave(event.test)) return;
   Land();
   unresolved_[event.test] = std::exchange(flight_, {});
 }

@@ -59,6 +59,7 @@ class WorkerWatch {
     Duration at{};
     // It has moved on since, so what it says now is not about the stopped test.
     bool moved_on = false;
+    bool spared = false;  // The test turned out to have finished already.
   };
 
   void On(Collected& event);
@@ -86,6 +87,8 @@ class WorkerWatch {
   }
   // For an event that moves the process on: false if it is being stopped.
   bool MayMoveOn();
+  // For the end of a test: false if it is not to be believed, or is too late.
+  bool MayLeave(TestId test);
   void EnterPhase(Phase phase, SuiteId suite);
   void LeavePhase();
   void NoteOverhead();

@@ -20,6 +20,8 @@ void WorkerWatch::Stop(std::optional<Outcome> outcome, std::string cause,
   stopping_ = Stopping{outcome, std::move(cause), "", context_.now.wall, false};
   occupant().wants_lease = false;
   occupant().spent = true;
+  // Its tests would only hang the next worker in the same set-up.
+  if (phase_ == Phase::kSuiteSetUp) return;
   // Its tests need not wait for it to die, and it must not start another.
   context_.scheduler.Requeue(context_.scheduler.TakeBack(request_.worker));
 }
@@ -164,6 +166,14 @@ Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
       context_.ledger.Warn(absl::StrCat(WorkerName(request_.worker), " ",
                                         stopping_->cause, " during ",
                                         PhaseText()));
+    LeavePhase();
+    return Ending::Kind::kStopped;
+  }
+  if (stopping_ && stopping_->spared) {
+    context_.ledger.Warn(absl::StrCat(
+        WorkerName(request_.worker),
+        " was killed without its tear-down: a test finished just as its time "
+        "ran out"));
     LeavePhase();
     return Ending::Kind::kStopped;
   }
