@@ -1,0 +1,127 @@
+// The input of a simulated run: what is to be run, how each test and phase
+// behaves, what things cost, and what goes wrong.
+
+#ifndef GTEST_PARALLEL_CORE_WORLD_TESTING_H_
+#define GTEST_PARALLEL_CORE_WORLD_TESTING_H_
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gtest_parallel/core/plan.h"
+#include "gtest_parallel/model/record.h"
+
+namespace gtest_parallel::internal {
+
+enum class Act : uint8_t {
+  kPass,
+  kSkip,
+  kFail,
+  kCrash,
+  kExit,   // exit(0).
+  kThrow,  // From a listener: the run unwinds, and main returns 1.
+  kHang,
+  kHangDeaf,  // It ignores SIGTERM too.
+  kFlood,     // It prints without end.
+};
+
+// A test's body or a phase takes its time, and then acts.
+struct Deed {
+  Act act = Act::kPass;
+  Duration takes{};
+};
+
+// What happens the first time, the second, and so on. The last deed repeats.
+using Script = std::vector<Deed>;
+
+// What can strike a process between any two of its steps.
+enum class Fault : uint8_t {
+  kKilled,
+  kKilledSoon,  // Wherever it is by then: in a test, or idle.
+  kQuits,
+  kFreezes,
+  kGoesDeaf,  // To SIGTERM.
+  // Its next message.
+  kLate,
+  kMissing,
+  kDuplicate,
+  kGarbled,
+  // The next process to be started.
+  kCannotExec,
+  kOutOfResources,
+  // The coordinator.
+  kSigint,
+  kSigterm,
+  kSuspended,
+};
+inline constexpr int kFaultKinds = static_cast<int>(Fault::kSuspended) + 1;
+
+struct World {
+  World() { record.catalog.binaries.emplace_back().name = "binary0"; }
+
+  // The last one, to which tests are added.
+  Binary& binary() { return record.catalog.binaries.back(); }
+  void AddBinary() {
+    const size_t number = record.catalog.binaries.size();
+    record.catalog.binaries.emplace_back().name =
+        "binary" + std::to_string(number);
+  }
+  // The policy of the tests that have none of their own.
+  Policy& policy() { return plan.policies.distinct[0]; }
+
+  // Adds `count` tests to the suite, which is the last one or a new one.
+  // Returns the first.
+  TestId Add(const std::string& suite, const Script& script, int count = 1) {
+    Catalog& catalog = record.catalog;
+    if (catalog.suites.empty() || catalog.suites.back().name != suite ||
+        catalog.suites.back().binary + 1 != catalog.binaries.size()) {
+      catalog.AddSuite(suite, std::nullopt);
+    }
+    const auto first = static_cast<TestId>(catalog.tests.size());
+    for (int i = 0; i < count; ++i) {
+      catalog.AddTest("T" + std::to_string(catalog.tests.size()), "a.cc", 1);
+    }
+    scripts.push_back(script);
+    script_of.resize(catalog.tests.size(),
+                     static_cast<uint32_t>(scripts.size() - 1));
+    plan.policies.by_test.resize(catalog.tests.size());
+    return first;
+  }
+
+  // Gives `count` tests a policy of their own, for the caller to change.
+  Policy& Rule(TestId first, int count = 1) {
+    std::vector<Policy>& distinct = plan.policies.distinct;
+    std::fill_n(plan.policies.by_test.begin() + first, count,
+                static_cast<uint32_t>(distinct.size()));
+    return distinct.emplace_back(Policy(policy()));
+  }
+
+  // `owner` is a suite for the two suite phases, and else a binary.
+  Script& In(Phase phase, uint32_t owner = 0) { return phases[{phase, owner}]; }
+
+  RunRecord record;
+  Plan plan;
+  std::vector<Script> scripts;
+  std::vector<uint32_t> script_of;  // By TestId.
+  std::map<std::pair<Phase, uint32_t>, Script> phases;
+  // Workers other than gw0 give these suites' parameters to other names.
+  std::vector<SuiteId> shifted_suites;
+
+  Duration start_up = std::chrono::milliseconds(5);
+  Duration latency = std::chrono::microseconds(50);  // Of a message or signal.
+  Duration lateness = std::chrono::milliseconds(300);
+  // By step, counted over all processes.
+  std::map<uint64_t, Fault> faults;
+  Duration sigint_at = kNever;
+};
+
+// A small world of random suites, rules and faults.
+World GenerateWorld(uint64_t seed);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_CORE_WORLD_TESTING_H_
