@@ -18,10 +18,10 @@ class Entry(NamedTuple):
 def entries(folder: Path, *events: str) -> list[Entry]:
     """What the fixtures that run in `folder` have noted so far; of `events` only, if given."""
     path = folder / "journal"
-    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    lines = path.read_text(errors="backslashreplace").split("\n")[:-1] if path.exists() else []
     return [
         Entry(int(pid), uuid, int(microseconds) / 1e6, event, detail)
-        for pid, uuid, microseconds, event, detail in map(str.split, lines)
+        for pid, uuid, microseconds, event, detail in (line.split(" ", 4) for line in lines)
         if not events or event in events
     ]
 

@@ -52,13 +52,14 @@ class Storm:
     def flags(self, way: str) -> list[str]:
         choose = self.dice.choice
         limits = [f"--parallel_{name}={LIMIT_SECONDS}" for name in ("timeout", "setup_timeout")]
+        rules = ["--parallel_rule=B/* lock=b", "--parallel_serial=*/3"]
         return [
             f"--parallel_jobs={choose([1, 2, 3, 4])}",
             f"--parallel_reruns={self.reruns}",
             f"--parallel_max_restarts={choose(['0', '1', 'unlimited', 'unlimited'])}",
             f"--parallel_isolation={choose(['worker', 'worker', 'suite'])}",
-            *(choose([[], [], ["--parallel_launch=fork"]]) if way == "linked" else []),
-            *choose([[], [], ["--parallel_rule=B/* lock=b"], ["--parallel_serial=*/3"]]),
+            f"--parallel_launch={choose(['exec', 'exec', 'fork']) if way == 'linked' else 'exec'}",
+            *(rule for rule in rules if self.dice.random() < 0.25),
             *(limits if self.freezes else []),
         ]
 
