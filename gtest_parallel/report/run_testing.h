@@ -73,7 +73,7 @@ inline RunError WorkerErrorIn(std::string phase, std::string message) {
 
 struct FakeRun {
   // Two workers, with one process each.
-  explicit FakeRun(std::initializer_list<std::string> names) {
+  FakeRun(std::initializer_list<std::string> names) {
     record.workers = 2;
     record.elapsed = std::chrono::milliseconds(50);
     record.processes = {{0, 0, "uuid0", {}, record.elapsed},
