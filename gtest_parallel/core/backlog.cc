@@ -45,6 +45,15 @@ bool Backlog::HasParallelWork() const {
          });
 }
 
+bool Backlog::HasWorkOf(BinaryId binary) const {
+  return std::any_of(
+             lanes_.begin(), lanes_.end(),
+             [&](const auto& lane) { return lane.first.binary == binary; }) ||
+         std::any_of(delayed_.begin(), delayed_.end(), [&](const auto& entry) {
+           return entry.second.needs.binary == binary;
+         });
+}
+
 void Backlog::MoveTests(Unit& from, Unit& to, const Portion& portion) const {
   // A suite that nearly fits is not worth a second set-up.
   const bool divide =

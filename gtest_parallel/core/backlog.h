@@ -49,6 +49,7 @@ class Backlog {
   // Of all that waits in a lane outside the serial phase.
   Duration ParallelWeight() const { return parallel_weight_; }
   bool HasParallelWork() const;
+  bool HasWorkOf(BinaryId binary) const;
   bool IsEmpty() const { return lanes_.empty() && delayed_.empty(); }
 
   Unit Take(const Needs& needs, const Portion& portion);

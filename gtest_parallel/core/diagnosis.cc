@@ -23,6 +23,7 @@ constexpr int kMostRunsAlone = 20;
 // it, or a flaky test would be pinned on whatever happened to run with it.
 constexpr int kConfirmations = 3;
 constexpr size_t kMostNeighbours = 8;
+constexpr int kMostTriesBeside = 8;
 
 // A TESTS pattern for these names, in which no character of theirs is special.
 std::string RulePattern(const std::vector<std::string>& names) {
@@ -47,16 +48,20 @@ Diagnosis Inconclusive(const std::string& why) {
   return {Kind::kInconclusive, {}, absl::StrCat("inconclusive: ", why)};
 }
 
+// The bisection has seen the effect once.
+bool IsSteady(const HasEffect& has_effect,
+              const std::vector<TestId>& culprits) {
+  for (int seen = 1; seen < kConfirmations; ++seen) {
+    if (has_effect(culprits) != true) return false;
+  }
+  return true;
+}
+
 class Inquiry {
  public:
-  Inquiry(const RunRecord& record, const TestResult& result,
+  Inquiry(const RunRecord& record, TestId test, const Attempt& attempt,
           const RunTrial& run)
-      : record_(record),
-        test_(result.test),
-        attempt_(*std::find_if(
-            result.attempts.begin(), result.attempts.end(),
-            [](const Attempt& a) { return WentWrong(a.outcome); })),
-        run_(run) {}
+      : record_(record), test_(test), attempt_(attempt), run_(run) {}
 
   Diagnosis Conclude() {
     RunAlone(kFirstRunsAlone);
@@ -81,6 +86,10 @@ class Inquiry {
       return Inconclusive(absl::StrCat(
           "alone it failed ", tally,
           ", and then time ran out or a trial could not be completed"));
+    if (order_matters_)
+      return Inconclusive(absl::StrCat(
+          "alone it failed ", tally,
+          "; after earlier tests it did otherwise, but not steadily"));
     return Inconclusive(absl::StrCat(
         "it passed ", Plural(static_cast<size_t>(runs_alone_), "run"),
         " alone, and no order or neighbour brought the failure back"));
@@ -120,26 +129,22 @@ class Inquiry {
       return failed ? std::optional(*failed == fails) : std::nullopt;
     };
     if (suspects.empty() || has_effect(suspects) != true) return std::nullopt;
-    order_matters_ =
-        true;  // Some order matters, so "fails alone" is not the whole story.
+    order_matters_ = true;
     const std::optional<std::vector<TestId>> culprits =
         FindCulprits(suspects, has_effect);
-    for (int i = 1; culprits && i < kConfirmations; ++i) {
-      if (has_effect(*culprits) != true) return std::nullopt;
-    }
-    return culprits ? std::optional(Names(record_.catalog, *culprits))
-                    : std::nullopt;
+    if (!culprits || !IsSteady(has_effect, *culprits)) return std::nullopt;
+    return Names(record_.catalog, *culprits);
   }
 
   std::optional<Diagnosis> LookForPredecessor() {
     const Catalog& catalog = record_.catalog;
-    // Not those that went wrong themselves: a crash would end the trial.
+    // Not those that may crash or hang, which would end the trial.
     std::vector<TestId> earlier;
     for (const TestId test :
          StockOrder(catalog, catalog.SuiteOf(test_).binary, std::nullopt)) {
       if (test == test_) break;
       const std::optional<Verdict> verdict = record_.standings[test].verdict;
-      if (verdict == Verdict::kPassed || verdict == Verdict::kFailed)
+      if (verdict && verdict <= Verdict::kFailed && verdict != Verdict::kFlaky)
         earlier.push_back(test);
     }
     std::optional<std::vector<std::string>> names = Narrow(earlier, false);
@@ -155,8 +160,7 @@ class Inquiry {
   }
 
   std::optional<Diagnosis> LookForPolluter() {
-    std::vector<TestId> earlier =
-        TestsOfProcess(record_, attempt_.process, attempt_.start);
+    std::vector<TestId> earlier = TestsBefore(record_, attempt_);
     earlier.erase(std::remove(earlier.begin(), earlier.end(), test_),
                   earlier.end());
     std::optional<std::vector<std::string>> names = Narrow(earlier, true);
@@ -195,14 +199,17 @@ class Inquiry {
     for (const TestId neighbour : Neighbours()) {
       // A clash depends on timing, so it need not show every time.
       int clashes = 0;
-      for (int tries = 0; tries < kConfirmations * (clashes > 0 ? 2 : 1) &&
-                          clashes < 2 && !unknown_;
+      for (int tries = 0;
+           tries < (clashes > 0 ? kMostTriesBeside : kConfirmations) &&
+           clashes < kConfirmations && !unknown_;
            ++tries) {
         if (Fails({}, neighbour) == true) ++clashes;
       }
-      if (clashes == 2) guilty.push_back(neighbour);
+      if (clashes == kConfirmations) guilty.push_back(neighbour);
     }
     if (guilty.empty()) return std::nullopt;
+    // So many trials give a rare flake its chances too.
+    RunAlone(kMostRunsAlone - runs_alone_);
     const std::vector<std::string> names = Names(record_.catalog, guilty);
     const std::string name = record_.catalog.FullName(test_);
     std::vector<std::string> group = names;
@@ -223,32 +230,45 @@ class Inquiry {
   int runs_alone_ = 0;
   int failures_alone_ = 0;
   bool unknown_ = false;
-  bool order_matters_ = false;
+  bool order_matters_ = false;  // So "fails alone" is not the whole story.
 };
 
 }  // namespace
 
-std::vector<TestId> TestsOfProcess(const RunRecord& record, ProcessId process,
-                                   Duration before) {
-  std::vector<std::pair<Duration, TestId>> started;
+std::vector<TestId> TestsBefore(const RunRecord& record, const Attempt& last) {
+  // Starts that were heard of together have the same time.
+  const auto place = [](const Attempt& attempt) {
+    return std::pair(attempt.start, attempt.tests_before);
+  };
+  std::vector<std::pair<std::pair<Duration, uint32_t>, TestId>> started;
   for (const TestResult& result : record.results) {
     for (const Attempt& attempt : result.attempts) {
-      if (attempt.process == process && attempt.start < before)
-        started.emplace_back(attempt.start, result.test);
+      if (attempt.process == last.process && place(attempt) < place(last))
+        started.emplace_back(place(attempt), result.test);
     }
   }
   std::sort(started.begin(), started.end());
   std::vector<TestId> tests;
   std::set<TestId> seen;
-  for (const auto& [start, test] : started) {
+  for (const auto& [where, test] : started) {
     if (seen.insert(test).second) tests.push_back(test);
   }
   return tests;
 }
 
+std::vector<TestId> TestsOfProcess(const RunRecord& record, ProcessId process,
+                                   Duration before) {
+  Attempt last;
+  last.process = process;
+  last.start = before;
+  return TestsBefore(record, last);
+}
+
 Diagnosis DiagnoseTest(const RunRecord& record, const TestResult& result,
                        const RunTrial& run) {
-  return Inquiry(record, result, run).Conclude();
+  if (result.attempts.empty() || !WentWrong(result.attempts.front().outcome))
+    return Inconclusive("no attempt at it failed");
+  return Inquiry(record, result.test, result.attempts.front(), run).Conclude();
 }
 
 Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,
@@ -270,7 +290,8 @@ Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,
         "the same tests in a fresh process did not bring the error back");
   const std::optional<std::vector<TestId>> found =
       FindCulprits(suspects, ends_badly);
-  if (!found) return Inconclusive("time ran out, or the error comes and goes");
+  if (!found || !IsSteady(ends_badly, *found))
+    return Inconclusive("time ran out, or the error comes and goes");
   // If any test at all will do, none of them is the cause.
   std::vector<TestId> others;
   for (TestId test = 0; test < record.standings.size() && others.empty();

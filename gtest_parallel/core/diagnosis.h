@@ -41,6 +41,9 @@ Diagnosis DiagnoseTest(const RunRecord& record, const TestResult& result,
 Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,
                        const RunTrial& run, std::vector<TestId>& culprits);
 
+// The tests that its process started before `last`, in order, each once.
+std::vector<TestId> TestsBefore(const RunRecord& record, const Attempt& last);
+
 // The tests that `process` started before `before`, in order, each once.
 std::vector<TestId> TestsOfProcess(const RunRecord& record, ProcessId process,
                                    Duration before);

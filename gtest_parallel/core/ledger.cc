@@ -15,16 +15,20 @@ constexpr size_t kMostErrors = 1000;
 constexpr size_t kMostWarnings = 1000;
 constexpr uint32_t kNotSelected = UINT32_MAX;
 
-// Past the run's budget, an attempt keeps only this much output.
+// Past the run's budget, an attempt keeps only this much of its output, and of
+// each message.
 constexpr size_t kRationedBytes = 2 * kKiB;
 
 void Ration(Attempt& attempt, size_t& spent) {
-  if (spent > kRunOutputBytes && attempt.output.size() > kRationedBytes) {
-    attempt.output = Abridge(attempt.output, kRationedBytes);
-    for (Part& part : attempt.parts)
-      part.output_position = attempt.output.size();
-  }
+  const bool over = spent > kRunOutputBytes;
+  const bool cuts_output = over && attempt.output.size() > kRationedBytes;
+  if (cuts_output) attempt.output = Abridge(attempt.output, kRationedBytes);
   spent += attempt.output.size();
+  for (Part& part : attempt.parts) {
+    if (cuts_output) part.output_position = attempt.output.size();
+    if (over) part.message = Abridge(part.message, kRationedBytes);
+    spent += part.message.size();
+  }
 }
 
 bool IsPlainPass(const TestResult& result) {

@@ -313,6 +313,7 @@ void Scheduler::KeepWhole(SuiteId suite, std::optional<int> host) {
 }
 
 std::vector<Unit> Scheduler::Drain(std::optional<BinaryId> binary) {
+  if (binary && !backlog_.HasWorkOf(*binary)) return {};
   return backlog_.Extract([&](const Unit& unit) {
     return binary.value_or(unit.needs.binary) == unit.needs.binary;
   });

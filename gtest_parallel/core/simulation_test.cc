@@ -46,9 +46,7 @@ TEST(Simulation, RandomWorldsKeepTheInvariants) {
 class SmallWorlds : public testing::TestWithParam<Driver> {
  protected:
   static World Empty(int workers) {
-    World world;
-    world.binary().driver = GetParam();
-    world.plan.workers = workers;
+    World world(workers, GetParam());
     world.plan.setup_timeout = 1s;
     world.policy().timeout = 100ms;
     return world;
@@ -56,10 +54,8 @@ class SmallWorlds : public testing::TestWithParam<Driver> {
 
   // An opaque binary is one test.
   static TestId Add(World& world, const char* suite, const Script& script) {
-    if (GetParam() == Driver::kOpaque && !world.script_of.empty()) {
-      world.AddBinary();
-      world.binary().driver = Driver::kOpaque;
-    }
+    if (GetParam() == Driver::kOpaque && !world.script_of.empty())
+      world.AddBinary(Driver::kOpaque);
     return world.Add(suite, script);
   }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <iterator>
 #include <map>
-#include <set>
 #include <utility>
 #include <variant>
 
@@ -234,6 +234,36 @@ class Simulation : public Pool, public Reporter {
 };
 
 }  // namespace
+
+const TestResult& Story::ResultOf(TestId test) const {
+  const auto found = std::find_if(
+      record.results.begin(), record.results.end(),
+      [&](const TestResult& result) { return result.test == test; });
+  return record.results.at(static_cast<size_t>(found - record.results.begin()));
+}
+
+std::vector<Body> Story::BodiesOf(TestId test) const {
+  std::vector<Body> found;
+  std::copy_if(bodies.begin(), bodies.end(), std::back_inserter(found),
+               [&](const Body& body) { return body.test == test; });
+  return found;
+}
+
+std::string Story::Tally() const {
+  std::vector<std::string> terms;
+  for (const Verdict verdict : kAllVerdicts) {
+    if (record.counts[verdict] > 0)
+      terms.push_back(absl::StrCat(record.counts[verdict], " ", Name(verdict)));
+  }
+  return absl::StrCat(absl::StrJoin(terms, " + "), ": ", Name(record.status));
+}
+
+std::vector<std::string> Story::Errors() const {
+  std::vector<std::string> lines;
+  for (const RunError& error : record.errors)
+    lines.push_back(absl::StrCat(error.phase, ": ", error.message));
+  return lines;
+}
 
 Story Simulate(const World& world, bool with_log) {
   return Simulation(world, with_log).Tell();

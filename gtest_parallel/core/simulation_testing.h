@@ -45,6 +45,17 @@ struct LifeStory {
 };
 
 struct Story {
+  // Of the first iteration.
+  const TestResult& ResultOf(TestId test) const;
+  std::vector<Body> BodiesOf(TestId test) const;
+  int WorkerOf(const Body& body) const {
+    return lives[body.life].request.worker;
+  }
+  // "2 passed + 1 crashed: failed".
+  std::string Tally() const;
+  // "phase: message", for each error.
+  std::vector<std::string> Errors() const;
+
   RunRecord record;
   std::vector<Body> bodies;  // In the order of their starts.
   std::deque<LifeStory> lives;

@@ -79,6 +79,8 @@ void Transcript::Replace(std::string output, std::vector<Part> parts) {
   parts_ = std::move(parts);
   has_failure_ = std::any_of(parts_.begin(), parts_.end(),
                              [](const Part& part) { return !part.is_skip; });
+  parts_cut_ = parts_.size() - std::min(parts_.size(), kMaxFailuresPerAttempt);
+  parts_.resize(parts_.size() - parts_cut_);
 }
 
 std::string Transcript::SubtestInFlight() const {

@@ -61,14 +61,16 @@ enum class Fault : uint8_t {
 inline constexpr int kFaultKinds = static_cast<int>(Fault::kSuspended) + 1;
 
 struct World {
-  World() { record.catalog.binaries.emplace_back().name = "binary0"; }
+  explicit World(int workers = 1, Driver driver = Driver::kLasting) {
+    plan.workers = workers;
+    AddBinary(driver);
+  }
 
   // The last one, to which tests are added.
   Binary& binary() { return record.catalog.binaries.back(); }
-  void AddBinary() {
-    const size_t number = record.catalog.binaries.size();
-    record.catalog.binaries.emplace_back().name =
-        "binary" + std::to_string(number);
+  void AddBinary(Driver driver = Driver::kLasting) {
+    record.catalog.binaries.emplace_back().driver = driver;
+    binary().name = "binary" + std::to_string(record.catalog.binaries.size());
   }
   // The policy of the tests that have none of their own.
   Policy& policy() { return plan.policies.distinct[0]; }

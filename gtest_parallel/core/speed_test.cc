@@ -24,13 +24,6 @@ using std::chrono_literals::operator""s;
 
 constexpr Duration kEmpty = 4us;
 
-World On(int workers, Driver driver = Driver::kLasting) {
-  World world;
-  world.plan.workers = workers;
-  world.binary().driver = driver;
-  return world;
-}
-
 void AddSuites(World& world, int suites, int size, Duration each) {
   for (int i = 0; i < suites; ++i) {
     world.Add(absl::StrCat("S", world.record.catalog.suites.size()),
@@ -98,7 +91,7 @@ int64_t SetUps(const Story& story) {
 }
 
 TEST(Schedule, EmptyTestsTakeFewLeases) {
-  World world = On(2);
+  World world(2);
   AddSuites(world, 100, 100, kEmpty);
   const Story story = Play(world);
   EXPECT_LE(story.leases, 40U);
@@ -107,14 +100,14 @@ TEST(Schedule, EmptyTestsTakeFewLeases) {
 
 TEST(Schedule, UnevenTestsNeedNoHistory) {
   for (const int workers : {2, 8}) {
-    World world = On(workers);
+    World world(workers);
     AddUneven(world, 233, 28, 10s, 1);
     EXPECT_LE(OverIdeal(world), 1.02) << workers;
   }
 }
 
 TEST(Schedule, SuitesWithCostlySetUpsAreNotSplit) {
-  World world = On(2);
+  World world(2);
   AddCostlySuites(world, 4);
   for (const bool with_history : {false, true}) {
     if (with_history) Remember(world);
@@ -126,7 +119,7 @@ TEST(Schedule, SuitesWithCostlySetUpsAreNotSplit) {
 }
 
 TEST(Schedule, ASuiteIsSplitWhenThatGainsMoreThanItsSetUpCosts) {
-  World world = On(4);
+  World world(4);
   AddSuites(world, 1, 100, 100ms);
   world.In(Phase::kSuiteSetUp) = {{Act::kPass, 200ms}};
   const Story story = Play(world);
@@ -135,7 +128,7 @@ TEST(Schedule, ASuiteIsSplitWhenThatGainsMoreThanItsSetUpCosts) {
 }
 
 TEST(Schedule, HistoryStartsALongTestFirst) {
-  World world = On(2);
+  World world(2);
   AddSuites(world, 10, 20, 10ms);
   AddSuites(world, 1, 1, 2s);
   EXPECT_GE(OverIdeal(world), 1.4);
@@ -145,7 +138,7 @@ TEST(Schedule, HistoryStartsALongTestFirst) {
 
 TEST(Schedule, HistoryEvensOutAFewLongTests) {
   for (uint64_t seed = 0; seed < 10; ++seed) {
-    World world = On(4);
+    World world(4);
     AddUneven(world, 12, 30, 37s, seed);
     Remember(world);
     EXPECT_LE(OverIdeal(world), 1.02) << seed;
@@ -153,7 +146,7 @@ TEST(Schedule, HistoryEvensOutAFewLongTests) {
 }
 
 TEST(Schedule, HistoryStartsARecentFailureFirst) {
-  World world = On(2);
+  World world(2);
   AddSuites(world, 10, 20, 10ms);
   world.plan.hints.failed.resize(200);
   world.plan.hints.failed[157] = true;
@@ -162,7 +155,7 @@ TEST(Schedule, HistoryStartsARecentFailureFirst) {
 
 TEST(Schedule, LongTestsAreTakenBackFromABusyWorker) {
   for (const bool same_suite : {false, true}) {
-    World world = On(2);
+    World world(2);
     AddSuites(world, 50, 100, kEmpty);
     world.Add(same_suite ? "S49" : "Long", {{Act::kPass, 500ms}}, 8);
     EXPECT_LE(OverIdeal(world), 1.02) << same_suite;
@@ -170,13 +163,13 @@ TEST(Schedule, LongTestsAreTakenBackFromABusyWorker) {
 }
 
 TEST(Schedule, ManyWorkersAreKeptBusyToTheEnd) {
-  World world = On(256);
+  World world(256);
   AddSuites(world, 160, 160, 100ms);
   EXPECT_LE(OverIdeal(world, Simulate(world)), 1.03);
 }
 
 TEST(Schedule, OneSelectedTestStartsOneWorker) {
-  World world = On(16);
+  World world(16);
   AddSuites(world, 1, 50, 1s);
   for (TestId test = 1; test < 50; ++test)
     world.record.catalog.tests[test].selection = Selection::kExcluded;
@@ -187,14 +180,14 @@ TEST(Schedule, OneSelectedTestStartsOneWorker) {
 
 TEST(Schedule, AFewLongTestsOfOneSuiteAllStartAtOnce) {
   for (const Driver driver : {Driver::kLasting, Driver::kStock}) {
-    World world = On(8, driver);
+    World world(8, driver);
     AddSuites(world, 1, 8, 1s);
     EXPECT_LE(OverIdeal(world), 1.01);
   }
 }
 
 TEST(Schedule, OneWorkerKeepsTheStockOrderWhateverTheHistory) {
-  World world = On(1);
+  World world(1);
   AddUneven(world, 5, 5, 1s, 1);
   Remember(world);
   const std::vector<Body> bodies = Play(world).bodies;
@@ -203,14 +196,14 @@ TEST(Schedule, OneWorkerKeepsTheStockOrderWhateverTheHistory) {
 }
 
 TEST(Batches, EmptyTestsTakeFewProcesses) {
-  World world = On(2, Driver::kStock);
+  World world(2, Driver::kStock);
   AddSuites(world, 100, 100, kEmpty);
   const Story story = Play(world);
   EXPECT_LE(story.lives.size(), 8U);
 }
 
 TEST(Batches, ACostlyStartIsPaidFewTimes) {
-  World world = On(2, Driver::kStock);
+  World world(2, Driver::kStock);
   AddCostlySuites(world, 4);
   const Story story = Play(world);
   EXPECT_LE(story.lives.size(), 4U);
@@ -220,7 +213,7 @@ TEST(Batches, ACostlyStartIsPaidFewTimes) {
 
 TEST(Batches, ShrinkSoThatUnevenTestsEndTogether) {
   for (uint64_t seed = 0; seed < 2; ++seed) {
-    World world = On(2, Driver::kStock);
+    World world(2, Driver::kStock);
     world.start_up = 20ms;
     AddUneven(world, 233, 28, 10s, seed);
     EXPECT_LE(OverIdeal(world), 1.08) << seed;
@@ -228,7 +221,7 @@ TEST(Batches, ShrinkSoThatUnevenTestsEndTogether) {
 }
 
 TEST(Batches, HistoryStartsALongTestFirst) {
-  World world = On(2, Driver::kStock);
+  World world(2, Driver::kStock);
   AddSuites(world, 10, 20, 10ms);
   AddSuites(world, 1, 1, 2s);
   Remember(world);
@@ -240,7 +233,7 @@ TEST(Batches, HistoryStartsALongTestFirst) {
 TEST(Scale, DISABLED_AThousandWorkersRunAMillionTests) {
   std::vector<double> costs;
   for (const int suites : {1000, 10000}) {
-    World world = On(1000);
+    World world(1000);
     AddUneven(world, suites, 100, suites * 100 * 10ms, 1);
     rusage before{};
     getrusage(RUSAGE_SELF, &before);
