@@ -148,6 +148,7 @@ void WorkerWatch::EnterPhase(Phase phase, SuiteId suite) {
 void WorkerWatch::On(Collected& event) {
   if (!MayMoveOn()) return;
   for (const SuiteId suite : event.shifted_suites) {
+    if (!IsOwnSuite(suite)) return Violate("named a suite that does not exist");
     if (context_.scheduler.IsKeptWhole(suite)) continue;
     context_.ledger.Warn(absl::StrCat(
         "the parameters of ", context_.catalog.suites[suite].name,
@@ -161,11 +162,8 @@ void WorkerWatch::On(Collected& event) {
 void WorkerWatch::On(PhaseEntered& event) {
   // An exception from a listener unwinds the run past a test that never ends.
   if (!MayMoveOn() || in_flight_) return;
-  const bool in_range =
-      event.suite < context_.catalog.suites.size() &&
-      context_.catalog.suites[event.suite].binary == request_.binary;
   if (event.phase <= Phase::kCollection || event.phase > Phase::kExit ||
-      (IsSuitePhase(event.phase) && !in_range)) {
+      (IsSuitePhase(event.phase) && !IsOwnSuite(event.suite))) {
     return Violate("entered a phase that does not exist");
   }
   EnterPhase(event.phase, event.suite);
@@ -270,8 +268,7 @@ void WorkerWatch::On(PropertyRecorded& event) {
       return left->second.transcript.SetProperty(event.key,
                                                  std::move(event.value));
   }
-  if (event.owner == PropertyRecorded::Owner::kSuite &&
-      event.id >= context_.catalog.suites.size())
+  if (event.owner == PropertyRecorded::Owner::kSuite && !IsOwnSuite(event.id))
     return Violate("named a suite that does not exist");
   context_.ledger.AddProperty(std::move(event), iteration_);
 }

@@ -85,6 +85,10 @@ class WorkerWatch {
   bool IsInFlight(TestId test) const {
     return in_flight_ && flight_.test == test;
   }
+  bool IsOwnSuite(SuiteId suite) const {
+    return suite < context_.catalog.suites.size() &&
+           context_.catalog.suites[suite].binary == request_.binary;
+  }
   // For an event that moves the process on: false if it is being stopped.
   bool MayMoveOn();
   // For the end of a test: false if it is not to be believed, or is too late.
