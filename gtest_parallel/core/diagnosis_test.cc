@@ -15,7 +15,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-using std::chrono_literals::operator""ms;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;

@@ -229,11 +229,20 @@ class Audit {
           std::exchange(last_of_group[{body.iteration, *group}], &body);
       if (last == nullptr || story_.faults > 0 || !PhasesAreSound()) continue;
       Expect(last->life == body.life || !last->outcome ||
-                 LifeOf(*last).stopped != kNever,
+                 LifeOf(*last).stopped != kNever || ReachedALimit(last->life),
              "its group was divided", body.test);
       Expect(record_.shuffled || last->test < body.test,
              "its group ran out of order", body.test);
     }
+  }
+
+  // Its lease is then taken back, even if the test finishes at that moment.
+  bool ReachedALimit(uint32_t life) const {
+    return std::any_of(
+        story_.bodies.begin(), story_.bodies.end(), [&](const Body& body) {
+          return body.life == life &&
+                 body.end - body.start >= PolicyOf(body.test).timeout;
+        });
   }
 
   bool MayJoin(const Body& body, const Body& other) const {

@@ -85,9 +85,7 @@ void SimulatedProcess::Strike(Fault fault) {
     case Fault::kKilled:
       return Die({"SIGKILL", std::nullopt});
     case Fault::kKilledSoon:
-      return machine_.After(std::chrono::milliseconds(3), [this] {
-        Die({"SIGKILL", std::nullopt});
-      });
+      return machine_.After(3ms, [this] { Die({"SIGKILL", std::nullopt}); });
     case Fault::kQuits:
       // Once it has said its last, quitting is no different from ending.
       return Die({"", 0}, false);

@@ -184,7 +184,9 @@ bool Scheduler::Fits(const Occupant& occupant, const Unit& unit) const {
 }
 
 bool Scheduler::IsShareable(const Slot& slot) const {
-  if (slot.Unstarted() == 0 || slot.unit->needs.serial || slot.unit->needs.host)
+  // A given order is an experiment: each group stays in its own process.
+  if (slot.Unstarted() == 0 || slot.unit->needs.serial ||
+      slot.unit->needs.host || plan_.order)
     return false;
   return !slot.given || (slot.occupant->lasting && !slot.unit->whole &&
                          !slot.unit->needs.IsGuarded());

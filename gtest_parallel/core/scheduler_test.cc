@@ -2,6 +2,7 @@
 // that each has its effect, and holds back no more than it must.
 #include <chrono>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -11,8 +12,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -204,6 +203,18 @@ TEST(GivenOrder, IsFollowedInOneProcess) {
   for (const Body& body : story.bodies) order.push_back(body.test);
   EXPECT_THAT(order, ElementsAre(2, 0, 1));
   EXPECT_EQ(story.lives.size(), 1U);
+}
+
+TEST(GivenOrder, NeverMovesAGroupIntoAnothersProcess) {
+  World world(2);
+  for (const TestId test : {0U, 1U}) {
+    Policy& group = world.Rule(world.Add("A", {{Act::kPass, 1ms}}));
+    group.together = test;
+    group.locks = {std::to_string(test)};
+  }
+  world.plan.order = {0, 1};
+  world.In(Phase::kCollection) = {{Act::kPass}, kPasses};
+  EXPECT_EQ(LivesOf(Play(world), 0, 2).size(), 2U);
 }
 
 }  // namespace

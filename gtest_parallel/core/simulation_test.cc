@@ -15,9 +15,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
-
 uint64_t NumberFrom(const char* variable, uint64_t otherwise) {
   const char* text = std::getenv(variable);
   uint64_t number = otherwise;

@@ -192,18 +192,25 @@ class Simulation : public Pool, public Reporter {
                      [this] { machine_.interrupt("SIGINT"); });
   }
 
-  // Lets the processes run until the core has heard something, or is due.
-  bool Wait(Duration due) {
-    woken_ = false;
+  void RunAgenda(Duration until, bool stop_if_woken) {
     auto& agenda = machine_.agenda;
-    while (!agenda.empty() &&
-           agenda.begin()->first <= (woken_ ? machine_.now : due)) {
+    while (!agenda.empty() && agenda.begin()->first <= until &&
+           !(stop_if_woken && woken_)) {
       const auto next = agenda.extract(agenda.begin());
       machine_.now = next.key();
       next.mapped()();
     }
+  }
+
+  // Lets the processes run until the core has heard something, or is due.
+  bool Wait(Duration due) {
+    woken_ = false;
+    RunAgenda(due, true);
     if (!woken_ && due == kNever) return false;
-    if (!woken_) machine_.now = std::max(machine_.now, due);
+    const Duration acts_at =
+        (woken_ ? machine_.now : std::max(machine_.now, due)) + world_.sloth;
+    RunAgenda(acts_at, false);
+    machine_.now = acts_at;
     return true;
   }
 

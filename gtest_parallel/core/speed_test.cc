@@ -18,10 +18,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-using std::chrono_literals::operator""us;
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
-
 constexpr Duration kEmpty = 4us;
 
 void AddSuites(World& world, int suites, int size, Duration each) {

@@ -9,10 +9,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-using std::chrono_literals::operator""us;
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
-
 constexpr Duration kTimeout = 100ms;
 
 // Each world leaves most features out, so that those it has meet often. The
@@ -69,6 +65,7 @@ class Generator {
     record.fail_on_flaky = OneIn(4);
     world_.start_up = Pick<Duration>({100us, 5ms, 5ms, 60ms});
     world_.lateness = Pick<Duration>({1ms, 300ms, 1500ms});
+    world_.sloth = Pick<Duration>({0us, 0us, 70us, 9ms});
     if (in_process_) return;
     if (OneIn(15)) plan.run_timeout = Below(300000) * 1us;
     if (OneIn(50)) {
@@ -136,7 +133,7 @@ class Generator {
     const auto suite =
         static_cast<SuiteId>(world_.record.catalog.suites.size());
     for (int runs = 1 + Below(3); runs > 0; --runs) {
-      const int count = Pick({1, 1, 1, 2, 4});
+      const int count = OneIn(60) ? 25 : Pick({1, 1, 1, 2, 4});
       const TestId first = world_.Add(name, PickTestScript(), count);
       if (OneIn(rule_odds_)) AddRule(first, count, binary);
       if (OneIn(12))

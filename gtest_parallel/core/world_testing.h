@@ -17,6 +17,10 @@
 
 namespace gtest_parallel::internal {
 
+using std::chrono_literals::operator""us;
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""s;
+
 enum class Act : uint8_t {
   kPass,
   kSkip,
@@ -113,9 +117,11 @@ struct World {
   // Workers other than gw0 give these suites' parameters to other names.
   std::vector<SuiteId> shifted_suites;
 
-  Duration start_up = std::chrono::milliseconds(5);
-  Duration latency = std::chrono::microseconds(50);  // Of a message or signal.
-  Duration lateness = std::chrono::milliseconds(300);
+  Duration start_up = 5ms;
+  Duration latency = 50us;  // Of a message or signal.
+  Duration lateness = 300ms;
+  // How long the coordinator takes to act, while more events gather.
+  Duration sloth{};
   // By step, counted over all processes.
   std::map<uint64_t, Fault> faults;
   Duration sigint_at = kNever;
