@@ -17,22 +17,13 @@
 namespace gtest_parallel::internal {
 namespace {
 
-std::string ValueOf(const os::Variables& variables, const std::string& name) {
-  const auto found = variables.find(name);
-  return found == variables.end() ? "" : found->second;
-}
-
 // Empty where history is off by default.
 std::string CacheFolder(const os::Variables& variables) {
-  if (!ValueOf(variables, "TEST_SRCDIR").empty() &&
-      !(ValueOf(variables, "TEST_TARGET").empty() &&
-        ValueOf(variables, "TEST_WORKSPACE").empty())) {
-    return "";
-  }
+  if (os::IsUnderBazel(variables)) return "";
   // The XDG specification has a relative path ignored.
-  const std::string cache = ValueOf(variables, "XDG_CACHE_HOME");
+  const std::string cache = os::ValueOf(variables, "XDG_CACHE_HOME");
   if (absl::StartsWith(cache, "/")) return cache + "/gtest_parallel";
-  const std::string home = ValueOf(variables, "HOME");
+  const std::string home = os::ValueOf(variables, "HOME");
   return home.empty() ? "" : home + "/.cache/gtest_parallel";
 }
 

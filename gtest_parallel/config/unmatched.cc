@@ -20,10 +20,10 @@ constexpr size_t kCandidatesPerSuite = 10000;
 
 // Looks for the suite first, so that most tests are never compared.
 std::vector<std::string> NearestPatterns(const Catalog& catalog,
-                                         const Rule& rule) {
-  const std::string typed = RegexOf(rule.tests).value_or(rule.tests);
+                                         const std::string& typed,
+                                         std::optional<BinaryId> binary) {
   const auto in_scope = [&](const Suite& suite) {
-    return rule.binary.value_or(suite.binary) == suite.binary;
+    return binary.value_or(suite.binary) == suite.binary;
   };
   std::set<std::string> suites;
   for (const Suite& suite : catalog.suites) {
@@ -52,6 +52,15 @@ std::vector<std::string> NearestPatterns(const Catalog& catalog,
 
 }  // namespace
 
+std::string Suggestion(const std::string& typed, const Catalog& catalog,
+                       std::optional<BinaryId> binary) {
+  const std::string nearest =
+      absl::StrJoin(NearestPatterns(catalog, typed, binary), " or ");
+  return nearest.empty()
+             ? ""
+             : absl::StrCat("; did you mean ", PrintableLine(nearest), "?");
+}
+
 void WarnOfUnmatched(const Catalog& catalog,
                      const std::vector<const Rule*>& rules,
                      std::vector<std::string>& warnings) {
@@ -59,13 +68,9 @@ void WarnOfUnmatched(const Catalog& catalog,
     const Rule& rule = *rules[i];
     std::string warning = absl::StrCat(rule.source, ": the rule for \"",
                                        Echo(rule.tests), "\" matches no test");
-    if (i < kRulesWithSuggestions) {
-      const std::string nearest =
-          absl::StrJoin(NearestPatterns(catalog, rule), " or ");
-      if (!nearest.empty())
-        absl::StrAppend(&warning, "; did you mean ", PrintableLine(nearest),
-                        "?");
-    }
+    if (i < kRulesWithSuggestions)
+      warning += Suggestion(RegexOf(rule.tests).value_or(rule.tests), catalog,
+                            rule.binary);
     warnings.push_back(std::move(warning));
   }
 }

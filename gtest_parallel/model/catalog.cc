@@ -43,6 +43,22 @@ void Catalog::Append(Catalog other) {
   files.insert(files.end(), other.files.begin(), other.files.end());
 }
 
+Catalog Catalog::Only(BinaryId binary) const {
+  Catalog only;
+  only.binaries = {binaries[binary]};
+  for (const Suite& suite : suites) {
+    if (suite.binary != binary) continue;
+    only.AddSuite(suite.name, suite.type_param);
+    for (TestId id = suite.first; id < suite.first + suite.size; ++id) {
+      const Test& test = tests[id];
+      Test& copy = only.AddTest(test.name, files[test.file], test.line);
+      copy.selection = test.selection;
+      copy.value_param = test.value_param;
+    }
+  }
+  return only;
+}
+
 std::string Catalog::FullName(TestId test) const {
   return absl::StrCat(SuiteOf(test).name, ".", tests[test].name);
 }

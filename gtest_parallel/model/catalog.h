@@ -34,10 +34,13 @@ struct Binary {
   Driver driver = Driver::kLasting;
   bool has_provision_hook = false;
   bool has_down_hook = false;
-  // GoogleTest 1.15 and later run a suite's tests by file and line, and write
-  // their reports a little differently.
+  // Its GoogleTest is 1.N or later. 1.14 sorts a suite's tests by file and
+  // line; 1.15 and 1.16 each write their reports a little differently.
+  int googletest_minor = 12;
   bool modern_googletest = false;
   uint64_t collection_hash = 0;
+  // Of which parameter each name has. Only a binary with our main has one.
+  uint64_t parameters_hash = 0;
   // Without --gtest_flagfile, a batch's filter must fit in one argument.
   bool reads_flag_files = true;
 };
@@ -79,6 +82,8 @@ struct Catalog {
   Test& AddTest(std::string name, absl::string_view file, int line);
   // Appends all of `other`'s binaries.
   void Append(Catalog other);
+  // A catalog of that binary alone.
+  Catalog Only(BinaryId binary) const;
 
   const Suite& SuiteOf(TestId test) const { return suites[tests[test].suite]; }
   const Binary& BinaryOf(TestId test) const {

@@ -80,7 +80,9 @@ struct TestFinished {
 };
 
 // A hook has returned, and has not failed.
-struct HookReturned {};
+struct HookReturned {
+  WorkerInputs inputs;
+};
 
 // A stock binary says that a test is over before it can be known how it went.
 // TestTranscribed and TestFinished follow, maybe after other tests have

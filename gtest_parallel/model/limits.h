@@ -26,6 +26,9 @@ inline constexpr size_t kMaxMessageBytes = 256 * kKiB;
 inline constexpr size_t kMaxFrameBytes = 16 * kMiB;
 // Results that --gtest_repeat=-1 keeps, besides each test's first failure.
 inline constexpr size_t kMaxEndlessResults = 20000;
+// The keys and values that provision hooks return, together.
+inline constexpr size_t kMaxInputBytes = 64 * kKiB;
+
 inline constexpr int kMaxWorkers = 4096;
 // A rules file or flag file.
 inline constexpr size_t kMaxTextFileBytes = 64 * kMiB;

@@ -63,7 +63,7 @@ std::vector<TestId> StockOrder(const Catalog& catalog, BinaryId binary,
   }
   for (const Suite* suite : listed) {
     const auto begin = tests.begin() + (suite->first - first);
-    if (catalog.binaries[binary].modern_googletest)
+    if (catalog.binaries[binary].googletest_minor >= 14)
       SortByLocation(catalog, begin, begin + suite->size);
     if (seed) shuffler.Shuffle(begin, begin + suite->size);
   }

@@ -14,6 +14,13 @@ constexpr std::array<absl::string_view, 6> kKindNames = {
 
 }  // namespace
 
+std::string FormatPart(const Part& part) {
+  return absl::StrCat(part.file.empty() ? "unknown file" : part.file,
+                      part.line < 0 ? "" : absl::StrCat(":", part.line),
+                      part.is_skip ? ": Skipped\n" : ": Failure\n",
+                      part.message, "\n");
+}
+
 std::string ExitStatus::Describe() const {
   if (!signal.empty()) return absl::StrCat("killed by ", signal);
   if (code) return absl::StrCat("exited with status ", *code);

@@ -35,6 +35,10 @@ struct Part {
   size_t output_position = 0;
 };
 
+// As GoogleTest prints it: "a.cc:7: Failure", and the message on the next
+// lines.
+std::string FormatPart(const Part& part);
+
 struct Subtest {
   std::string name;  // Nested names are joined by " / ".
   // The attempt's own outcome if the subtest was in flight when it was cut off.

@@ -20,6 +20,18 @@ void SetVariable(const std::string& name, const std::string& value) {
 
 void UnsetVariable(const std::string& name) { unsetenv(name.c_str()); }
 
+std::string ValueOf(const Variables& variables, const std::string& name) {
+  const auto found = variables.find(name);
+  return found == variables.end() ? "" : found->second;
+}
+
+bool IsUnderBazel(const Variables& variables) {
+  // Bazel 4 has no BAZEL_TEST, and others set TEST_SRCDIR or TEST_TMPDIR alone.
+  return !ValueOf(variables, "TEST_SRCDIR").empty() &&
+         !(ValueOf(variables, "TEST_TARGET").empty() &&
+           ValueOf(variables, "TEST_WORKSPACE").empty());
+}
+
 Variables AllVariables() {
   Variables variables;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {

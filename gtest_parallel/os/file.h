@@ -37,6 +37,8 @@ class Descriptor {
   int get() const { return number_; }
   bool is_open() const { return number_ >= 0; }
   void Close();
+  // Gives the descriptor up without closing it.
+  int Release() { return std::exchange(number_, -1); }
 
  private:
   int number_ = -1;

@@ -62,9 +62,4 @@ absl::Status LogFile::AppendTo(const std::string& path) const {
   return absl::OkStatus();
 }
 
-void LogFile::BecomeOutput() const {
-  dup2(file_.get(), STDOUT_FILENO);
-  dup2(file_.get(), STDERR_FILENO);
-}
-
 }  // namespace gtest_parallel::internal::os

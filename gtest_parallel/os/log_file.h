@@ -26,9 +26,6 @@ class LogFile {
   void Discard(uint64_t end) const;
   // Adds all that it holds to the end of the file at `path`.
   absl::Status AppendTo(const std::string& path) const;
-  // Makes it this process's stdout and stderr.
-  void BecomeOutput() const;
-
  private:
   Descriptor file_;
 };

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 
 #include "absl/strings/match.h"
@@ -166,6 +167,15 @@ void SignalGroup(pid_t leader, GroupSignal signal) {
 pid_t OwnProcessId() { return getpid(); }
 
 void ExitNow(int status) { _exit(status); }
+
+void CallAtExit(void (*handler)(std::optional<int> status)) {
+  static void (*registered)(std::optional<int>) = handler;
+#if GTEST_PARALLEL_LINUX && defined(__GLIBC__)
+  on_exit([](int status, void* /*unused*/) { registered(status); }, nullptr);
+#else
+  std::atexit([] { registered(std::nullopt); });
+#endif
+}
 
 absl::Status Exec(const std::vector<std::string>& arguments) {
   std::fflush(nullptr);

@@ -70,6 +70,9 @@ pid_t OwnProcessId();
 // Ends this process at once: no destructors, no exit handlers.
 [[noreturn]] void ExitNow(int status);
 
+// Has exit() call `handler`, with its status where the system tells it. Once.
+void CallAtExit(void (*handler)(std::optional<int> status));
+
 // Becomes `arguments[0]`, with nothing else changed. Returns only on failure.
 absl::Status Exec(const std::vector<std::string>& arguments);
 
@@ -84,6 +87,8 @@ class OwnImage {
   OwnImage(const std::string& name, const std::string& folder);
 
   const std::string& path() const { return path_; }
+  // Whether path() stays the running image.
+  bool is_held() const { return file_.is_open(); }
 
  private:
   Descriptor file_;

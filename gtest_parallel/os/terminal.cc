@@ -73,6 +73,11 @@ void OpenClosedStandardStreams() {
   }
 }
 
+void SendOutputTo(int descriptor) {
+  dup2(descriptor, STDOUT_FILENO);
+  dup2(descriptor, STDERR_FILENO);
+}
+
 void UnbufferStdout() {
   std::cout.flush();
   std::fflush(stdout);

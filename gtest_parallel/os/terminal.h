@@ -22,6 +22,9 @@ void WriteStderr(absl::string_view bytes);
 // of ours lands there.
 void OpenClosedStandardStreams();
 
+// Makes the descriptor this process's stdout and stderr.
+void SendOutputTo(int descriptor);
+
 // Makes every write to stdout reach its file at once, so a crash loses none.
 void UnbufferStdout();
 

@@ -1,0 +1,217 @@
+// Runs any number of leases, in any order, inside one RUN_ALL_TESTS().
+//
+// Once the Environments are set up, we call TestSuite::Run ourselves for each
+// suite that a lease leads to. Its loop visits the places of test_indices_ in
+// turn, so as one test ends we swap the next into the following place. To leave
+// the suite, we switch off the tests in the places that remain.
+//
+// This is the only file that touches GoogleTest's private members.
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "gtest_parallel/bridge/flags.h"
+#include "gtest_parallel/bridge/listener.h"
+#include "gtest_parallel/bridge/runner.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using testing::TestInfo;
+using testing::TestResult;
+using testing::TestSuite;
+
+void (TestSuite::*run_suite)() = nullptr;
+bool TestSuite::*suite_should_run = nullptr;
+std::vector<int> TestSuite::*test_indices = nullptr;
+bool TestInfo::*test_should_run = nullptr;
+void (TestResult::*clear_result)() = nullptr;
+
+void FindPrivateMembers();
+
+// An explicit instantiation may name private members. If one is renamed or
+// changes its type, this fails to compile.
+template <auto RunSuite, auto SuiteShouldRun, auto TestIndices,
+          auto TestShouldRun, auto ClearResult>
+struct PrivateMembers {
+  friend void FindPrivateMembers() {
+    run_suite = RunSuite;
+    suite_should_run = SuiteShouldRun;
+    test_indices = TestIndices;
+    test_should_run = TestShouldRun;
+    clear_result = ClearResult;
+  }
+};
+template struct PrivateMembers<&TestSuite::Run, &TestSuite::should_run_,
+                               &TestSuite::test_indices_,
+                               &TestInfo::should_run_, &TestResult::Clear>;
+
+void SetShouldRun(const TestSuite& suite, bool value) {
+  const_cast<TestSuite&>(suite).*suite_should_run = value;
+}
+void SetShouldRun(const TestInfo& test, bool value) {
+  const_cast<TestInfo&>(test).*test_should_run = value;
+}
+void Clear(const TestResult& result) {
+  (const_cast<TestResult&>(result).*clear_result)();
+}
+
+// One stay in a suite, from its set-up to its tear-down.
+class Visit {
+ public:
+  // The suite's tests have the ids from `first` on.
+  Visit(const TestSuite& suite, const Inventory& inventory, TestId first)
+      : suite_(suite),
+        indices_(const_cast<TestSuite&>(suite).*test_indices),
+        first_(first),
+        index_of_(indices_.size()),
+        place_of_(indices_.size()) {
+    std::iota(indices_.begin(), indices_.end(), 0);
+    std::iota(place_of_.begin(), place_of_.end(), size_t{0});
+    std::iota(index_of_.begin(), index_of_.end(), size_t{0});
+    // Newer versions have just sorted the suite's list.
+    std::unordered_map<const TestInfo*, size_t> moved;
+    for (size_t index = 0; index < indices_.size(); ++index) {
+      if (At(index) != inventory.tests[first + index]) moved[At(index)] = index;
+    }
+    for (size_t offset = 0; !moved.empty() && offset < indices_.size();
+         ++offset) {
+      const auto found = moved.find(inventory.tests[first + offset]);
+      if (found != moved.end()) index_of_[offset] = found->second;
+    }
+  }
+
+  // Makes it the test that GoogleTest's loop comes to next. False if it has run
+  // during this visit already.
+  bool Place(TestId test) {
+    const size_t index = index_of_[test - first_];
+    const size_t place = place_of_[index];
+    if (place < next_place_) return false;
+    std::swap(place_of_[index],
+              place_of_[static_cast<size_t>(indices_[next_place_])]);
+    std::swap(indices_[place], indices_[next_place_]);
+    const TestInfo& info = *At(next_place_++);
+    SetShouldRun(info, true);
+    Clear(*info.result());
+    return true;
+  }
+
+  void End() const {
+    for (size_t place = next_place_; place < indices_.size(); ++place)
+      SetShouldRun(*At(place), false);
+  }
+
+ private:
+  const TestInfo* At(size_t place) const {
+    return suite_.GetTestInfo(static_cast<int>(place));
+  }
+
+  const TestSuite& suite_;
+  std::vector<int>& indices_;  // By place: an index into the suite's list.
+  TestId first_;
+  std::vector<size_t> index_of_;  // By TestId, from `first_`.
+  std::vector<size_t> place_of_;  // By index.
+  size_t next_place_ = 0;
+};
+
+class LastingSteering final : public Steering {
+ public:
+  LastingSteering(Host& host, const Inventory& inventory)
+      : host_(host), inventory_(inventory), ran_(inventory.tests.size()) {}
+
+  void OnReady() override {
+    while (claimed_ || Claim(/*may_ask=*/true)) {
+      const TestSuite& suite =
+          *inventory_.suites[inventory_.suite_of[*claimed_]];
+      // A failure from an earlier visit would turn the tests into skips.
+      Clear(suite.ad_hoc_test_result());
+      SetShouldRun(suite, true);
+      (const_cast<TestSuite&>(suite).*run_suite)();
+    }
+    // GoogleTest's own loop over the suites comes next.
+    for (const TestSuite* suite : inventory_.suites)
+      SetShouldRun(*suite, false);
+  }
+
+  SuiteId OnSuiteStart(const TestSuite& suite) override {
+    const std::vector<SuiteId>& suite_of = inventory_.suite_of;
+    suite_ = suite_of[*claimed_];
+    iteration_ = lease_.iteration;
+    const auto first =
+        std::lower_bound(suite_of.begin(), suite_of.end(), suite_);
+    visit_.emplace(suite, inventory_,
+                   static_cast<TestId>(first - suite_of.begin()));
+    visit_->Place(*claimed_);
+    return suite_;
+  }
+
+  TestId OnTestStart(const TestInfo& /*test*/) override {
+    ran_[*claimed_] = true;
+    return *std::exchange(claimed_, std::nullopt);
+  }
+
+  bool OnTestEnd() override {
+    const bool stays = Claim(/*may_ask=*/!lease_.leave_suite) &&
+                       inventory_.suite_of[*claimed_] == suite_ &&
+                       lease_.iteration == iteration_ &&
+                       visit_->Place(*claimed_);
+    if (!stays) visit_->End();
+    return stays;
+  }
+
+  // So that users' listeners and Environments count this worker's tests.
+  void OnDone() override {
+    for (TestId test = 0; test < ran_.size(); ++test) {
+      if (inventory_.tests[test]->should_run() != ran_[test])
+        SetShouldRun(*inventory_.tests[test], ran_[test]);
+      if (ran_[test])
+        SetShouldRun(*inventory_.suites[inventory_.suite_of[test]], true);
+    }
+  }
+
+ private:
+  bool Claim(bool may_ask) {
+    while (!dismissed_) {
+      if (next_ < lease_.tests.size() && host_.Claim()) {
+        claimed_ = lease_.tests[next_++];
+        return true;
+      }
+      if (!may_ask) return false;
+      std::optional<Lease> lease = host_.NextLease();
+      dismissed_ = !lease;
+      lease_ = std::move(lease).value_or(Lease());
+      next_ = 0;
+    }
+    return false;
+  }
+
+  Host& host_;
+  const Inventory& inventory_;
+  Lease lease_;
+  size_t next_ = 0;
+  bool dismissed_ = false;
+  std::optional<TestId> claimed_;  // And not yet started.
+  std::optional<Visit> visit_;
+  SuiteId suite_ = 0;
+  int64_t iteration_ = 0;
+  std::vector<bool> ran_;
+};
+
+}  // namespace
+
+Driver OwnDriver() { return Driver::kLasting; }
+
+void RunLeases(Host& host, const Inventory& inventory, int seed,
+               bool /*shuffled*/) {
+  FindPrivateMembers();
+  LeaveRunToCoordinator(seed, /*shuffled=*/false);
+  ListenFor(&host);
+  LastingSteering steering(host, inventory);
+  RunSteered(steering);
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,100 @@
+#include "gtest_parallel/command_line.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "gtest_parallel/bridge/flags.h"
+#include "gtest_parallel/config/flagfile.h"
+#include "gtest_parallel/config/flags.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/terminal.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// A longer filter is in no command line: GoogleTest repeats its own for each
+// threadsafe death test, and Linux takes 128 KiB an argument.
+constexpr size_t kLongestFilterArgument = 32 * kKiB;
+
+bool IsDoubtful(const std::string& argument) {
+  const std::optional<std::string> name = GoogleTestFlagName(argument);
+  return name &&
+         (!IsCommonGoogleTestFlag(*name) || argument.rfind("--gtest_", 0) != 0);
+}
+
+std::vector<char*> PassToGoogleTest(const CommandLine& command_line) {
+  std::vector<std::string> arguments = command_line.arguments;
+  RemoveFlag(arguments, "stream_result_to");
+  const std::string filter = FlagValue(arguments, "filter").value_or("");
+  if (filter.size() > kLongestFilterArgument) {
+    RemoveFlag(arguments, "filter");
+    SetFilter(filter);
+  }
+  // GoogleTest answers a flag that it does not know with all of its help.
+  std::optional<os::MutedStdout> muted;
+  if (!command_line.wants_help &&
+      std::any_of(arguments.begin(), arguments.end(), IsDoubtful))
+    muted.emplace();
+  arguments.insert(arguments.begin(), command_line.program);
+  return InitGoogleTest(arguments);
+}
+
+}  // namespace
+
+absl::StatusOr<CommandLine> ReadCommandLine(
+    std::string program, std::vector<std::string> arguments) {
+  if (absl::Status expanded = ExpandFlagFiles(arguments); !expanded.ok())
+    return expanded;
+  absl::StatusOr<Settings> settings =
+      ParseSettings(arguments, os::AllVariables());
+  if (!settings.ok()) return settings.status();
+
+  CommandLine command_line;
+  command_line.program = std::move(program);
+  command_line.settings = *std::move(settings);
+  command_line.stream_target =
+      FlagValue(arguments, "stream_result_to").value_or(TakeStreamTarget());
+  command_line.wants_help =
+      std::count(arguments.begin(), arguments.end(), "--help") > 0;
+  command_line.arguments = std::move(arguments);
+  command_line.unread = PassToGoogleTest(command_line);
+  if (command_line.wants_help) {
+    os::WriteStdout(FlagHelp());
+    return command_line;
+  }
+  for (const char* argument : command_line.unread) {
+    if (GoogleTestFlagName(argument)) return BadGoogleTestFlag(argument);
+  }
+  return command_line;
+}
+
+absl::StatusOr<GoogleTestFlags> FlagsOfRun(const CommandLine& command_line,
+                                           const std::string& program) {
+  GoogleTestFlags flags = ReadGoogleTestFlags();
+  flags.stream_result_to = command_line.stream_target;
+  const absl::Status completed =
+      CompleteFlags(flags, command_line.arguments, os::AllVariables(), program,
+                    OriginalFolder());
+  if (!completed.ok()) return completed;
+  return flags;
+}
+
+std::vector<std::string> WorkerArguments(
+    const std::string& program, const std::vector<std::string>& arguments,
+    const GoogleTestFlags& flags) {
+  // It runs what it is leased, but must select something to set Environments
+  // up.
+  std::vector<std::string> all = {
+      program,
+      "--gtest_filter=" +
+          (flags.filter.size() > kLongestFilterArgument ? "*" : flags.filter)};
+  if (flags.also_run_disabled)
+    all.emplace_back("--gtest_also_run_disabled_tests");
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  return all;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,39 @@
+#ifndef GTEST_PARALLEL_COMMAND_LINE_H_
+#define GTEST_PARALLEL_COMMAND_LINE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/model/settings.h"
+
+namespace gtest_parallel::internal {
+
+// A command line that we and GoogleTest have read.
+struct CommandLine {
+  std::string program;  // argv[0].
+  Settings settings;
+  // GoogleTest's and the user's, with flag files expanded.
+  std::vector<std::string> arguments;
+  std::vector<char*> unread;  // From argv[0]: what is left for the user.
+  std::string stream_target;
+  bool wants_help = false;
+};
+
+// Reads our flags, and initialises GoogleTest with the rest. It opens no
+// stream, and has printed its help if that was asked for.
+absl::StatusOr<CommandLine> ReadCommandLine(std::string program,
+                                            std::vector<std::string> arguments);
+
+// GoogleTest's flags as they now stand, complete.
+absl::StatusOr<GoogleTestFlags> FlagsOfRun(const CommandLine& command_line,
+                                           const std::string& program);
+
+// The arguments, from argv[0], that start a worker of a binary with our main.
+std::vector<std::string> WorkerArguments(
+    const std::string& program, const std::vector<std::string>& arguments,
+    const GoogleTestFlags& flags);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_COMMAND_LINE_H_

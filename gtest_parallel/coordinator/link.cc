@@ -1,0 +1,40 @@
+#include "gtest_parallel/coordinator/link.h"
+
+#include "gtest_parallel/os/stack.h"
+
+namespace gtest_parallel::internal {
+
+void Link::Stop(Force force) {
+  if (force == Force::kKill) return Signal(os::GroupSignal::kKill);
+  if (force == Force::kTerminate) return Signal(os::GroupSignal::kTerminate);
+  if (child_) os::RequestStacks(child_->id());
+}
+
+void Link::Signal(os::GroupSignal signal) const {
+  if (child_) os::SignalGroup(child_->id(), signal);
+}
+
+void Link::Inspect() {
+  if (setup_.log.Inspect()) Hear(OutputOverflowed());
+}
+
+std::optional<Heard> Link::CheckEnd() {
+  std::optional<Event> last = End();
+  if (!last) return std::nullopt;
+  // A provision hook's group may hold the very server that it provisioned.
+  if (setup_.request.stage != Stage::kProvision) Signal(os::GroupSignal::kKill);
+  // Bounded, since a process that has left the group could go on for ever.
+  constexpr int kMostReads = 4096;
+  for (int reads = 0; reads < kMostReads && Read(); ++reads) {
+  }
+  Heard heard = Conclude(*std::move(last));
+  setup_.log.Finish();
+  return heard;
+}
+
+Heard Link::Conclude(Event last) {
+  return {std::move(last), setup_.clock.Now().wall,
+          setup_.log.TakeUpTo(setup_.log.file().Size())};
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,107 @@
+#include "gtest_parallel/coordinator/outputs.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/coordinator/replay.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/protocol/variables.h"
+#include "gtest_parallel/report/gtest_json.h"
+#include "gtest_parallel/report/gtest_xml.h"
+#include "gtest_parallel/report/html.h"
+#include "gtest_parallel/report/json_report.h"
+#include "gtest_parallel/report/trace.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+absl::Status From(absl::string_view source, const absl::Status& status) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(source, ": ", status.message()));
+}
+
+}  // namespace
+
+absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
+                                       const GoogleTestFlags& flags,
+                                       const os::Variables& variables) {
+  Outputs outputs;
+  std::vector<Report> wanted = {
+      {"--gtest_output", flags.output_path,
+       flags.output_format == "xml" ? WriteGtestXml : WriteGtestJson},
+      {"--parallel_report", settings.report, WriteJsonReport},
+      {"--parallel_trace", settings.trace, WriteTrace},
+      {"--parallel_html", settings.html, WriteHtml}};
+  // A run that one of our tests has started leaves the folder to us.
+  const std::string undeclared =
+      os::ValueOf(variables, "TEST_UNDECLARED_OUTPUTS_DIR");
+  if (!undeclared.empty() && os::ValueOf(variables, kRunIdVariable).empty()) {
+    outputs.logs_folder_ = os::AbsolutePath(undeclared + "/gtest_parallel");
+    wanted.push_back({"TEST_UNDECLARED_OUTPUTS_DIR",
+                      outputs.logs_folder_ + "/report.json", WriteJsonReport});
+  }
+  for (Report& report : wanted) {
+    if (report.path.empty()) continue;
+    report.path = os::AbsolutePath(report.path);
+    if (!settings.replay.empty() &&
+        report.path == os::AbsolutePath(SplitReplay(settings.replay).first)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(report.source, " would overwrite ", report.path,
+                       ", which --parallel_replay reads"));
+    }
+    for (const Report& other : outputs.reports_) {
+      if (other.path == report.path) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            other.source, " and ", report.source, " both name ", report.path));
+      }
+    }
+    outputs.reports_.push_back(std::move(report));
+  }
+  for (const Report& report : outputs.reports_) {
+    if (absl::Status cleared = os::ClearForWriting(report.path); !cleared.ok())
+      return From(report.source, cleared);
+  }
+  for (const char* name :
+       {"GTEST_SHARD_STATUS_FILE", "TEST_SHARD_STATUS_FILE"}) {
+    const std::string path = os::ValueOf(variables, name);
+    if (path.empty()) continue;
+    if (absl::Status touched = os::Touch(path); !touched.ok())
+      return From(name, touched);
+  }
+  const std::string premature =
+      os::ValueOf(variables, "TEST_PREMATURE_EXIT_FILE");
+  if (!premature.empty())
+    outputs.premature_exit_file_ = os::AbsolutePath(premature);
+  return outputs;
+}
+
+void Outputs::Begin() const {
+  if (!premature_exit_file_.empty())
+    os::Touch(premature_exit_file_).IgnoreError();
+}
+
+void Outputs::Finish(RunRecord& record) const {
+  std::vector<Report> left = reports_;
+  for (auto report = left.begin(); report != left.end();) {
+    const absl::Status written = os::WriteAtomically(
+        report->path, os::Access::kByUmask,
+        [&](std::ostream& out) { report->write(record, out); });
+    if (written.ok()) {
+      ++report;
+      continue;
+    }
+    RunError& error = record.errors.emplace_back();
+    error.phase = "report";
+    error.message = std::string(From(report->source, written).message());
+    record.status = Judge(record);
+    // Those that are written call the run sound. If they cannot be written
+    // again, they must be gone.
+    for (auto stale = left.begin(); stale != report; ++stale)
+      os::ClearForWriting(stale->path).IgnoreError();
+    left.erase(report);
+    report = left.begin();
+  }
+  if (!premature_exit_file_.empty()) os::RemoveFile(premature_exit_file_);
+}
+
+}  // namespace gtest_parallel::internal

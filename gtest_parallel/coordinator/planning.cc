@@ -1,0 +1,210 @@
+#include "gtest_parallel/coordinator/planning.h"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <unordered_set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gtest_parallel/config/policies.h"
+#include "gtest_parallel/config/unmatched.h"
+#include "gtest_parallel/coordinator/replay.h"
+#include "gtest_parallel/model/exact_filter.h"
+#include "gtest_parallel/model/filter.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/machine.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+int WorkersOf(const Job& job) {
+  // Bazel counts a test as one CPU, unless its macro reserves more and says so.
+  return job.settings.jobs.value_or(
+      os::IsUnderBazel(job.variables)
+          ? 1
+          : std::min(os::UsableCpus(), kMaxWorkers));
+}
+
+void WarnOfEmptyFilter(const RunRecord& record, Remarks& remarks) {
+  const Catalog& catalog = record.catalog;
+  const bool any_matched = std::any_of(
+      catalog.tests.begin(), catalog.tests.end(),
+      [](const Test& test) { return test.selection != Selection::kExcluded; });
+  if (any_matched || record.filter == "*" || catalog.tests.empty()) return;
+  const Filter filter(record.filter);
+  std::vector<std::string> names;
+  for (TestId test = 0; test < catalog.tests.size(); ++test) {
+    // It is another shard's.
+    if (filter.Matches(names.emplace_back(catalog.FullName(test)))) return;
+  }
+  remarks.warnings.push_back(
+      absl::StrCat("--gtest_filter=", ShellWord(Abridge(record.filter, kKiB)),
+                   " matches no test", Suggestion(record.filter, catalog)));
+}
+
+void KeepOnlyFailed(const History& history, const Hints& hints,
+                    Catalog& catalog, Remarks& remarks) {
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    const std::string& name = catalog.binaries[binary].name;
+    if (!history.Knows(binary)) {
+      remarks.notes.push_back(
+          absl::StrCat("--parallel_only_failed: there is no history of ", name,
+                       ", so all its tests run"));
+      continue;
+    }
+    const auto [first, last] = catalog.TestsOf(binary);
+    bool any = false;
+    for (TestId test = first; test < last; ++test) {
+      const bool failed = !hints.failed.empty() && hints.failed[test];
+      if (!failed) catalog.tests[test].selection = Selection::kExcluded;
+      any = any || catalog.tests[test].selection == Selection::kSelected;
+    }
+    if (!any) {
+      remarks.notes.push_back(
+          absl::StrCat("--parallel_only_failed: no selected test of ", name,
+                       " failed last time"));
+    }
+  }
+}
+
+// A batch is a filter, so tests that no filter tells apart must share one.
+std::vector<Rule> WithInseparables(std::vector<Rule> rules,
+                                   const Catalog& catalog) {
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    if (catalog.binaries[binary].driver == Driver::kLasting) continue;
+    std::unordered_set<std::string> seen;
+    for (auto [test, last] = catalog.TestsOf(binary); test < last; ++test) {
+      const auto [pattern, is_new] =
+          seen.insert(PatternOf(catalog.FullName(test)));
+      if (is_new) continue;
+      Rule& rule = rules.emplace_back();
+      rule.tests = *pattern;
+      rule.source = "names that no filter tells apart";
+      rule.binary = binary;
+      rule.together = true;
+    }
+  }
+  return rules;
+}
+
+// One process, which nothing can stop or replace.
+absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
+                                Remarks& remarks) {
+  const bool is_batch =
+      record.catalog.binaries.front().driver == Driver::kBatch;
+  if (is_batch && record.repeat != 0 && record.repeat != 1) {
+    return absl::InvalidArgumentError(
+        "--gtest_repeat cannot run in process in a build on GoogleTest's "
+        "public API");
+  }
+  bool dropped = plan.run_timeout != kNever || plan.setup_timeout != kNever;
+  for (Policy& policy : plan.policies.distinct) {
+    dropped = dropped || policy.timeout != kNever || policy.reruns > 0 ||
+              policy.isolation != Isolation::kWorker;
+    Policy reduced;
+    reduced.xfail = policy.xfail;
+    reduced.xfail_source = policy.xfail_source;
+    reduced.serial = policy.serial && !is_batch && !plan.order;
+    if (is_batch) reduced.together = 0;
+    policy = std::move(reduced);
+  }
+  if (dropped)
+    remarks.notes.emplace_back(
+        "timeouts, reruns and isolation do not apply in process");
+  plan.in_process = true;
+  plan.workers = 1;
+  plan.process_per_iteration = false;
+  plan.run_timeout = plan.setup_timeout = kNever;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+RunRecord OpenRecord(Job& job) {
+  RunRecord record;
+  record.catalog = std::move(job.catalog);
+  record.run_id = os::NewUuid();
+  record.started = std::chrono::system_clock::now();
+  record.shard = job.flags.shard;
+  record.filter = job.flags.filter;
+  record.also_run_disabled = job.flags.also_run_disabled;
+  record.shuffled = job.flags.shuffle;
+  record.seed = job.flags.seed;
+  record.repeat = job.flags.repeat;
+  record.fail_on_flaky = job.settings.fail_on_flaky;
+  return record;
+}
+
+absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
+                              bool in_process, RunRecord& record,
+                              Remarks& remarks) {
+  const Settings& settings = job.settings;
+  Plan plan;
+  plan.hints = history.HintsFor(record.catalog);
+  remarks.notes.insert(remarks.notes.end(), history.notes().begin(),
+                       history.notes().end());
+  std::optional<std::vector<TestId>> replayed;
+  if (!settings.replay.empty()) {
+    absl::StatusOr<std::vector<TestId>> tests = SelectReplay(settings, record);
+    if (!tests.ok()) return tests.status();
+    replayed = *std::move(tests);
+  } else {
+    WarnOfEmptyFilter(record, remarks);
+    if (settings.only_failed)
+      KeepOnlyFailed(history, plan.hints, record.catalog, remarks);
+  }
+
+  plan.policies = ResolvePolicies(
+      record.catalog, settings,
+      WithInseparables(job.annotations, record.catalog), remarks.warnings);
+  plan.workers = WorkersOf(job);
+  plan.fail_fast = job.flags.fail_fast;
+  // GoogleTest sets Environments up, and takes a seed, once a process.
+  plan.process_per_iteration =
+      record.repeat < 0 || job.flags.recreate_environments || record.shuffled;
+  plan.setup_timeout = SetupTimeout(settings);
+  plan.run_timeout = RunTimeout(settings);
+  plan.rerun_delay = settings.rerun_delay;
+  plan.rerun_on = settings.rerun_on;
+  plan.max_restarts = settings.max_restarts.value_or(std::max(plan.workers, 4));
+  if (replayed) ConfineTo({*replayed}, record.catalog, plan);
+  if (in_process) {
+    if (absl::Status reduced = ReduceToOneProcess(record, plan, remarks);
+        !reduced.ok())
+      return reduced;
+  }
+  return plan;
+}
+
+void ConfineTo(const std::vector<std::vector<TestId>>& groups,
+               const Catalog& catalog, Plan& plan) {
+  Policies confined;
+  confined.by_test.resize(catalog.tests.size());
+  plan.order.emplace();
+  for (uint32_t group = 0; group < groups.size(); ++group) {
+    std::map<const Policy*, uint32_t> made;
+    for (const TestId test : groups[group]) {
+      const Policy& own = plan.policies.For(test);
+      const auto [entry, is_new] = made.emplace(&own, confined.distinct.size());
+      confined.by_test[test] = entry->second;
+      plan.order->push_back(test);
+      if (!is_new) continue;
+      Policy& policy = confined.distinct.emplace_back();
+      policy.timeout = own.timeout;
+      policy.timeout_explained = own.timeout_explained;
+      policy.xfail = own.xfail;
+      policy.xfail_source = own.xfail_source;
+      policy.together = group;
+      // Groups with different locks are never put in one lease.
+      if (groups.size() > 1) policy.locks = {absl::StrCat(group)};
+    }
+  }
+  plan.policies = std::move(confined);
+  plan.hints = {};
+  plan.workers = static_cast<int>(groups.size());
+}
+
+}  // namespace gtest_parallel::internal

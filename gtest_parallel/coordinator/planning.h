@@ -1,0 +1,37 @@
+#ifndef GTEST_PARALLEL_COORDINATOR_PLANNING_H_
+#define GTEST_PARALLEL_COORDINATOR_PLANNING_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/config/history.h"
+#include "gtest_parallel/coordinator/job.h"
+#include "gtest_parallel/core/plan.h"
+#include "gtest_parallel/model/record.h"
+
+namespace gtest_parallel::internal {
+
+// What must be said as soon as the run has begun.
+struct Remarks {
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+// The record of a run that has not begun. It takes the job's catalog.
+RunRecord OpenRecord(Job& job);
+
+// How to run the job. It narrows the record's selection to what
+// --parallel_only_failed or --parallel_replay leaves.
+absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
+                              bool in_process, RunRecord& record,
+                              Remarks& remarks);
+
+// Each of `groups` runs in order in one process, once, whatever its rules say.
+// Timeouts still hold.
+void ConfineTo(const std::vector<std::vector<TestId>>& groups,
+               const Catalog& catalog, Plan& plan);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_COORDINATOR_PLANNING_H_

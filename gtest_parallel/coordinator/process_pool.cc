@@ -1,0 +1,157 @@
+// ProcessPool: the core's actions.
+#include "gtest_parallel/coordinator/process_pool.h"
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/native_link.h"
+#include "gtest_parallel/coordinator/workplace.h"
+#include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/os/machine.h"
+
+namespace gtest_parallel::internal {
+
+ProcessPool::ProcessPool(const Job& job, const RunRecord& record,
+                         Options options, os::SignalWatch& signals,
+                         const RunClock& clock)
+    : job_(job),
+      record_(record),
+      options_(std::move(options)),
+      signals_(signals),
+      clock_(clock) {}
+
+std::string ProcessPool::NewUuid() { return os::NewUuid(); }
+
+absl::Status ProcessPool::Prepare() {
+  if (claims_) return absl::OkStatus();
+  variables_ = RunVariables(record_.run_id, options_.workers);
+  variables_.merge(VariablesOfEveryProcess(job_.variables));
+  if (!folder_) {
+    absl::StatusOr<os::TempFolder> folder =
+        os::TempFolder::CreateUnique(os::TempRoot() + "/gtp");
+    if (!folder.ok()) return folder.status();
+    folder_ = *std::move(folder);
+    // Without one, only SIGKILL of the coordinator leaves anything behind.
+    if (auto guardian = os::Guardian::Start(folder_->path()); guardian.ok())
+      guardian_ = *std::move(guardian);
+  }
+  // A diagnosis may need two workers where the run had one.
+  auto claims = os::SharedWords::Create(
+      static_cast<size_t>(options_.workers) + 1, folder_->path());
+  if (claims.ok()) claims_ = *std::move(claims);
+  return claims.status();
+}
+
+os::Command ProcessPool::CommandOf(BinaryId binary) const {
+  const Program& program = job_.programs[binary];
+  os::Command command;
+  command.program = program.path;
+  command.arguments = program.arguments;
+  command.variables = variables_;
+  for (const auto& [name, value] : program.variables)
+    command.variables[name] = value;
+  command.folder = job_.folder;
+  return command;
+}
+
+absl::StatusOr<ForkServer*> ProcessPool::ForksOf(BinaryId binary) {
+  for (const auto& [owner, server] : fork_servers_) {
+    if (owner == binary && !server->IsDead()) return server.get();
+  }
+  auto server = ForkServer::Start(
+      CommandOf(binary), claims_->descriptor(), folder_->path(),
+      guardian_ ? &*guardian_ : nullptr,
+      [this](const std::string& line) { run_->ledger().Warn(line); });
+  if (!server.ok()) return server.status();
+  return fork_servers_.emplace_back(binary, *std::move(server)).second.get();
+}
+
+absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
+  if (absl::Status prepared = Prepare(); !prepared.ok()) return prepared;
+  // Whatever is there now, a down hook is better than none.
+  const Program& program = job_.programs[request.binary];
+  if (program.identity && request.stage != Stage::kDown &&
+      os::FileIdentity(program.path) != program.identity) {
+    return absl::AbortedError(absl::StrCat(
+        program.path, " was rebuilt or deleted during the run; run it again"));
+  }
+  if (!tenancy.temp) {
+    auto temp = os::TempFolder::Create(
+        absl::StrCat(folder_->path(), "/", temp_folders_made_++));
+    if (!temp.ok()) return temp.status();
+    tenancy.temp = *std::move(temp);
+  }
+  absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder_->path());
+  if (!log.ok()) return log.status();
+
+  os::Command command = CommandOf(request.binary);
+  for (auto& [name, value] :
+       WorkerVariables(request, tenancy.temp->path(), tenancy.inputs))
+    command.variables[name] = std::move(value);
+  LogReader::Options log_options;
+  log_options.runaway_bytes = job_.settings.max_output;
+  if (!options_.logs_folder.empty())
+    log_options.copy_path = absl::StrCat(options_.logs_folder, "/",
+                                         WorkerName(request.worker), ".log");
+  if (options_.echo) {
+    log_options.echo = [this,
+                        worker = request.worker](absl::string_view bytes) {
+      reporter_->OutputArrived(worker, bytes);
+    };
+  }
+  LinkSetup setup = {request,
+                     record_.catalog,
+                     record_.shuffled,
+                     std::move(command),
+                     folder_->path(),
+                     LogReader(*std::move(log), std::move(log_options)),
+                     guardian_ ? &*guardian_ : nullptr,
+                     clock_,
+                     [this, process = request.process](Heard heard) {
+                       run_->Hear(process, std::move(heard), clock_.Now());
+                     }};
+
+  const bool is_native =
+      record_.catalog.binaries[request.binary].driver <= Driver::kBatch;
+  absl::StatusOr<ForkServer*> forks = nullptr;
+  if (is_native && request.stage == Stage::kWorker &&
+      job_.settings.launch == Launch::kFork)
+    forks = ForksOf(request.binary);
+  if (!forks.ok()) return forks.status();
+  absl::StatusOr<std::unique_ptr<Link>> link =
+      is_native
+          ? OpenNativeLink(std::move(setup), *claims_, *forks, tenancy.inputs)
+          : job_.open_foreign_link(std::move(setup));
+  if (link.ok()) tenancy.link = *std::move(link);
+  return link.status();
+}
+
+void ProcessPool::Start(const StartRequest& request) {
+  Tenancy& tenancy = tenancies_[request.process];
+  tenancy.stage = request.stage;
+  if (const absl::Status opened = Open(request, tenancy); !opened.ok())
+    failed_starts_.emplace_back(request.process, NotStartedFor(opened));
+}
+
+Link* ProcessPool::LinkOf(ProcessId process) const {
+  const auto tenancy = tenancies_.find(process);
+  return tenancy == tenancies_.end() ? nullptr : tenancy->second.link.get();
+}
+
+void ProcessPool::Give(ProcessId process, const Lease& lease) {
+  LinkOf(process)->Give(lease);
+}
+
+void ProcessPool::Dismiss(ProcessId process) { LinkOf(process)->Dismiss(); }
+
+size_t ProcessPool::TakeBack(ProcessId process, size_t keep) {
+  Link* const link = LinkOf(process);
+  return link == nullptr ? keep : link->TakeBack(keep);
+}
+
+void ProcessPool::Stop(ProcessId process, Force force) {
+  if (Link* const link = LinkOf(process)) link->Stop(force);
+}
+
+void ProcessPool::Release(ProcessId process) { tenancies_.erase(process); }
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,68 @@
+#ifndef GTEST_PARALLEL_COORDINATOR_SESSION_H_
+#define GTEST_PARALLEL_COORDINATOR_SESSION_H_
+
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/config/history.h"
+#include "gtest_parallel/coordinator/job.h"
+#include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/coordinator/run_clock.h"
+#include "gtest_parallel/core/plan.h"
+#include "gtest_parallel/core/pool.h"
+#include "gtest_parallel/core/run.h"
+#include "gtest_parallel/model/record.h"
+#include "gtest_parallel/model/reporter.h"
+
+namespace gtest_parallel::internal {
+
+// One run from its plan to its summary, whatever runs its tests.
+//
+//   auto session = Session::Open(std::move(job), /*in_process=*/false, {});
+//   return session.ok() ? RunWorkers(**session) : Refuse(session.status());
+class Session {
+ public:
+  // No test has run if this fails.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(Job job, bool in_process,
+                                                       Remarks remarks);
+
+  // Tells the reporters that the run begins, and returns its state machine.
+  std::unique_ptr<Run> Begin(Pool& pool);
+
+  // After Run::Close: writes reports, history and summary. Returns the exit
+  // status, or dies by the signal that interrupted the run.
+  int Finish();
+
+  const Job& job() const { return job_; }
+  RunRecord& record() { return record_; }
+  const Plan& plan() const { return plan_; }
+
+  Reporter& reporter() const { return *reporter_; }
+  const RunClock& clock() const { return clock_; }
+
+ private:
+  explicit Session(Job job);
+
+  Job job_;
+  RunRecord record_;
+  History history_;
+  Remarks remarks_;
+  Plan plan_;
+
+  std::unique_ptr<Reporter> reporter_;
+  RunClock clock_;
+};
+
+// Runs the session's tests in worker processes, and finishes it.
+int RunWorkers(Session& session);
+
+// Prints what --parallel_explain asks for. Returns the exit status.
+int PrintExplanation(const Job& job);
+
+// Says on stderr why nothing can run. Returns the exit status for bad input.
+int Refuse(const absl::Status& status);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_COORDINATOR_SESSION_H_

@@ -1,0 +1,143 @@
+#include "gtest_parallel/protocol/messages.h"
+
+#include <tuple>
+
+#include "gtest_parallel/protocol/codec.h"
+#include "gtest_parallel/protocol/frame.h"
+
+namespace gtest_parallel::internal {
+
+// The codec finds these through their argument's namespace, so they cannot be
+// in an unnamed one.
+// clang-format off
+static auto Fields(Annotation& v) { return std::tie(v.text, v.file, v.line); }
+static auto Fields(Binary& v) {
+  return std::tie(v.driver, v.has_provision_hook, v.has_down_hook,
+                  v.googletest_minor, v.collection_hash, v.parameters_hash);
+}
+static auto Fields(Suite& v) { return std::tie(v.name, v.type_param, v.first, v.size); }
+static auto Fields(Test& v) { return std::tie(v.suite, v.file, v.line, v.name, v.value_param); }
+static auto Fields(Catalog& v) { return std::tie(v.binaries, v.suites, v.tests, v.files); }
+static auto Fields(Description& v) { return std::tie(v.catalog, v.annotations, v.filter); }
+static auto Fields(Lease& v) { return std::tie(v.tests, v.iteration, v.attempt, v.leave_suite); }
+static auto Fields(Part& v) { return std::tie(v.is_skip, v.file, v.line, v.message, v.trace); }
+static auto Fields(ExitStatus& v) { return std::tie(v.signal, v.code); }
+static auto Fields(Collected& v) { return std::tie(v.shifted_suites); }
+static auto Fields(PhaseEntered& v) { return std::tie(v.phase, v.suite); }
+static auto Fields(EnvironmentsSetUp& v) { return std::tie(v.outcome); }
+static auto Fields(TestStarted& v) { return std::tie(v.test); }
+static auto Fields(PartRecorded& v) { return std::tie(v.part); }
+static auto Fields(SubtestStarted& v) { return std::tie(v.id, v.name); }
+static auto Fields(SubtestEnded& v) { return std::tie(v.id, v.outcome); }
+static auto Fields(PropertyRecorded& v) { return std::tie(v.owner, v.id, v.key, v.value); }
+static auto Fields(TestFinished& v) { return std::tie(v.test, v.outcome); }
+static auto Fields(HookReturned& v) { return std::tie(v.inputs); }
+static auto Fields(TestLeft& v) { return std::tie(v.test); }
+static auto Fields(TestTranscribed& v) { return std::tie(v.test, v.output, v.parts); }
+static auto Fields(Misbehaved& v) { return std::tie(v.phase, v.message); }
+static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resources); }
+static auto Fields(Exited& v) { return std::tie(v.status); }
+static auto Fields(Remark& v) { return std::tie(v.at, v.log_size, v.body); }
+static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
+static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
+static auto Fields(TemplateReady& v) { return std::tie(v.threads); }
+static auto Fields(Forked& v) { return std::tie(v.ticket, v.process_id); }
+static auto Fields(ForkEnded& v) { return std::tie(v.ticket, v.signal, v.code); }
+static auto Fields(ForkFailed& v) { return std::tie(v.ticket, v.failure); }
+static auto Fields(Role& v) {
+  return std::tie(v.kind, v.socket, v.log, v.claims, v.worker, v.seed, v.shuffled,
+                  v.collection_hash, v.parameters_hash);
+}
+// clang-format on
+
+namespace {
+
+template <typename Message>
+bool MakesSense(const Message& /*message*/) {
+  return true;
+}
+
+bool IsOwnOutcome(Outcome outcome) { return outcome <= Outcome::kFailed; }
+
+// Only the coordinator may say how a process ended, or how a stock test went.
+bool MakesSense(const Remark& remark) {
+  const Event* const event = std::get_if<Event>(&remark.body);
+  if (event == nullptr) return true;
+  if (const auto* ended = std::get_if<SubtestEnded>(event))
+    return IsOwnOutcome(ended->outcome);
+  if (const auto* set_up = std::get_if<EnvironmentsSetUp>(event))
+    return IsOwnOutcome(set_up->outcome);
+  if (const auto* property = std::get_if<PropertyRecorded>(event))
+    return property->owner <= PropertyRecorded::Owner::kRun;
+  return !std::holds_alternative<TestLeft>(*event) &&
+         !std::holds_alternative<TestTranscribed>(*event) &&
+         !std::holds_alternative<OutputOverflowed>(*event) &&
+         !std::holds_alternative<NotStarted>(*event) &&
+         !std::holds_alternative<Exited>(*event);
+}
+
+bool MakesSense(const Catalog& catalog) {
+  if (catalog.binaries.size() != 1 ||
+      catalog.binaries[0].driver > Driver::kBatch)
+    return false;
+  size_t next = 0;
+  for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
+    const Suite& suite = catalog.suites[id];
+    if (suite.first != next || suite.size > catalog.tests.size() - next)
+      return false;
+    for (const size_t end = next + suite.size; next < end; ++next) {
+      const Test& test = catalog.tests[next];
+      if (test.suite != id || test.file >= catalog.files.size()) return false;
+    }
+  }
+  return next == catalog.tests.size();
+}
+
+bool MakesSense(const Description& description) {
+  return MakesSense(description.catalog);
+}
+
+bool MakesSense(const Order& order) {
+  const Catalog* const catalog = std::get_if<Catalog>(&order);
+  return catalog == nullptr || MakesSense(*catalog);
+}
+
+}  // namespace
+
+template <typename Message>
+void Encode(const Message& message, std::string& bytes) {
+  Encoder(bytes).Put(message);
+}
+
+template <typename Message>
+std::optional<Message> Decode(absl::string_view bytes) {
+  std::optional<Message> message(std::in_place);
+  Decoder decoder(bytes);
+  decoder.Get(*message);
+  if (!decoder.IsComplete() || !MakesSense(*message)) message.reset();
+  return message;
+}
+
+template <typename Message>
+void Post(const Message& message, std::string& stream) {
+  const size_t begun = BeginFrame(stream);
+  Encode(message, stream);
+  EndFrame(stream, begun);
+}
+
+template void Post(const Remark&, std::string&);
+template void Post(const Order&, std::string&);
+template void Post(const TemplateOrder&, std::string&);
+template void Post(const TemplateRemark&, std::string&);
+template void Encode(const Description&, std::string&);
+template void Encode(const Role&, std::string&);
+template void Encode(const WorkerInputs&, std::string&);
+template std::optional<Remark> Decode(absl::string_view);
+template std::optional<Order> Decode(absl::string_view);
+template std::optional<TemplateOrder> Decode(absl::string_view);
+template std::optional<TemplateRemark> Decode(absl::string_view);
+template std::optional<Description> Decode(absl::string_view);
+template std::optional<Role> Decode(absl::string_view);
+template std::optional<WorkerInputs> Decode(absl::string_view);
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,111 @@
+// All that passes between a coordinator and a process with our main. Tests and
+// suites are numbered within that binary, from 0.
+
+#ifndef GTEST_PARALLEL_PROTOCOL_MESSAGES_H_
+#define GTEST_PARALLEL_PROTOCOL_MESSAGES_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/events.h"
+#include "gtest_parallel/model/rule.h"
+#include "gtest_parallel/model/time.h"
+
+namespace gtest_parallel::internal {
+
+// The wrapper may be of another release than a binary. Raise this with any
+// change to a message or a Role, and it then runs the binary as a stock one.
+inline constexpr int kProtocolVersion = 1;
+
+// A worker whose hashes differ from the coordinator's asks what they stand for.
+struct CatalogWanted {};
+
+// From a worker or a hook.
+struct Remark {
+  Duration at{};          // On the machine's monotonic clock.
+  uint64_t log_size = 0;  // How much the process had printed by then.
+  std::variant<Event, CatalogWanted> body;
+};
+
+// To a worker.
+struct Dismissal {};
+using Order = std::variant<Lease, Dismissal, Catalog>;
+
+// To a template. ForkWanted comes with the worker's socket and log file.
+struct ForkWanted {
+  uint32_t ticket = 0;
+  std::map<std::string, std::string> variables;  // To add to the template's.
+};
+// Until then the template does not reap the worker, so its id stays its own.
+struct ForkReleased {
+  uint32_t ticket = 0;
+};
+using TemplateOrder = std::variant<ForkWanted, ForkReleased>;
+
+// From a template.
+struct TemplateReady {
+  int threads = 1;  // With more than one it forks nothing, and ends.
+};
+struct Forked {
+  uint32_t ticket = 0;
+  int process_id = 0;
+};
+struct ForkEnded {
+  uint32_t ticket = 0;
+  int signal = 0;
+  int code = -1;
+};
+struct ForkFailed {
+  uint32_t ticket = 0;
+  NotStarted failure;
+};
+using TemplateRemark =
+    std::variant<TemplateReady, Forked, ForkEnded, ForkFailed>;
+
+// What a binary tells the wrapper of itself, through a file.
+struct Description {
+  Catalog catalog;
+  std::vector<Annotation> annotations;
+  std::string filter;  // As its main leaves it.
+};
+
+// What a process of a run is for, and what it needs to know.
+struct Role {
+  enum class Kind : uint8_t { kWorker, kTemplate, kProvisionHook, kDownHook };
+
+  Kind kind = Kind::kWorker;
+  // Inherited descriptors.
+  int socket = -1;
+  int log = -1;
+  int claims = -1;
+  int worker = 0;
+  int seed = 0;
+  bool shuffled = false;
+  uint64_t collection_hash = 0;
+  uint64_t parameters_hash = 0;
+};
+
+// These take Remark, Order, TemplateOrder, TemplateRemark, Description, Role
+// and WorkerInputs.
+
+template <typename Message>
+void Encode(const Message& message, std::string& bytes);
+
+// Nothing if the bytes are not such a message. The indices in a catalog are
+// checked, and so is that a Remark's event is one that a process can tell.
+template <typename Message>
+std::optional<Message> Decode(absl::string_view bytes);
+
+// Appends the message in a frame.
+template <typename Message>
+void Post(const Message& message, std::string& stream);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_PROTOCOL_MESSAGES_H_

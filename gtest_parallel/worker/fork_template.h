@@ -1,0 +1,15 @@
+#ifndef GTEST_PARALLEL_WORKER_FORK_TEMPLATE_H_
+#define GTEST_PARALLEL_WORKER_FORK_TEMPLATE_H_
+
+#include "gtest_parallel/protocol/messages.h"
+
+namespace gtest_parallel::internal {
+
+// Makes this process the template of --parallel_launch=fork: it forks a worker
+// whenever the coordinator asks, and says how each one ends. It returns only in
+// those workers, with their role.
+Role ServeAsTemplate(const Role& role);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_WORKER_FORK_TEMPLATE_H_

@@ -1,0 +1,109 @@
+#include "gtest_parallel/worker/socket_host.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/clock.h"
+#include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/socket.h"
+#include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/protocol/claims.h"
+#include "gtest_parallel/protocol/variables.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+[[noreturn]] void LoseCoordinator() {
+  GiveUp(
+      "the socket to the coordinator is gone; has a test closed a descriptor "
+      "that it did not open?");
+}
+
+}  // namespace
+
+SocketHost::SocketHost(const Role& role)
+    : owner_(os::OwnProcessId()),
+      socket_(os::Adopt(role.socket)),
+      log_(os::Adopt(role.log)),
+      worker_(static_cast<size_t>(role.worker)),
+      orders_(kMaxReportBytes) {
+  auto claims = os::SharedWords::Map(os::Adopt(role.claims), worker_ + 1);
+  if (!claims.ok()) GiveUp(claims.status().message());
+  claims_ = *std::move(claims);
+}
+
+bool SocketHost::IsForkedChild() const { return os::OwnProcessId() != owner_; }
+
+void SocketHost::Tell(Event event) {
+  if (!IsForkedChild()) {
+    const bool may_wait = std::holds_alternative<TestFinished>(event);
+    Send(std::move(event), may_wait);
+  } else if (const auto* recorded = std::get_if<PartRecorded>(&event)) {
+    // As under the stock main, it is printed and does not count.
+    os::WriteStdout(FormatPart(recorded->part));
+  }
+}
+
+void SocketHost::Send(decltype(Remark::body) body, bool may_wait) {
+  const std::lock_guard lock(mutex_);
+  // One test's end and the next one's start share a stamp and a system call.
+  if (outbox_.empty()) {
+    remark_.at = os::MonotonicNow();
+    remark_.log_size = log_.Size();
+  }
+  remark_.body = std::move(body);
+  Post(remark_, outbox_);
+  if (may_wait) return;
+  if (!os::Send(socket_, outbox_)) LoseCoordinator();
+  outbox_.clear();
+}
+
+Order SocketHost::AwaitOrder() {
+  while (true) {
+    const auto payload = orders_.Next();
+    if (!payload.ok()) LoseCoordinator();
+    if (*payload) {
+      std::optional<Order> order = Decode<Order>(**payload);
+      if (!order) LoseCoordinator();
+      return *std::move(order);
+    }
+    if (os::Receive(socket_, os::Wait::kYes, orders_.Inbox()) ==
+        os::Received::kEnd)
+      LoseCoordinator();
+  }
+}
+
+std::optional<Lease> SocketHost::NextLease() {
+  // A child that a test forked has returned from the test. It runs no other.
+  if (IsForkedChild()) os::ExitNow(0);
+  Send(LeaseWanted(), /*may_wait=*/false);
+  Order order = AwaitOrder();
+  Lease* const lease = std::get_if<Lease>(&order);
+  if (lease == nullptr) return std::nullopt;
+  // Only on a change: setenv races with any thread that a test has left behind.
+  const std::string attempt = absl::StrCat(lease->attempt);
+  if (os::GetVariable(kAttemptVariable) != attempt)
+    os::SetVariable(kAttemptVariable, attempt);
+  return std::move(*lease);
+}
+
+bool SocketHost::Claim() {
+  if (IsForkedChild()) os::ExitNow(0);
+  return Claims((*claims_)[worker_]).ClaimNext();
+}
+
+Catalog SocketHost::CoordinatorsCatalog() {
+  Send(CatalogWanted(), /*may_wait=*/false);
+  Order order = AwaitOrder();
+  if (!std::holds_alternative<Catalog>(order)) LoseCoordinator();
+  return std::get<Catalog>(std::move(order));
+}
+
+void GiveUp(absl::string_view why) {
+  os::WriteStderr(absl::StrCat("gtest_parallel: ", why, "\n"));
+  os::ExitNow(kExitBroken);
+}
+
+}  // namespace gtest_parallel::internal

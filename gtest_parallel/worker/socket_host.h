@@ -1,0 +1,56 @@
+#ifndef GTEST_PARALLEL_WORKER_SOCKET_HOST_H_
+#define GTEST_PARALLEL_WORKER_SOCKET_HOST_H_
+
+#include <sys/types.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "gtest_parallel/bridge/host.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/shared_words.h"
+#include "gtest_parallel/protocol/frame.h"
+#include "gtest_parallel/protocol/messages.h"
+
+namespace gtest_parallel::internal {
+
+// The coordinator at the far end of a socket. If it cannot be reached, the
+// process ends: nothing that it did would be counted.
+class SocketHost final : public Host {
+ public:
+  // Takes the role's descriptors over.
+  explicit SocketHost(const Role& role);
+
+  void Tell(Event event) override;
+  std::optional<Lease> NextLease() override;
+  bool Claim() override;
+
+  // Asks what the coordinator has collected, and waits.
+  Catalog CoordinatorsCatalog();
+
+ private:
+  bool IsForkedChild() const;
+  void Send(decltype(Remark::body) body, bool may_wait);
+  Order AwaitOrder();
+
+  const pid_t owner_;
+  const os::Descriptor socket_;
+  const os::LogFile log_;
+  std::unique_ptr<os::SharedWords> claims_;
+  const size_t worker_;
+  FrameReader orders_;
+
+  std::mutex mutex_;  // For what follows.
+  Remark remark_;
+  std::string outbox_;
+};
+
+// Says why on stderr, and ends the process as a broken one.
+[[noreturn]] void GiveUp(absl::string_view why);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_WORKER_SOCKET_HOST_H_
