@@ -295,7 +295,7 @@ class Audit {
     if (MayBeCancelled()) return;
     for (const TestResult& result : record_.results) {
       const bool is_final =
-          result.verdict < Verdict::kFailed ||
+          result.verdict < Verdict::kFailed || result.attempts.empty() ||
           result.attempts.back().outcome == Outcome::kSkipped ||
           result.attempts.size() >
               static_cast<size_t>(PolicyOf(result.test).reruns);
