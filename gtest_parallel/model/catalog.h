@@ -37,7 +37,6 @@ struct Binary {
   // Its GoogleTest is 1.N or later. 1.14 sorts a suite's tests by file and
   // line; 1.15 and 1.16 each write their reports a little differently.
   int googletest_minor = 12;
-  bool modern_googletest = false;
   uint64_t collection_hash = 0;
   // Of which parameter each name has. Only a binary with our main has one.
   uint64_t parameters_hash = 0;

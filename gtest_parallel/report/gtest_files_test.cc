@@ -121,7 +121,10 @@ TEST(GtestJson, HasTheStockFormOfAnOrdinaryRun) {
 
 TEST(GtestFiles, FollowANewerGoogleTest) {
   RunRecord record = OrdinaryRun();
-  record.catalog.binaries[0].modern_googletest = true;
+  record.catalog.binaries[0].googletest_minor = 15;
+  EXPECT_TRUE(Has(Json(record), R"("skipped": [)"));
+  EXPECT_TRUE(Has(Xml(record), R"( suite="s">)"));
+  record.catalog.binaries[0].googletest_minor = 16;
   EXPECT_TRUE(Has(Xml(record), R"(errors="0" name="AllTests">
   <properties>
     <property name="run" value="r"/>

@@ -152,7 +152,9 @@ class JsonWriter {
         {"value_param", "type_param", "file", "line", "status", "result",
          "classname", "failures", "skipped", "other_attempts"});
     WriteNotes("failures", entry, Kind::kFailure, Kind::kError);
-    if (suite.modern) WriteNotes("skipped", entry, Kind::kSkip, Kind::kSkip);
+    if (suite.googletest_minor >= 15) {
+      WriteNotes("skipped", entry, Kind::kSkip, Kind::kSkip);
+    }
     WriteNotes("other_attempts", entry, Kind::kFlakyFailure, Kind::kRerunError);
     json_.Close('}');
   }

@@ -63,16 +63,12 @@ bool Replaces(const TestResult& later, const TestResult& earlier,
 
 }  // namespace
 
-GtestLayout::GtestLayout(const RunRecord& record)
-    : record_(record),
-      modern_(std::all_of(
-          record.catalog.binaries.begin(), record.catalog.binaries.end(),
-          [](const Binary& binary) { return binary.modern_googletest; })) {
+GtestLayout::GtestLayout(const RunRecord& record) : record_(record) {
   ChooseResults();
   const std::vector<std::optional<size_t>> places = AddSuites();
   GtestSuite outside;
   outside.name = "NonTestSuiteFailure";
-  outside.modern = modern_;
+  outside.googletest_minor = googletest_minor();
   for (const RunError& error : record.errors) {
     const std::optional<size_t> place =
         error.suite ? places[*error.suite] : std::nullopt;
@@ -92,6 +88,11 @@ GtestLayout::GtestLayout(const RunRecord& record)
   }
   Add(outside.totals, totals_);
   if (!outside.phases.empty()) suites_.push_back(std::move(outside));
+}
+
+int GtestLayout::googletest_minor() const {
+  const std::vector<Binary>& binaries = record_.catalog.binaries;
+  return binaries.empty() ? 0 : binaries.front().googletest_minor;
 }
 
 void GtestLayout::ChooseResults() {
@@ -136,7 +137,7 @@ GtestSuite GtestLayout::NewSuite(SuiteId id) const {
                    ? source.name
                    : absl::StrCat(binary.name, ".", source.name);
   suite.type_param = source.type_param;
-  suite.modern = binary.modern_googletest;
+  suite.googletest_minor = binary.googletest_minor;
   const auto recorded = record_.suite_properties.find(id);
   if (recorded != record_.suite_properties.end()) {
     suite.properties = recorded->second;

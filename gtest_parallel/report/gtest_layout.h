@@ -28,7 +28,7 @@ struct CaseTotals {
 struct GtestSuite {
   std::string name;  // With several binaries, "binary.Suite".
   std::optional<std::string> type_param;
-  bool modern = false;  // Binary::modern_googletest.
+  int googletest_minor = 0;
   CaseTotals totals;
   std::optional<Duration> start;
   Duration elapsed{};  // The sum of its cases.
@@ -47,7 +47,8 @@ class GtestLayout {
   const CaseTotals& totals() const { return totals_; }
   // Of the last iteration, if the run was shuffled.
   std::optional<int> seed() const { return seed_; }
-  bool modern() const { return modern_; }
+  // Of the first binary.
+  int googletest_minor() const;
 
   void ForEachCase(const GtestSuite& suite,
                    const std::function<void(const GtestCase&)>& visit) const;
@@ -66,7 +67,6 @@ class GtestLayout {
   std::vector<GtestSuite> suites_;
   CaseTotals totals_;
   std::optional<int> seed_;
-  bool modern_;
 };
 
 }  // namespace gtest_parallel::internal

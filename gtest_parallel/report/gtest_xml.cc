@@ -86,11 +86,11 @@ std::string PropertyElements(const Properties& properties,
   return absl::StrCat(text, indent, "</properties>\n");
 }
 
-// Older GoogleTest makes attributes of a suite's and the run's properties.
-// Appends those to `tag`, and returns the rest.
-Properties AppendAsAttributes(const Properties& properties, bool modern,
-                              std::string& tag) {
-  if (modern || properties.empty()) return properties;
+// Before 1.16, GoogleTest makes attributes of a suite's and the run's
+// properties. Appends those to `tag`, and returns the rest.
+Properties AppendAsAttributes(const Properties& properties,
+                              int googletest_minor, std::string& tag) {
+  if (googletest_minor >= 16 || properties.empty()) return properties;
   std::set<std::string> taken = {"name"};
   Properties rest;
   const std::string standard = tag;
@@ -135,7 +135,7 @@ class XmlWriter {
       tag += Attribute("random_seed", *seed);
     }
     const Properties rest =
-        AppendAsAttributes(record_.properties, layout_.modern(), tag);
+        AppendAsAttributes(record_.properties, layout_.googletest_minor(), tag);
     out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
          << tag << " name=\"AllTests\">\n"
          << PropertyElements(rest, "  ");
@@ -160,7 +160,7 @@ class XmlWriter {
         Attribute("skipped", totals.skipped),
         Attribute("errors", totals.errors), Times(suite.start, suite.elapsed));
     const Properties rest =
-        AppendAsAttributes(suite.properties, suite.modern, tag);
+        AppendAsAttributes(suite.properties, suite.googletest_minor, tag);
     out_ << tag << ">\n" << PropertyElements(rest, "    ");
     layout_.ForEachCase(
         suite, [&](const GtestCase& entry) { WriteCase(suite, entry); });

@@ -125,7 +125,8 @@ Binary ReadBinary(const JsonFields& fields) {
   const std::string main = fields.String("main");
   if (main == "stock") binary.driver = Driver::kStock;
   if (main == "other") binary.driver = Driver::kOpaque;
-  binary.modern_googletest = fields.Bool("modern_googletest");
+  binary.googletest_minor =
+      fields.Int("googletest_minor", binary.googletest_minor);
   if (!absl::SimpleHexAtoi(fields.String("collection_hash", "0"),
                            &binary.collection_hash)) {
     fields.Reject("collection_hash", "is not a hexadecimal number");

@@ -203,7 +203,7 @@ std::string BinaryText(const Binary& binary) {
       .String("path", binary.path)
       .Raw("rerun_arguments", Strings(binary.rerun_arguments))
       .String("main", MainName(binary.driver))
-      .Bool("modern_googletest", binary.modern_googletest)
+      .Raw("googletest_minor", binary.googletest_minor)
       .String("collection_hash",
               absl::StrCat(absl::Hex(binary.collection_hash, absl::kZeroPad16)))
       .Text();

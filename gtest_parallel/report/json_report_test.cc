@@ -46,7 +46,7 @@ RunRecord FullRecord() {
   record.catalog.suites[1].name = "v1.2/B";
   record.catalog.binaries[0] = {"db_test", "./db_test", {"--port=1"}};
   record.catalog.binaries[0].driver = Driver::kStock;
-  record.catalog.binaries[0].modern_googletest = true;
+  record.catalog.binaries[0].googletest_minor = 16;
   record.catalog.binaries[0].collection_hash = UINT64_MAX;
   record.catalog.tests[1].selection = Selection::kDisabled;
   record.catalog.tests[2].value_param = "3";
