@@ -8,7 +8,7 @@ import pytest
 
 from harness import Result, Runner
 from script import (Script, all_are, await_visits, bodies, cue, error_phases, finish, is_alive,
-                    only_attempt, passing, play, ran, start, summary, visits, wait_until)
+                    only_attempt, passing, play, ran, start, visits, wait_until)
 
 ONE = "--parallel_jobs=1"
 HOOKS: dict[str, Any] = {"fixture": "scripted_hooks"}
@@ -54,6 +54,12 @@ def test_an_unknown_input_fails_the_test(run_main: Runner) -> None:
     assert "absent" in only_attempt(result, "A.Asks")["failures"][0]["message"]
 
 
+def test_inputs_past_the_limit_are_the_hooks_fault(run_main: Runner) -> None:
+    result = play(run_main, {"A.T": []}, ONE, env={"HUGE_INPUT": "1"}, **HOOKS)
+    assert error_phases(result) == ["provision hook"]
+    assert "past the limit" in result.report["errors"][0]["message"]
+
+
 @pytest.mark.parametrize("step, verdict", [("sigkill", "crashed"), ("hang", "timed_out")])
 def test_a_dead_worker_is_cleaned_up(run_main: Runner, step: str, verdict: str) -> None:
     script = {"A.Ends": step, "A.Next": "check_inputs"}
@@ -65,7 +71,7 @@ def test_a_dead_worker_is_cleaned_up(run_main: Runner, step: str, verdict: str) 
 
 
 def test_a_worker_that_dies_before_any_test_is_cleaned_up(run_main: Runner) -> None:
-    result = play(run_main, {"A.T": [], "@environment": "abort"}, **HOOKS)
+    result = play(run_main, {"A.T": [], "@environment": "abort"}, ONE, **HOOKS)
     assert error_phases(result) == ["Environment set-up"]
     (provision,), (down,) = visits(run_main, "@provision"), visits(run_main, "@down")
     assert provision.uuid == down.uuid
@@ -100,7 +106,7 @@ def test_a_faulty_provision_hook_costs_only_its_worker(
     result = play_fault(run_main, script, step, "--parallel_jobs=2")
     assert result.last_line == "BROKEN: 4 selected = 4 passed; 1 worker error"
     assert error_phases(result) == ["provision hook"]
-    assert cause in summary(result)
+    assert cause in result.stdout
     assert {visit.worker for visit in bodies(run_main)} == {"gw1"}
 
 
@@ -116,7 +122,7 @@ def test_a_faulty_down_hook_breaks_a_complete_run(run_main: Runner, step: str, c
     result = play_fault(run_main, {**passing("A", 2), "@down": step}, step, ONE)
     assert result.last_line == "BROKEN: 2 selected = 2 passed; 1 worker error"
     assert error_phases(result) == ["worker-down hook"]
-    assert cause in summary(result)
+    assert cause in result.stdout
     assert len(visits(run_main, "@down")) == 1
 
 

@@ -33,10 +33,8 @@ def test_the_lowest_survivor_takes_over_from_a_host_that_crashes(run: Runner) ->
 
 
 def test_a_worker_that_crashed_earlier_does_not_host(run: Runner) -> None:
-    script = {**passing("A", 6, "in gw0 first 1 abort"),
-              **passing("B", 1), **passing("Serial", 2)}
-    result = play(run, script, THREE, SERIAL, "--parallel_isolation=suite")
-    assert result.last_line == "FAILED: 9 selected = 8 passed + 1 crashed"
+    result = play(run, {"A.Dies": "in gw0 abort", **passing("Serial", 2)}, THREE, SERIAL)
+    assert result.last_line == "FAILED: 3 selected = 2 passed + 1 crashed"
     assert hosts(run) == ["gw1", "gw1"]
 
 

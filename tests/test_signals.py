@@ -38,7 +38,7 @@ def test_a_signal_ends_the_run_with_its_reports(run: Runner, number: signal.Sign
     assert ran(run) == ["A.Done", "A.Hangs"]
     assert [
         case.attrib["name"] for case in ElementTree.parse(run.folder / "out.xml").iter("testcase")
-        if any(child.tag in ("failure", "error") for child in case)
+        if case.attrib["classname"] == "A" and any(child.tag != "skipped" for child in case)
     ] == ["Hangs"]
     await_end_of_stray(run)
 

@@ -59,7 +59,7 @@ def test_a_failure_fails_the_subtests_around_it(run_main: Runner) -> None:
     result = run_main("macros", "--gtest_filter=Subtests.Nest")
     assert traces(result, "Subtests.Nest") == [["outer", "trace", "bad"]]
     assert subtests(result, "Subtests.Nest") == {
-        "outer": "failed", "bad": "failed", "good": "passed"}
+        "outer": "failed", "outer / bad": "failed", "outer / good": "passed"}
 
 
 def test_an_exception_fails_the_subtest_that_it_leaves(run_main: Runner) -> None:
