@@ -71,11 +71,8 @@ def test_two_tests_that_pollute_only_together_are_both_named(run: Runner) -> Non
 
 
 @pytest.mark.parametrize("polluter", [0, 617, 999])
-@pytest.mark.parametrize("way", ["linked", "wrapper"])
-def test_a_polluter_among_1000_is_found_in_25_processes(
-    request: pytest.FixtureRequest, way: str, polluter: int
-) -> None:
-    run: Runner = request.getfixturevalue(way)
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
+def test_a_polluter_among_1000_is_found_in_25_processes(run: Runner, polluter: int) -> None:
     env = {"POLLUTER": str(polluter)}
     plain = run("diagnosis", "--gtest_filter=Big/*", ONE_AT_A_TIME, env=env)
     assert plain.report["counts"]["passed"] == 1000
@@ -95,6 +92,7 @@ def test_a_needed_predecessor_is_named_and_the_advice_works(run: Runner) -> None
     assert mended.status == 0, mended
 
 
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
 def test_a_clashing_neighbour_is_named_and_the_advice_works(run: Runner) -> None:
     together = ["--gtest_filter=Beside.*", "--parallel_jobs=2"]
     result = run("diagnosis", *together, "--parallel_diagnose", env={"MEET": "1"})
@@ -115,11 +113,13 @@ def test_a_crash_at_exit_is_traced_to_its_test(run: Runner) -> None:
     assert "only Exit.PlantsACrash" in result.stdout
 
 
-def test_a_crash_at_exit_that_any_test_would_bring_blames_none(run: Runner) -> None:
-    (error,) = diagnose(run, "Doomed.*").report["errors"]
+@pytest.mark.parametrize("isolation", ["worker", "test"])
+def test_a_crash_at_exit_that_any_test_would_bring_blames_none(run: Runner, isolation: str) -> None:
+    (error,) = diagnose(run, "Doomed.*", f"--parallel_isolation={isolation}").report["errors"]
     assert finding(error) == ("inconclusive", [])
 
 
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
 def test_diagnosis_changes_no_verdict_count_or_attempt(run: Runner) -> None:
     def account(result: Result) -> Any:
         attempts = [len(test["attempts"]) for test in result.report["tests"]]

@@ -51,11 +51,8 @@ def test_short_of_descriptors_it_runs_with_fewer_workers_and_says_so(run: Runner
 
 
 @pytest.mark.parametrize("limit", range(4, 24))
-@pytest.mark.parametrize("way", ["linked", "wrapper"])
-def test_no_descriptor_limit_blames_a_test_or_hides_one(
-    request: pytest.FixtureRequest, way: str, limit: int
-) -> None:
-    run: Runner = request.getfixturevalue(way)
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
+def test_no_descriptor_limit_blames_a_test_or_hides_one(run: Runner, limit: int) -> None:
     result = under(
         run, ["prlimit", f"--nofile={limit}"], "--gtest_filter=Some/Work.*/?", "--parallel_jobs=3")
     if result.status == 0:
@@ -141,11 +138,8 @@ def test_without_a_stdout_the_status_and_the_report_still_tell(
 
 
 @pytest.mark.parametrize("console", ["gtest", "live"])
-@pytest.mark.parametrize("way", ["linked", "wrapper"])
-def test_timers_blame_no_test_for_a_stalled_stdout(
-    request: pytest.FixtureRequest, way: str, console: str
-) -> None:
-    run: Runner = request.getfixturevalue(way)
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
+def test_timers_blame_no_test_for_a_stalled_stdout(run: Runner, console: str) -> None:
     running = run.start(
         "machine", LOUD, "--parallel_jobs=2", f"--parallel_console={console}",
         "--parallel_timeout=3s", "--parallel_setup_timeout=3s")
@@ -219,7 +213,7 @@ def test_a_wall_clock_that_jumps_moves_no_timer_and_no_duration(run: Runner, jum
     clock.write_text("+0\n")
     env: dict[str, Argument] = {
         "LD_PRELOAD": libraries[0], "FAKETIME_TIMESTAMP_FILE": clock, "FAKETIME_NO_CACHE": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"}
     began = time.monotonic()
     running = run.start(
         "machine", *STEPS, "--parallel_timeout=1h", "--parallel_run_timeout=2h", env=env)

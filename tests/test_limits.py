@@ -5,7 +5,6 @@ Those that move gigabytes run only with LONG_CHECKS=1.
 
 import os
 import signal
-from functools import cache
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -24,10 +23,9 @@ def run(request: pytest.FixtureRequest) -> Iterator[Runner]:
     yield request.getfixturevalue(request.param)
 
 
-@cache
 def memory_cap(size: int = 256 * MIB) -> list[Argument]:
-    """On each process's address space, of which AddressSanitizer needs terabytes."""
-    return [] if b"__asan_init" in MERGE.read_bytes() else ["prlimit", f"--as={size}"]
+    """On each process's address space."""
+    return ["prlimit", f"--as={size}"]
 
 
 def produce(run: Runner, test: str, count: int, *flags: Argument) -> Result:

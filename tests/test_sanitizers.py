@@ -1,5 +1,6 @@
 """Binaries built with a sanitizer, or for coverage."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import Iterator
 
 import pytest
 
-from harness import Result, Runner
+from harness import ROOT, Result, Runner
 
+COVERED = ROOT / "tests/fixtures/sanitized/coverage_branches.cc"
 EXCUSES = ["--parallel_reruns=2", "--parallel_rule=*Once xfail"]
 
 
@@ -96,6 +98,7 @@ def test_undefined_behaviour_that_the_sanitizer_lets_pass_is_shown(run: Runner) 
     ("thread_faults", "Threads.RacesAndFailsOnce", "data race"),
     ("undefined_faults", "Numbers.OverflowsAndFailsOnce", "signed integer overflow"),
     ("undefined_faults", "Numbers.OverflowsAmidNoiseAndFailsOnce", "signed integer overflow"),
+    ("undefined_faults", "Numbers.OverflowsBeforeNoiseAndFailsOnce", "signed integer overflow"),
 ])
 def test_a_failure_with_a_report_is_not_excused(
     run: Runner, fixture: str, test: str, words: str, excuse: str
@@ -111,10 +114,13 @@ def line_counts(data: Path) -> dict[str, int]:
     (counters,) = data.rglob("coverage_branches*.gcda")
     notes = counters.with_suffix(".gcno")
     notes.symlink_to("/" / notes.relative_to(data))
-    listing = subprocess.run(
-        ["gcov", "--stdout", counters], cwd=data, check=True, capture_output=True, text=True)
-    lines = re.findall(r'^ *(\d+|#+)\*?: *\d+: *return "(\w+)";', listing.stdout, re.MULTILINE)
-    return {word: 0 if "#" in count else int(count) for count, word in lines}
+    listing = subprocess.check_output(["gcov", "--stdout", "--json-format", counters], cwd=data)
+    (file,) = (f for f in json.loads(listing)["files"] if f["file"].endswith(COVERED.name))
+    source = COVERED.read_text().splitlines()
+    return {
+        word: line["count"]
+        for line in file["lines"]
+        for word in re.findall(r'return "(\w+)";', source[line["line_number"] - 1])}
 
 
 def test_coverage_from_four_workers_equals_a_serial_runs(run: Runner, tmp_path: Path) -> None:
