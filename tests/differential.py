@@ -22,6 +22,15 @@ def without_greeting(stdout: str) -> str:
     return re.sub(r"(?m)^Running main\(\) from .*\n", "", stdout)
 
 
+def with_real_utf8(text: str) -> str:
+    """Stock's JSON escapes each byte of a character as if it were a character."""
+    return re.sub(
+        r"(\\u00[89A-F][0-9A-F])+",
+        lambda escapes: bytes.fromhex(escapes[0].replace("\\u00", "")).decode(),
+        text,
+    )
+
+
 def xml_verdicts(path: Path) -> dict[str, str]:
     """What a reader of the XML alone makes of each test that was to run."""
     verdicts = {}
@@ -82,4 +91,4 @@ def assert_alike(ours: Observed, theirs: Observed, in_order: bool) -> None:
     assert ours.status == theirs.status, ours
     arrange = list if in_order else sorted
     assert arrange(ours.noted("start")) == arrange(theirs.noted("start")), ours
-    assert ours.output_text == theirs.output_text
+    assert ours.output_text == with_real_utf8(theirs.output_text)

@@ -12,7 +12,7 @@ BODY = "(anonymous namespace)::Plain_Passes_Test::TestBody"
 
 
 def debug(runner: Runner, commands: list[str], *flags: str) -> Result:
-    gdb = ["gdb", "-nx", "-batch", "-readnever", *(f"-ex={command}" for command in commands)]
+    gdb = ["gdb", "-nx", "-batch", *(f"-ex={command}" for command in commands)]
     return runner.start_command([*gdb, "--args", *runner.command("everyday"), *flags]).wait()
 
 

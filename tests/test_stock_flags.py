@@ -72,11 +72,11 @@ def test_variables_at_three_workers_give_the_stock_json(
 
 @each_setting
 def test_flags_in_process_give_the_stock_order_and_xml(
-    run_main: Runner, stock: Runner, settings: dict[str, str]
+    linked: Runner, stock: Runner, settings: dict[str, str]
 ) -> None:
     env = {"GTEST_PARALLEL_IN_PROCESS": "true"}
     ours, theirs = (
-        observe(each, "everyday", *as_flags(settings), env=env) for each in (run_main, stock)
+        observe(each, "everyday", *as_flags(settings), env=env) for each in (linked, stock)
     )
     assert_alike(ours, theirs, in_order=True)
 
@@ -244,6 +244,13 @@ def test_break_on_failure_traps_as_stock_does(run_main: Runner, stock: Runner) -
         seen = observe(each, "everyday", *flags)
         assert (seen.status, seen.noted("survived")) == (-signal.SIGTRAP, []), seen
         assert "first <&>" in seen.result.stdout
+
+
+def test_repeating_until_a_failure_breaks_works_as_in_stock(linked: Runner, stock: Runner) -> None:
+    flags = ["--gtest_break_on_failure", "--gtest_repeat=-1", "--gtest_filter=Plain.*:*.Twice"]
+    ours, theirs = (observe(each, "everyday", *flags) for each in (linked, stock))
+    assert ours.status == theirs.status == -signal.SIGTRAP
+    assert ours.noted("start") == theirs.noted("start")
 
 
 def test_break_on_failure_in_a_worker_is_a_crash(run: Runner) -> None:
