@@ -176,6 +176,18 @@ TEST(Transcript, KeepsTheHeadAndTailOfLongOutputAndPlacesFailuresInThem) {
   EXPECT_THAT(Take(transcript).output, IsEmpty());
 }
 
+TEST(Transcript, ASanitizerReportSurvivesTheCut) {
+  const std::string filler = std::string(kMiB, '.') + "\n";
+  Transcript transcript;
+  transcript.AddOutput({"SUMMARY: ThreadSanitizer: early\n" + filler, 0, ""});
+  transcript.AddOutput({"SUMMARY: Address", 0, ""});
+  transcript.AddOutput({"Sanitizer: in the middle\n", 0, ""});
+  transcript.AddOutput({filler, 0, ""});
+  EXPECT_THAT(Take(transcript).sanitizer_reports,
+              ElementsAre("SUMMARY: ThreadSanitizer: early",
+                          "SUMMARY: AddressSanitizer: in the middle"));
+}
+
 TEST(Transcript, MarksFailuresPastTheLimit) {
   Transcript added;
   for (size_t i = 0; i < kMaxFailuresPerAttempt + 2; ++i) added.AddPart({});

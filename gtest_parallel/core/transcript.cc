@@ -11,6 +11,12 @@
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
+namespace {
+
+constexpr size_t kMostReports = 20;
+constexpr size_t kLongestLine = 1000;
+
+}  // namespace
 
 void Transcript::AddOutput(const Excerpt& output) {
   if (output.head.empty()) return;
@@ -18,11 +24,23 @@ void Transcript::AddOutput(const Excerpt& output) {
   if (output.cut > 0) {
     cut_ += tail_.size() + output.cut;
     tail_.clear();
+    Scan("\n");
   }
   AddText(output.tail);
 }
 
+void Transcript::Scan(absl::string_view text) {
+  unscanned_.append(text.data(), text.size());
+  const size_t lines = unscanned_.rfind('\n') + 1;
+  for (std::string& report :
+       SanitizerReports(absl::string_view(unscanned_).substr(0, lines))) {
+    if (reports_.size() < kMostReports) reports_.push_back(std::move(report));
+  }
+  unscanned_ = unscanned_.substr(lines, kLongestLine);
+}
+
 void Transcript::AddText(absl::string_view text) {
+  Scan(text);
   const size_t room =
       cut_ > 0
           ? 0
@@ -101,6 +119,11 @@ std::string Transcript::TakeOutput() {
     }
   }
   output += tail_;
+  for (const std::string& report : reports_) {
+    if (cut_ > 0 && !absl::StrContains(output, report))
+      absl::StrAppend(&output, "\n[... from the part that was cut ...]\n",
+                      report, "\n");
+  }
   if (parts_cut_ > 0)
     absl::StrAppend(&output, "\n[... ", Plural(parts_cut_, "more failure"),
                     " cut ...]\n");
@@ -125,8 +148,6 @@ void Transcript::MoveInto(Attempt& attempt) {
 }
 
 std::vector<std::string> SanitizerReports(absl::string_view output) {
-  constexpr size_t kMostReports = 20;
-  constexpr size_t kLongestLine = 1000;
   // UBSan prints a summary line under Clang alone, after this one.
   constexpr absl::string_view kUndefined = ": runtime error: ";
   std::vector<std::string> reports;

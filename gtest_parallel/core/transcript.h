@@ -35,12 +35,16 @@ class Transcript {
 
  private:
   void AddText(absl::string_view text);
+  // Notes sanitizer reports as they pass, so that no cut can hide one.
+  void Scan(absl::string_view text);
   void AddSubtest(std::string name, Outcome outcome);
   std::string TakeOutput();
 
   std::string head_;
   uint64_t cut_ = 0;  // Bytes left out between head and tail.
   std::string tail_;
+  std::string unscanned_;  // The start of a line that has not ended.
+  std::vector<std::string> reports_;
   std::vector<Part> parts_;  // With positions in the uncut output.
   size_t parts_cut_ = 0;
   bool has_failure_ = false;
