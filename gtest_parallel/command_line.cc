@@ -71,15 +71,25 @@ absl::StatusOr<CommandLine> ReadCommandLine(
   return command_line;
 }
 
-absl::StatusOr<GoogleTestFlags> FlagsOfRun(const CommandLine& command_line,
-                                           const std::string& program) {
-  GoogleTestFlags flags = ReadGoogleTestFlags();
-  flags.stream_result_to = command_line.stream_target;
+absl::StatusOr<Job> OpenJob(const CommandLine& command_line,
+                            const std::string& program) {
+  // A replay runs what its report says, whatever GoogleTest would select.
+  if (!command_line.settings.replay.empty()) SelectEverything();
+  Job job;
+  job.settings = command_line.settings;
+  job.variables = os::AllVariables();
+  job.flags = ReadGoogleTestFlags();
+  job.flags.stream_result_to = command_line.stream_target;
   const absl::Status completed =
-      CompleteFlags(flags, command_line.arguments, os::AllVariables(), program,
+      CompleteFlags(job.flags, command_line.arguments, job.variables, program,
                     OriginalFolder());
   if (!completed.ok()) return completed;
-  return flags;
+  if (job.settings.explain) return job;
+  absl::StatusOr<Outputs> outputs =
+      Outputs::Claim(job.settings, job.flags, job.variables);
+  if (!outputs.ok()) return outputs.status();
+  job.outputs = *std::move(outputs);
+  return job;
 }
 
 std::vector<std::string> WorkerArguments(

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "gtest_parallel/coordinator/job.h"
 #include "gtest_parallel/model/settings.h"
 
 namespace gtest_parallel::internal {
@@ -25,9 +26,10 @@ struct CommandLine {
 absl::StatusOr<CommandLine> ReadCommandLine(std::string program,
                                             std::vector<std::string> arguments);
 
-// GoogleTest's flags as they now stand, complete.
-absl::StatusOr<GoogleTestFlags> FlagsOfRun(const CommandLine& command_line,
-                                           const std::string& program);
+// A job with no tests yet, by GoogleTest's flags as they now stand. Its outputs
+// are claimed. A report in a folder is named after `program`.
+absl::StatusOr<Job> OpenJob(const CommandLine& command_line,
+                            const std::string& program);
 
 // The arguments, from argv[0], that start a worker of a binary with our main.
 std::vector<std::string> WorkerArguments(

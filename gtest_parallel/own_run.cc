@@ -84,27 +84,14 @@ void Collect(const CommandLine& command_line, const Inventory& inventory,
 
 int CoordinateOwnTests(const CommandLine& command_line,
                        const std::vector<Annotation>& annotations) {
-  // A replay runs what its report says, whatever GoogleTest would select.
-  if (!command_line.settings.replay.empty()) SelectEverything();
-  Job job;
-  absl::StatusOr<GoogleTestFlags> flags =
-      FlagsOfRun(command_line, command_line.program);
-  if (!flags.ok()) return Refuse(flags.status());
-  if (flags->list_tests) return RunAsStock();
+  if (ReadGoogleTestFlags().list_tests) return RunAsStock();
+  absl::StatusOr<Job> opened = OpenJob(command_line, command_line.program);
+  if (!opened.ok()) return Refuse(opened.status());
+  Job& job = *opened;
   absl::StatusOr<std::vector<Rule>> rules = ParseAnnotations(annotations, 0);
   if (!rules.ok()) return Refuse(rules.status());
-  job.settings = command_line.settings;
-  job.flags = *std::move(flags);
   job.annotations = *std::move(rules);
-  job.variables = os::AllVariables();
   job.folder = OriginalFolder();
-
-  if (!job.settings.explain) {
-    absl::StatusOr<Outputs> outputs =
-        Outputs::Claim(job.settings, job.flags, job.variables);
-    if (!outputs.ok()) return Refuse(outputs.status());
-    job.outputs = *std::move(outputs);
-  }
 
   const Inventory inventory = TakeInventory();
   Collect(command_line, inventory, job);
@@ -122,8 +109,10 @@ int CoordinateOwnTests(const CommandLine& command_line,
   const auto session =
       Session::Open(std::move(job), in_process, std::move(remarks));
   if (!session.ok()) return Refuse(session.status());
-  return in_process ? RunInProcess(**session, inventory)
-                    : RunWorkers(**session);
+  if (in_process) return RunInProcess(**session, inventory);
+  const auto signals = os::SignalWatch::Start();
+  return signals.ok() ? RunWorkers(**session, **signals)
+                      : Refuse(signals.status());
 }
 
 int DescribeOwnTests(const std::string& path,

@@ -39,6 +39,9 @@ class LogReader {
 
   // A test or a phase has begun when the file had `size` bytes.
   void StartCountingAt(uint64_t size) { counted_from_ = size; }
+  void Echo() {
+    if (options_.echo) EchoUpTo(file_.Size());
+  }
   // Echoes what is new. True, once, if the test or phase has printed too much.
   bool Inspect();
 

@@ -20,14 +20,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-int WorkersOf(const Job& job) {
-  // Bazel counts a test as one CPU, unless its macro reserves more and says so.
-  return job.settings.jobs.value_or(
-      os::IsUnderBazel(job.variables)
-          ? 1
-          : std::min(os::UsableCpus(), kMaxWorkers));
-}
-
 void WarnOfEmptyFilter(const RunRecord& record, Remarks& remarks) {
   const Catalog& catalog = record.catalog;
   const bool any_matched = std::any_of(
@@ -122,6 +114,14 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
 }
 
 }  // namespace
+
+int WorkersOf(const Job& job) {
+  // Bazel counts a test as one CPU, unless its macro reserves more and says so.
+  return job.settings.jobs.value_or(
+      os::IsUnderBazel(job.variables)
+          ? 1
+          : std::min(os::UsableCpus(), kMaxWorkers));
+}
 
 RunRecord OpenRecord(Job& job) {
   RunRecord record;

@@ -18,6 +18,8 @@ struct Remarks {
   std::vector<std::string> warnings;
 };
 
+int WorkersOf(const Job& job);
+
 // The record of a run that has not begun. It takes the job's catalog.
 RunRecord OpenRecord(Job& job);
 

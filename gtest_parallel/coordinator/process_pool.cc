@@ -25,18 +25,14 @@ absl::Status ProcessPool::Prepare() {
   if (claims_) return absl::OkStatus();
   variables_ = RunVariables(record_.run_id, options_.workers);
   variables_.merge(VariablesOfEveryProcess(job_.variables));
-  if (!folder_) {
-    absl::StatusOr<os::TempFolder> folder =
-        os::TempFolder::CreateUnique(os::TempRoot() + "/gtp");
-    if (!folder.ok()) return folder.status();
-    folder_ = *std::move(folder);
-    // Without one, only SIGKILL of the coordinator leaves anything behind.
-    if (auto guardian = os::Guardian::Start(folder_->path()); guardian.ok())
-      guardian_ = *std::move(guardian);
+  if (!workshop_) {
+    absl::StatusOr<Workshop> workshop = Workshop::Open();
+    if (!workshop.ok()) return workshop.status();
+    workshop_ = *std::move(workshop);
   }
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
-      static_cast<size_t>(options_.workers) + 1, folder_->path());
+      static_cast<size_t>(options_.workers) + 1, workshop_->folder());
   if (claims.ok()) claims_ = *std::move(claims);
   return claims.status();
 }
@@ -58,8 +54,8 @@ absl::StatusOr<ForkServer*> ProcessPool::ForksOf(BinaryId binary) {
     if (owner == binary && !server->IsDead()) return server.get();
   }
   auto server = ForkServer::Start(
-      CommandOf(binary), claims_->descriptor(), folder_->path(),
-      guardian_ ? &*guardian_ : nullptr,
+      CommandOf(binary), claims_->descriptor(), workshop_->folder(),
+      workshop_->guardian(),
       [this](const std::string& line) { run_->ledger().Warn(line); });
   if (!server.ok()) return server.status();
   return fork_servers_.emplace_back(binary, *std::move(server)).second.get();
@@ -76,11 +72,11 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
   }
   if (!tenancy.temp) {
     auto temp = os::TempFolder::Create(
-        absl::StrCat(folder_->path(), "/", temp_folders_made_++));
+        absl::StrCat(workshop_->folder(), "/", temp_folders_made_++));
     if (!temp.ok()) return temp.status();
     tenancy.temp = *std::move(temp);
   }
-  absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder_->path());
+  absl::StatusOr<os::LogFile> log = os::LogFile::Create(workshop_->folder());
   if (!log.ok()) return log.status();
 
   os::Command command = CommandOf(request.binary);
@@ -102,9 +98,9 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
                      record_.catalog,
                      record_.shuffled,
                      std::move(command),
-                     folder_->path(),
+                     workshop_->folder(),
                      LogReader(*std::move(log), std::move(log_options)),
-                     guardian_ ? &*guardian_ : nullptr,
+                     workshop_->guardian(),
                      clock_,
                      [this, process = request.process](Heard heard) {
                        run_->Hear(process, std::move(heard), clock_.Now());

@@ -15,11 +15,11 @@
 #include "gtest_parallel/coordinator/job.h"
 #include "gtest_parallel/coordinator/link.h"
 #include "gtest_parallel/coordinator/run_clock.h"
+#include "gtest_parallel/coordinator/workshop.h"
 #include "gtest_parallel/core/pool.h"
 #include "gtest_parallel/core/run.h"
 #include "gtest_parallel/model/record.h"
 #include "gtest_parallel/model/reporter.h"
-#include "gtest_parallel/os/guardian.h"
 #include "gtest_parallel/os/shared_words.h"
 #include "gtest_parallel/os/signals.h"
 #include "gtest_parallel/os/temp_folder.h"
@@ -82,8 +82,7 @@ class ProcessPool final : public Pool {
 
   // Made when the first process is; each goes before those above it.
   os::Variables variables_;
-  std::optional<os::Guardian> guardian_;
-  std::optional<os::TempFolder> folder_;
+  std::optional<Workshop> workshop_;
   std::unique_ptr<os::SharedWords> claims_;
   std::vector<std::pair<BinaryId, std::unique_ptr<ForkServer>>> fork_servers_;
   std::map<ProcessId, Tenancy> tenancies_;

@@ -71,19 +71,14 @@ int Session::Finish() {
   return ExitCode(record_.status);
 }
 
-int RunWorkers(Session& session) {
-  const auto signals = os::SignalWatch::Start();
-  if (!signals.ok()) {
-    Refuse(signals.status());
-    return kExitBroken;
-  }
+int RunWorkers(Session& session, os::SignalWatch& signals) {
   const Settings& settings = session.job().settings;
   {
     ProcessPool pool(
         session.job(), session.record(),
         {session.plan().workers, session.job().outputs.logs_folder(),
          settings.console == ConsoleKind::kLive},
-        **signals, session.clock());
+        signals, session.clock());
     const std::unique_ptr<Run> run = session.Begin(pool);
     pool.Drive(*run, session.reporter());
     run->Close(session.clock().Now());

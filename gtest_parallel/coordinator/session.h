@@ -14,13 +14,15 @@
 #include "gtest_parallel/core/run.h"
 #include "gtest_parallel/model/record.h"
 #include "gtest_parallel/model/reporter.h"
+#include "gtest_parallel/os/signals.h"
 
 namespace gtest_parallel::internal {
 
 // One run from its plan to its summary, whatever runs its tests.
 //
 //   auto session = Session::Open(std::move(job), /*in_process=*/false, {});
-//   return session.ok() ? RunWorkers(**session) : Refuse(session.status());
+//   return session.ok() ? RunWorkers(**session, signals) :
+//   Refuse(session.status());
 class Session {
  public:
   // No test has run if this fails.
@@ -55,7 +57,7 @@ class Session {
 };
 
 // Runs the session's tests in worker processes, and finishes it.
-int RunWorkers(Session& session);
+int RunWorkers(Session& session, os::SignalWatch& signals);
 
 // Prints what --parallel_explain asks for. Returns the exit status.
 int PrintExplanation(const Job& job);

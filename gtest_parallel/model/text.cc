@@ -1,6 +1,7 @@
 #include "gtest_parallel/model/text.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -139,6 +140,14 @@ std::string Abridge(absl::string_view text, size_t limit) {
   const size_t edge = limit / 2;
   return absl::StrCat(text.substr(0, edge), CutMark(text.size() - 2 * edge),
                       text.substr(text.size() - edge));
+}
+
+size_t FindBytes(absl::string_view text, absl::string_view part) {
+  const void* const found =
+      memmem(text.data(), text.size(), part.data(), part.size());
+  return found == nullptr ? absl::string_view::npos
+                          : static_cast<size_t>(
+                                static_cast<const char*>(found) - text.data());
 }
 
 std::string Plural(size_t count, absl::string_view noun) {

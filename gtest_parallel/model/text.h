@@ -30,6 +30,9 @@ std::string Abridge(absl::string_view text, size_t limit);
 // The line that stands for `bytes` of text that were left out.
 std::string CutMark(size_t bytes);
 
+// As text.find(part), at the speed of memory.
+size_t FindBytes(absl::string_view text, absl::string_view part);
+
 // "1 test", "2 tests".
 std::string Plural(size_t count, absl::string_view noun);
 

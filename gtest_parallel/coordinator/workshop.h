@@ -1,0 +1,33 @@
+#ifndef GTEST_PARALLEL_COORDINATOR_WORKSHOP_H_
+#define GTEST_PARALLEL_COORDINATOR_WORKSHOP_H_
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/os/guardian.h"
+#include "gtest_parallel/os/temp_folder.h"
+
+namespace gtest_parallel::internal {
+
+// A private temporary folder, and a guardian that removes it and ends our
+// children if this process is killed.
+class Workshop {
+ public:
+  static absl::StatusOr<Workshop> Open();
+
+  const std::string& folder() const { return folder_.path(); }
+  // Null if none could be started. Only SIGKILL then leaves anything behind.
+  os::Guardian* guardian() { return guardian_ ? &*guardian_ : nullptr; }
+
+ private:
+  explicit Workshop(os::TempFolder folder) : folder_(std::move(folder)) {}
+
+  std::optional<os::Guardian> guardian_;
+  os::TempFolder folder_;  // It goes first, while it is still guarded.
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_COORDINATOR_WORKSHOP_H_

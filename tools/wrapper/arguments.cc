@@ -1,0 +1,64 @@
+#include "tools/wrapper/arguments.h"
+
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/model/text.h"
+
+namespace gtest_parallel::internal {
+
+absl::StatusOr<WrapperArguments> SortArguments(
+    const std::vector<std::string>& arguments, bool under_bazel) {
+  WrapperArguments sorted;
+  bool past_dashes = false;
+  for (auto next = arguments.begin(); next != arguments.end();) {
+    const std::string& argument = *next++;
+    const bool is_binarys =
+        past_dashes || (under_bazel && !sorted.binaries.empty());
+    const std::optional<std::string> gtest_flag = GoogleTestFlagName(argument);
+    const bool is_parallel_flag = absl::StartsWith(argument, "--parallel_");
+    if (is_binarys && (past_dashes || !is_parallel_flag))
+      sorted.unwrapped.push_back(argument);
+
+    if (is_binarys) {
+      // A flag that we know keeps its meaning for the run. Another may be one
+      // that the binary's GoogleTest has, and ours has not.
+      const bool is_ours =
+          gtest_flag ? IsCommonGoogleTestFlag(*gtest_flag) : is_parallel_flag;
+      (is_ours ? sorted.flags : sorted.for_binaries).push_back(argument);
+    } else if (argument == "--") {
+      past_dashes = true;
+    } else if (gtest_flag || is_parallel_flag || argument == "--help") {
+      sorted.flags.push_back(argument);
+    } else if (argument == "-h") {
+      sorted.flags.emplace_back("--help");
+    } else if (absl::StartsWith(argument, "-j")) {
+      if (argument == "-j" && next == arguments.end())
+        return absl::InvalidArgumentError("-j needs a number of workers");
+      sorted.flags.push_back("--parallel_jobs=" +
+                             (argument == "-j" ? *next++ : argument.substr(2)));
+    } else if (absl::StartsWith(argument, "-")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          PrintableLine(argument),
+          ": no such flag; the binaries' own arguments go after --"));
+    } else {
+      if (sorted.binaries.empty()) sorted.unwrapped.push_back(argument);
+      sorted.binaries.push_back(argument);
+    }
+  }
+  return sorted;
+}
+
+std::string Usage() {
+  return R"(Usage: gtest_parallel_run [FLAGS] BINARY... [-- ARGUMENTS]
+
+Runs the tests of GoogleTest binaries in one pool of workers. FLAGS are those
+below, before or after the binaries, and -j N for --parallel_jobs=N. Each binary
+gets the ARGUMENTS.
+
+)";
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,100 @@
+#ifndef GTEST_PARALLEL_TOOLS_WRAPPER_INTERPRETER_H_
+#define GTEST_PARALLEL_TOOLS_WRAPPER_INTERPRETER_H_
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gtest_parallel/coordinator/log_reader.h"
+#include "gtest_parallel/core/transcript.h"
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/events.h"
+#include "tools/wrapper/gtest_json.h"
+#include "tools/wrapper/printout.h"
+#include "tools/wrapper/stream.h"
+
+namespace gtest_parallel::internal {
+
+// Tells the core of one batch of a stock binary what our own listener would
+// have.
+//
+// The stream says at once which test runs, and whether it passed. It does not
+// tell a skip from a failure. A test with a failure in its output has failed;
+// any other that did not pass waits for the batch's JSON. If the batch dies
+// first, it was skipped only where the printer says so twice: at the skip, and
+// in its result line.
+class Interpreter {
+ public:
+  struct Sources {
+    const Catalog& catalog;
+    LogReader& log;
+    // The batch's JSON, if it can be had. `needed` says that a verdict waits
+    // for it.
+    std::function<std::optional<BatchReport>(bool needed)> report;
+    std::function<void(Event, Excerpt)> hear;
+  };
+
+  Interpreter(Sources sources, const Lease& lease);
+
+  // Fails if the event does not fit the lease, or what came before it.
+  absl::Status Take(const StreamEvent& event);
+
+  bool has_ended() const { return passed_.has_value(); }
+
+  // After the last event. Returns the status as the core must see it, and what
+  // the process printed last.
+  std::pair<ExitStatus, Excerpt> Conclude(ExitStatus status);
+
+ private:
+  struct Flight {
+    TestId test = 0;
+    Transcript transcript;
+    bool printed_failure = false;
+    bool printed_only_skips = true;
+    std::optional<bool> passed;  // Once it has ended.
+  };
+  struct Undecided {
+    TestId test = 0;
+    Attempt said;
+    bool looks_skipped = false;
+  };
+
+  absl::Status StartSuite(const std::string& name);
+  absl::Status StartTest(const std::string& name);
+  void TakePart(const StreamEvent& event);
+  absl::Status EndTest(bool passed);
+  void EndIteration(bool passed);
+  void EndProgram(bool passed);
+
+  void CloseFlight();
+  void Finish(TestId test, Attempt said, Outcome outcome);
+  void Decide(std::optional<BatchReport> report);
+  void TellProperties(const BatchReport& report);
+  void TellOutsideParts(bool are_skips);
+  void Hear(Event event) const { sources_.hear(std::move(event), {}); }
+
+  Sources sources_;
+  Printout printout_;
+  std::unordered_map<std::string, SuiteId> suites_;
+  std::map<SuiteId, size_t> unstarted_in_suite_;
+  std::multimap<std::string, TestId> unstarted_;  // By full name.
+  std::vector<TestId> started_;
+
+  std::optional<SuiteId> suite_;
+  std::optional<Flight> flight_;
+  std::vector<Undecided> undecided_;
+  std::vector<Part>
+      unprinted_parts_;  // Outside tests, and not known to be failures.
+  bool environments_told_ = false;
+  bool saw_skip_ = false;
+  bool saw_failure_ = false;
+  std::optional<bool> passed_;  // GoogleTest's own word on the batch.
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_TOOLS_WRAPPER_INTERPRETER_H_

@@ -1,0 +1,149 @@
+// gtest_parallel_run: runs GoogleTest binaries that nobody has relinked.
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/bridge/flags.h"
+#include "gtest_parallel/command_line.h"
+#include "gtest_parallel/config/flags.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/child.h"
+#include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/terminal.h"
+#include "tools/wrapper/arguments.h"
+#include "tools/wrapper/collection.h"
+#include "tools/wrapper/opaque_link.h"
+#include "tools/wrapper/stock_link.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// Becomes the one program, if it is no GoogleTest binary and nothing says
+// otherwise.
+absl::Status PassOnIfForeign(const WrapperArguments& sorted,
+                             const std::vector<Target>& targets) {
+  if (targets.size() != 1 || targets.front().is_googletest)
+    return absl::OkStatus();
+  const os::Variables variables = os::AllVariables();
+  std::vector<std::string> flags = sorted.flags;
+  const absl::StatusOr<Settings> settings = ParseSettings(flags, variables);
+  if (!settings.ok() || settings->assume_gtest) return settings.status();
+  if (!os::IsUnderBazel(variables)) {
+    if (settings->explain ||
+        std::count(flags.begin(), flags.end(), "--gtest_list_tests") > 0)
+      return absl::OkStatus();
+    os::WriteStderr(absl::StrCat(
+        "gtest_parallel: ", sorted.binaries.front(),
+        " is not a GoogleTest binary, so it runs once, unchanged, and no flag "
+        "applies; if it launches one, pass --parallel_assume_gtest\n"));
+  }
+  std::vector<std::string> command = sorted.unwrapped;
+  command.front() = targets.front().path;
+  return os::Exec(command);
+}
+
+// Each binary prints its own listing, so the bytes are GoogleTest's.
+int List(const std::vector<Target>& targets, const CommandLine& command_line,
+         const std::vector<std::string>& arguments) {
+  for (const Target& target : targets) {
+    if (!target.is_googletest && !command_line.settings.assume_gtest) continue;
+    os::Command command;
+    command.program = target.path;
+    command.arguments = {target.path};
+    command.arguments.insert(command.arguments.end(),
+                             command_line.arguments.begin(),
+                             command_line.arguments.end());
+    command.arguments.insert(command.arguments.end(), arguments.begin(),
+                             arguments.end());
+    if (targets.size() == 1) return Refuse(os::Exec(command.arguments));
+    command.variables = os::AllVariables();
+    command.output = 1;
+    const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
+    if (!process.ok()) return Refuse(process.status());
+    if (const ExitStatus status = ExitStatusOf(process->Await());
+        !status.ok()) {
+      Refuse(absl::AbortedError(absl::StrCat(
+          target.path, ": the listing died: ", status.Describe())));
+      return kExitBroken;
+    }
+  }
+  return kExitPassed;
+}
+
+int RunTargets(const std::vector<Target>& targets,
+               const CommandLine& command_line,
+               const std::vector<std::string>& arguments) {
+  if (command_line.settings.in_process.value_or(false)) {
+    return Refuse(absl::InvalidArgumentError(
+        "--parallel_in_process: the wrapper cannot run a binary's tests in "
+        "itself; run the binary"));
+  }
+  absl::StatusOr<Job> job = OpenJob(command_line, targets.front().path);
+  if (!job.ok()) return Refuse(job.status());
+  job->open_foreign_link = [wants_properties =
+                                job->outputs.HasReports()](LinkSetup setup) {
+    return setup.catalog.binaries[setup.request.binary].driver ==
+                   Driver::kOpaque
+               ? OpenOpaqueLink(std::move(setup))
+               : OpenStockLink(std::move(setup), wants_properties);
+  };
+  const auto signals = os::SignalWatch::Start();
+  if (!signals.ok()) return Refuse(signals.status());
+  job->outputs.Begin();
+  const absl::Status collected =
+      CollectTargets(targets, ArgumentsOfEveryProcess(command_line.arguments),
+                     arguments, **signals, *job);
+  if (!collected.ok()) return Refuse(collected);
+  if (job->settings.explain) {
+    for (const RunError& error : job->errors)
+      Refuse(absl::AbortedError(error.message));
+    if (os::EndWasRequested()) os::DieBySignal(os::EndSignal());
+    return job->errors.empty() ? PrintExplanation(*job) : kExitBroken;
+  }
+  const auto session = Session::Open(*std::move(job), /*in_process=*/false, {});
+  return session.ok() ? RunWorkers(**session, **signals)
+                      : Refuse(session.status());
+}
+
+int Main(const std::string& program,
+         const std::vector<std::string>& arguments) {
+  os::OpenClosedStandardStreams();
+  const absl::StatusOr<WrapperArguments> sorted =
+      SortArguments(arguments, os::IsUnderBazel(os::AllVariables()));
+  if (!sorted.ok()) return Refuse(sorted.status());
+  if (std::count(sorted->flags.begin(), sorted->flags.end(), "--help") > 0) {
+    os::WriteStdout(Usage());
+    return ReadCommandLine(program, {"--help"}).ok() ? kExitPassed
+                                                     : kExitBadInput;
+  }
+  if (sorted->binaries.empty()) {
+    return Refuse(absl::InvalidArgumentError(
+        "name a test binary: gtest_parallel_run [FLAGS] BINARY... [-- "
+        "ARGUMENTS]; --help lists the flags"));
+  }
+  const absl::StatusOr<std::vector<Target>> targets =
+      FindTargets(sorted->binaries);
+  if (!targets.ok()) return Refuse(targets.status());
+  if (absl::Status passed_on = PassOnIfForeign(*sorted, *targets);
+      !passed_on.ok())
+    return Refuse(passed_on);
+
+  const absl::StatusOr<CommandLine> command_line =
+      ReadCommandLine(program, sorted->flags);
+  if (!command_line.ok()) return Refuse(command_line.status());
+  return ReadGoogleTestFlags().list_tests
+             ? List(*targets, *command_line, sorted->for_binaries)
+             : RunTargets(*targets, *command_line, sorted->for_binaries);
+}
+
+}  // namespace
+}  // namespace gtest_parallel::internal
+
+int main(int argc, char** argv) {
+  return gtest_parallel::internal::Main(argv[0], {argv + 1, argv + argc});
+}

@@ -1,0 +1,176 @@
+#include "tools/wrapper/stock_link.h"
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/exact_filter.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/socket.h"
+#include "tools/wrapper/batch_link.h"
+#include "tools/wrapper/interpreter.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// For the stream to end once the process has. Only a child that has left its
+// group can keep it open for longer.
+constexpr Duration kTimeToDrain = std::chrono::milliseconds(500);
+
+class StockLink final : public BatchLink {
+ public:
+  StockLink(LinkSetup link_setup, bool wants_properties)
+      : BatchLink(std::move(link_setup)),
+        wants_properties_(wants_properties),
+        stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
+    auto& echo = setup().log.echo();
+    if (echo) echo = EchoWithoutPrinter(std::move(echo));
+  }
+  StockLink(const StockLink&) = delete;
+  StockLink& operator=(const StockLink&) = delete;
+  ~StockLink() override {
+    os::RemoveFile(stem_ + ".flags");
+    os::RemoveFile(stem_ + ".json");
+  }
+
+  void AddDescriptors(std::vector<int>& descriptors) const override {
+    descriptors.push_back(listener_.socket.get());
+    descriptors.push_back(stream_.get());
+  }
+
+  Duration Patience() const override {
+    return drain_until_ ? std::chrono::milliseconds(1) : BatchLink::Patience();
+  }
+
+ private:
+  absl::Status Prepare(const Lease& lease, os::Command& command) override {
+    absl::StatusOr<os::Listener> listener = os::ListenOnLoopback();
+    if (!listener.ok()) return listener.status();
+    listener_ = *std::move(listener);
+
+    std::string selection = "--gtest_filter=" + FilterFor(lease);
+    if (binary().reads_flag_files) {
+      absl::Status written =
+          os::WriteAtomically(stem_ + ".flags", os::Access::kOwnerOnly,
+                              [&](std::ostream& out) { out << selection; });
+      if (!written.ok()) return written;
+      selection = absl::StrCat("--gtest_flagfile=", stem_, ".flags");
+    }
+    command.arguments.insert(
+        command.arguments.begin() + 1,
+        {selection,
+         absl::StrCat("--gtest_stream_result_to=127.0.0.1:", listener_.port),
+         absl::StrCat("--gtest_output=json:", stem_, ".json"),
+         "--gtest_repeat=1", "--gtest_color=no", "--gtest_print_time=1",
+         absl::StrCat("--gtest_shuffle=", setup().shuffled ? 1 : 0)});
+    // The last one counts, and an iteration has its own.
+    command.arguments.push_back(
+        absl::StrCat("--gtest_random_seed=", setup().request.seed));
+    // Older versions would refuse these as flags.
+    command.variables["GTEST_BRIEF"] = command.variables["GTEST_FAIL_FAST"] =
+        "0";
+
+    interpreter_.emplace(
+        Interpreter::Sources{setup().catalog, setup().log,
+                             [this](bool needed) { return ReadReport(needed); },
+                             [this](Event event, Excerpt output) {
+                               setup().hear({std::move(event),
+                                             setup().clock.Now().wall,
+                                             std::move(output)});
+                             }},
+        lease);
+    return absl::OkStatus();
+  }
+
+  std::string FilterFor(const Lease& lease) {
+    const Catalog& catalog = setup().catalog;
+    std::vector<std::string> wanted;
+    wanted.reserve(lease.tests.size());
+    for (const TestId test : lease.tests)
+      wanted.push_back(catalog.FullName(test));
+    return ExactFilter(wanted, [&] {
+      std::vector<std::string> names;
+      for (auto [test, last] = catalog.TestsOf(setup().request.binary);
+           test < last; ++test)
+        names.push_back(catalog.FullName(test));
+      return names;
+    });
+  }
+
+  std::optional<BatchReport> ReadReport(bool needed) const {
+    if (!needed && !wants_properties_) return std::nullopt;
+    const absl::StatusOr<std::string> text =
+        os::ReadFile(stem_ + ".json", kMaxReportBytes);
+    absl::StatusOr<BatchReport> report =
+        text.ok() ? ParseBatchReport(*text) : text.status();
+    return report.ok() ? std::optional(*std::move(report)) : std::nullopt;
+  }
+
+  bool ReadFromProcess() override {
+    // Each threadsafe death test's child connects too, and aborts if it cannot.
+    for (os::Descriptor caller; (caller = os::Accept(listener_)).is_open();
+         caller.Close()) {
+      if (!std::exchange(was_called_, true)) stream_ = std::move(caller);
+    }
+    if (!stream_.is_open()) return false;
+    const os::Received received =
+        os::Receive(stream_, os::Wait::kNo, events_.Inbox());
+    if (received == os::Received::kEnd) stream_.Close();
+    if (received != os::Received::kBytes) return false;
+    os::AcknowledgeNow(stream_);
+    setup().log.Echo();
+    while (stream_.is_open()) {
+      const absl::StatusOr<std::optional<StreamEvent>> event = events_.Next();
+      if (event.ok() && !*event) break;
+      const absl::Status taken =
+          event.ok() ? interpreter_->Take(**event) : event.status();
+      if (taken.ok()) continue;
+      stream_.Close();
+      Hear(Misbehaved{"protocol",
+                      absl::StrCat("the binary streamed ", taken.message())});
+    }
+    return true;
+  }
+
+  // The sender may have held its last lines back, so no test is blamed before
+  // the stream has ended.
+  std::optional<Event> End() override {
+    std::optional<Event> end = BatchLink::End();
+    if (!end || !has_child()) return end;
+    const Duration now = setup().clock.Now().active;
+    if (!drain_until_) drain_until_ = now + kTimeToDrain;
+    Signal(os::GroupSignal::kKill);
+    const bool is_flowing = ReadFromProcess();
+    const bool is_drained = !stream_.is_open() || interpreter_->has_ended() ||
+                            (!is_flowing && now >= *drain_until_);
+    return is_drained ? end : std::nullopt;
+  }
+
+  Heard ConcludeProcess(Exited exited) override {
+    setup().log.Echo();
+    auto [status, output] = interpreter_->Conclude(std::move(exited.status));
+    return {Exited{std::move(status)}, setup().clock.Now().wall,
+            std::move(output)};
+  }
+
+  const bool wants_properties_;
+  const std::string stem_;  // Of the batch's two files.
+  os::Listener listener_;
+  bool was_called_ = false;
+  os::Descriptor stream_;
+  StreamReader events_;
+  std::optional<Interpreter> interpreter_;
+  std::optional<Duration> drain_until_;
+};
+
+}  // namespace
+
+std::unique_ptr<Link> OpenStockLink(LinkSetup setup, bool wants_properties) {
+  return std::make_unique<StockLink>(std::move(setup), wants_properties);
+}
+
+}  // namespace gtest_parallel::internal

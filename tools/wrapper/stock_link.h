@@ -1,0 +1,17 @@
+#ifndef GTEST_PARALLEL_TOOLS_WRAPPER_STOCK_LINK_H_
+#define GTEST_PARALLEL_TOOLS_WRAPPER_STOCK_LINK_H_
+
+#include <memory>
+
+#include "gtest_parallel/coordinator/link.h"
+
+namespace gtest_parallel::internal {
+
+// For a binary with the stock main. It runs one lease as a filter, and is
+// followed through --gtest_stream_result_to. `wants_properties` costs the
+// reading of each batch's JSON.
+std::unique_ptr<Link> OpenStockLink(LinkSetup setup, bool wants_properties);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_TOOLS_WRAPPER_STOCK_LINK_H_

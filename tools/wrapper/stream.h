@@ -1,0 +1,53 @@
+// Reads what --gtest_stream_result_to sends: a line an event.
+
+#ifndef GTEST_PARALLEL_TOOLS_WRAPPER_STREAM_H_
+#define GTEST_PARALLEL_TOOLS_WRAPPER_STREAM_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace gtest_parallel::internal {
+
+struct StreamEvent {
+  enum class Kind : uint8_t {
+    kOther,
+    kIterationStart,
+    kSuiteStart,
+    kTestStart,
+    kPart,  // A failure, a skip or a SUCCEED(): they stream alike.
+    kTestEnd,
+    kSuiteEnd,
+    kIterationEnd,
+    kProgramEnd,
+  };
+
+  Kind kind = Kind::kOther;
+  std::string name;     // Of what starts.
+  bool passed = false;  // Of what ends. False for a skipped test too.
+  // Of a part.
+  std::string file;
+  int line = -1;
+  std::string message;
+};
+
+class StreamReader {
+ public:
+  // Where to append bytes as they arrive.
+  std::string& Inbox();
+
+  // The next event, if all of its line has arrived.
+  absl::StatusOr<std::optional<StreamEvent>> Next();
+
+ private:
+  std::string bytes_;
+  size_t consumed_ = 0;
+  size_t searched_ = 0;  // No newline lies between `consumed_` and this.
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_TOOLS_WRAPPER_STREAM_H_
