@@ -99,8 +99,7 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
     Policy reduced;
     reduced.xfail = policy.xfail;
     reduced.xfail_source = policy.xfail_source;
-    reduced.serial = policy.serial && !is_batch && !plan.order;
-    if (is_batch) reduced.together = 0;
+    reduced.serial = policy.serial;
     policy = std::move(reduced);
   }
   if (dropped)

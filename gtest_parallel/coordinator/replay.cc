@@ -75,8 +75,7 @@ absl::StatusOr<std::vector<TestId>> SelectReplay(const Settings& settings,
                                 Suggestion(name, report->catalog)));
   }
 
-  std::vector<TestId> reported =
-      TestsOfProcess(*report, attempt->process, attempt->start);
+  std::vector<TestId> reported = TestsBefore(*report, *attempt);
   reported.erase(std::remove(reported.begin(), reported.end(), result->test),
                  reported.end());
   reported.push_back(result->test);
