@@ -126,20 +126,20 @@ absl::Status ClearOutputs(const Arguments& arguments) {
 }
 
 absl::Status Write(const Output& output, const StatedReport& merged) {
-  return os::WriteAtomically(
-      output.path, os::Access::kByUmask, [&](std::ostream& out) {
-        switch (output.format) {
-          case Output::Format::kReport:
-            WriteJsonReportWithHash(merged.record, merged.collection_hash, out);
-            break;
-          case Output::Format::kGtestXml:
-            WriteGtestXml(merged.record, out);
-            break;
-          case Output::Format::kGtestJson:
-            WriteGtestJson(merged.record, out);
-            break;
-        }
-      });
+  return os::WriteAtomically(output.path, os::Access::kByUmask,
+                             [&](std::ostream& out) {
+                               switch (output.format) {
+                                 case Output::Format::kReport:
+                                   WriteStatedReport(merged, out);
+                                   break;
+                                 case Output::Format::kGtestXml:
+                                   WriteGtestXml(merged.record, out);
+                                   break;
+                                 case Output::Format::kGtestJson:
+                                   WriteGtestJson(merged.record, out);
+                                   break;
+                               }
+                             });
 }
 
 // An output that fails breaks the run, so the others are written again to say

@@ -10,6 +10,10 @@
 namespace gtest_parallel::internal {
 namespace {
 
+std::string Drawn(const std::string& live_line) {
+  return "\r\x1b[J\x1b[?7l" + live_line + "\r\x1b[?7h";
+}
+
 using std::chrono::milliseconds;
 
 constexpr Style kTerminal = {/*color=*/true, /*terminal=*/true};
@@ -221,14 +225,13 @@ TEST(ProgressConsole, RedrawsItsLineAtMostTenTimesASecond) {
   FakeRun run({"A.One", "A.Two", "A.Three"});
   run.Start(MakeProgressConsole(kTerminal, run.Sink(), [] { return 80; }));
   run.reporter->TestStarted(1, 1);
-  EXPECT_EQ(run.Take(), "\r\x1b[J0/3 | A.Two\r");
+  EXPECT_EQ(run.Take(), Drawn("0/3 | A.Two"));
   run.Pass(0);
   run.reporter->TestStarted(0, 2);
   EXPECT_EQ(run.Take(milliseconds(99)), "");
-  EXPECT_EQ(run.Take(milliseconds(2000)),
-            "\r\x1b[J1/3 | A.Two (2s), A.Three\r");
+  EXPECT_EQ(run.Take(milliseconds(2000)), Drawn("1/3 | A.Two (2s), A.Three"));
   run.reporter->WorkerLeftTest(1);
-  EXPECT_EQ(run.Take(milliseconds(2100)), "\r\x1b[J1/3 | A.Three\r");
+  EXPECT_EQ(run.Take(milliseconds(2100)), Drawn("1/3 | A.Three"));
 }
 
 TEST(ProgressConsole, CutsItsLineToTheWidthAtEachDraw) {
@@ -237,11 +240,11 @@ TEST(ProgressConsole, CutsItsLineToTheWidthAtEachDraw) {
   run.Start(
       MakeProgressConsole(kTerminal, run.Sink(), [&] { return columns; }));
   run.reporter->TestStarted(0, 0);
-  EXPECT_EQ(run.Take(), "\r\x1b[J0/1 | A.日本\r");
+  EXPECT_EQ(run.Take(), Drawn("0/1 | A.日本"));
   columns = 3;
-  EXPECT_EQ(run.Take(milliseconds(100)), "\r\x1b[J0/\r");
+  EXPECT_EQ(run.Take(milliseconds(100)), Drawn("0/"));
   columns = 0;
-  EXPECT_EQ(run.Take(milliseconds(200)), "\r\x1b[J\r");
+  EXPECT_EQ(run.Take(milliseconds(200)), Drawn(""));
 }
 
 TEST(ProgressConsole, ErasesItsLineBeforeAFailureAndTheSummary) {

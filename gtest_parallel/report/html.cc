@@ -181,7 +181,7 @@ std::string Facts(const RunRecord& record) {
   std::string text = absl::StrCat(
       binaries.size() == 1 ? binaries[0].name
                            : absl::StrCat(binaries.size(), " binaries"),
-      ": ", FormatDuration(record.elapsed), " on ",
+      ": ", FormatElapsed(record.elapsed), " on ",
       Plural(static_cast<size_t>(record.workers), "worker"));
   if (record.shard.total > 1) {
     absl::StrAppend(&text, ", shard ", record.shard.index + 1, " of ",

@@ -49,7 +49,8 @@ function drawAxis(pen, color, height) {
     pen.fillStyle = color('line');
     pen.fillRect(x, 8, 1, height);
     pen.fillStyle = color('soft');
-    pen.fillText(`${time / micros} ${unit}`, x + 4, 14);
+    const label = `${time / micros} ${unit}`;
+    if (x + 4 + pen.measureText(label).width < canvas.clientWidth) pen.fillText(label, x + 4, 14);
   }
 }
 

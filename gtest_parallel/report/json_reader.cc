@@ -16,7 +16,6 @@
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/report/catalog_builder.h"
-#include "gtest_parallel/report/json_report.h"
 
 namespace gtest_parallel::internal {
 namespace {

@@ -4,13 +4,12 @@
 #define GTEST_PARALLEL_REPORT_JSON_READER_H_
 
 #include <chrono>
-#include <cstdint>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/record.h"
+#include "gtest_parallel/report/json_report.h"
 
 namespace gtest_parallel::internal {
 
@@ -26,14 +25,6 @@ absl::StatusOr<RunRecord> ParseJsonReport(absl::string_view text);
 
 // Errors name the file.
 absl::StatusOr<RunRecord> ReadJsonReport(const std::string& path);
-
-// A record, and what its report states that a record has no place for.
-struct StatedReport {
-  RunRecord record;
-  std::string collection_hash;
-  // By TestId: each test's place among all that its binary collected.
-  std::vector<int64_t> positions;
-};
 
 absl::StatusOr<StatedReport> ParseStatedReport(absl::string_view text);
 absl::StatusOr<StatedReport> ReadStatedReport(const std::string& path);

@@ -1,6 +1,7 @@
 #include "gtest_parallel/report/json_report.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -138,7 +139,7 @@ std::string AttemptText(const RunRecord& record, const Attempt& attempt) {
       .Text();
 }
 
-Object TestObject(const Catalog& catalog, TestId id) {
+Object TestObject(const Catalog& catalog, TestId id, int64_t position) {
   const Test& test = catalog.tests[id];
   const Suite& suite = catalog.SuiteOf(id);
   Object object;
@@ -149,17 +150,18 @@ Object TestObject(const Catalog& catalog, TestId id) {
   }
   object.String("file", catalog.files[test.file])
       .Raw("line", test.line)
-      .Raw("position", id - catalog.TestsOf(suite.binary).first);
+      .Raw("position", position);
   if (test.value_param) object.String("value_param", *test.value_param);
   if (suite.type_param) object.String("type_param", *suite.type_param);
   return object;
 }
 
-std::string ResultText(const RunRecord& record, const TestResult& result) {
+std::string ResultText(const RunRecord& record, const TestResult& result,
+                       int64_t position) {
   const auto attempt_text = [&](const Attempt& attempt) {
     return AttemptText(record, attempt);
   };
-  Object object = TestObject(record.catalog, result.test);
+  Object object = TestObject(record.catalog, result.test, position);
   object.Raw("iteration", result.iteration)
       .String("verdict", Name(result.verdict))
       .StringIfAny("reason", result.reason)
@@ -266,25 +268,8 @@ void WriteLines(absl::string_view key, const Items& items, Format format,
   out << (items.empty() ? "]" : "\n ]");
 }
 
-}  // namespace
-
-std::string QuoteJson(absl::string_view bytes) {
-  // Each test has a dozen strings, and nearly none needs an escape.
-  if (std::all_of(bytes.begin(), bytes.end(), [](char c) {
-        return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-      })) {
-    return absl::StrCat("\"", bytes, "\"");
-  }
-  return nlohmann::json(ValidUtf8(bytes)).dump();
-}
-
-void WriteJsonReport(const RunRecord& record, std::ostream& out) {
-  WriteJsonReportWithHash(record, record.catalog.CollectionHash(), out);
-}
-
-void WriteJsonReportWithHash(const RunRecord& record,
-                             absl::string_view collection_hash,
-                             std::ostream& out) {
+void Write(const RunRecord& record, absl::string_view collection_hash,
+           const std::vector<int64_t>& positions, std::ostream& out) {
   const Catalog& catalog = record.catalog;
   std::vector<TestId> disabled;
   for (TestId id = 0; id < catalog.tests.size(); ++id) {
@@ -293,10 +278,10 @@ void WriteJsonReportWithHash(const RunRecord& record,
     }
   }
   const auto result_text = [&](const TestResult& result) {
-    return ResultText(record, result);
+    return ResultText(record, result, positions[result.test]);
   };
   const auto test_text = [&](TestId id) {
-    return TestObject(catalog, id).Text();
+    return TestObject(catalog, id, positions[id]).Text();
   };
   const auto suite_text = [&](const auto& entry) {
     const Suite& suite = catalog.suites[entry.first];
@@ -316,6 +301,32 @@ void WriteJsonReportWithHash(const RunRecord& record,
   WriteLines("suite_properties", record.suite_properties, suite_text, out);
   WriteLines("errors", record.errors, error_text, out);
   out << "}\n";
+}
+
+}  // namespace
+
+std::string QuoteJson(absl::string_view bytes) {
+  // Each test has a dozen strings, and nearly none needs an escape.
+  if (std::all_of(bytes.begin(), bytes.end(), [](char c) {
+        return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+      })) {
+    return absl::StrCat("\"", bytes, "\"");
+  }
+  return nlohmann::json(ValidUtf8(bytes)).dump();
+}
+
+void WriteJsonReport(const RunRecord& record, std::ostream& out) {
+  const Catalog& catalog = record.catalog;
+  std::vector<int64_t> positions(catalog.tests.size());
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    const auto [first, end] = catalog.TestsOf(binary);
+    std::iota(positions.begin() + first, positions.begin() + end, 0);
+  }
+  Write(record, catalog.CollectionHash(), positions, out);
+}
+
+void WriteStatedReport(const StatedReport& report, std::ostream& out) {
+  Write(report.record, report.collection_hash, report.positions, out);
 }
 
 }  // namespace gtest_parallel::internal

@@ -3,8 +3,10 @@
 #ifndef GTEST_PARALLEL_REPORT_JSON_REPORT_H_
 #define GTEST_PARALLEL_REPORT_JSON_REPORT_H_
 
+#include <cstdint>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/record.h"
@@ -16,10 +18,16 @@ inline constexpr int kReportSchema = 1;
 // Writes one test a line, as it goes. Valid JSON whatever bytes `record` holds.
 void WriteJsonReport(const RunRecord& record, std::ostream& out);
 
-// For a merged run, whose hash is the one that its shards state.
-void WriteJsonReportWithHash(const RunRecord& record,
-                             absl::string_view collection_hash,
-                             std::ostream& out);
+// A record, and what its report states that a record has no place for.
+struct StatedReport {
+  RunRecord record;
+  std::string collection_hash;
+  // By TestId: each test's place among all that its binary collected.
+  std::vector<int64_t> positions;
+};
+
+// For a merged run, whose catalog lacks the tests that no shard selected.
+void WriteStatedReport(const StatedReport& report, std::ostream& out);
 
 // `bytes` as a JSON string, with its quotes.
 std::string QuoteJson(absl::string_view bytes);

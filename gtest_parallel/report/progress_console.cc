@@ -1,6 +1,7 @@
 // The live line is drawn with the cursor left at its start, and removed by
 // erasing from there to the end of the screen. That also removes it whole when
 // a terminal that has been narrowed wraps it over several rows.
+// Wrapping is off while it is drawn, because word of a new width can come late.
 
 #include <algorithm>
 #include <chrono>
@@ -22,6 +23,8 @@ namespace gtest_parallel::internal {
 namespace {
 
 constexpr absl::string_view kErase = "\r\x1b[J";
+constexpr absl::string_view kWrapOff = "\x1b[?7l";
+constexpr absl::string_view kWrapOn = "\x1b[?7h";
 constexpr Duration kRedrawInterval = std::chrono::milliseconds(100);
 
 // The start of valid UTF-8 that is sure to fit. Terminals disagree on which
@@ -97,7 +100,7 @@ class ProgressConsole final : public TextConsole {
     std::string line(Fit(LiveLine(now, room), room));
     if (line == shown_) return;
     shown_ = std::move(line);
-    sink()(absl::StrCat(kErase, shown_, "\r"));
+    sink()(absl::StrCat(kErase, kWrapOff, shown_, "\r", kWrapOn));
   }
 
  private:

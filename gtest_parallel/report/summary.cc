@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/attempt_text.h"
@@ -121,9 +122,9 @@ void PrintSlowest(Printer& out, const RunRecord& record) {
   if (slow.empty() || slow.front().first < record.elapsed / 2) return;
   slow.resize(std::min(slow.size(), kMostSlowTests));
   out.Add("[   SLOW   ] The slowest tests bound this run of ",
-          FormatDuration(record.elapsed), "; split them to shorten it:\n");
+          FormatElapsed(record.elapsed), "; split them to shorten it:\n");
   for (const auto& [elapsed, test] : slow) {
-    out.Add("    ", FormatDuration(elapsed), " ");
+    out.Add("    ", FormatElapsed(elapsed), " ");
     PrintName(out, record.catalog, test);
     out.Add('\n');
   }
@@ -162,7 +163,10 @@ void PrintDisabled(Printer& out, const RunRecord& record) {
       tests.begin(), tests.end(),
       [](const Test& test) { return test.selection == Selection::kDisabled; });
   if (disabled == 0) return;
-  if (record.status == RunStatus::kPassed) out.Add('\n');
+  if (!absl::EndsWith(out.text(), " FAILED TEST\n") &&
+      !absl::EndsWith(out.text(), " FAILED TESTS\n")) {
+    out.Add('\n');
+  }
   out.StartLine(Color::kYellow,
                 absl::StrCat("  YOU HAVE ", disabled, " DISABLED ",
                              disabled == 1 ? "TEST" : "TESTS"));
@@ -197,8 +201,8 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   PrintDisabled(out, record);
   if (std::any_of(record.results.begin(), record.results.end(), MayBeAVictim)) {
     out.Add(
-        "Hint: other tests ran before a failure in its process; "
-        "--parallel_diagnose finds out whether one is to blame.\n");
+        "Hint: a test failed after others had run in its process; "
+        "--parallel_diagnose finds out whether one of them is to blame.\n");
   }
   if (const std::string counts = SideCounts(record); !counts.empty()) {
     out.Add("Also counted: ", counts, ".\n");

@@ -1,6 +1,7 @@
 #include "gtest_parallel/report/wording.h"
 
 #include <algorithm>
+#include <chrono>
 #include <functional>
 #include <map>
 #include <vector>
@@ -104,6 +105,10 @@ std::string Describe(const Diagnosis& diagnosis) {
                       diagnosis.culprits.empty() ? "" : ": ",
                       absl::StrJoin(diagnosis.culprits, ", "),
                       "): ", diagnosis.explanation);
+}
+
+std::string FormatElapsed(Duration elapsed) {
+  return FormatDuration(std::chrono::ceil<std::chrono::milliseconds>(elapsed));
 }
 
 std::string TestsFromSuites(const Catalog& catalog, uint64_t tests) {

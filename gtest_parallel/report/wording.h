@@ -37,6 +37,9 @@ std::string ErrorPlace(const Catalog& catalog, const RunError& error);
 // "diagnosis (order_dependent: A.B): " and the explanation.
 std::string Describe(const Diagnosis& diagnosis);
 
+// A measured time, to the millisecond: "204ms", "1.146s".
+std::string FormatElapsed(Duration elapsed);
+
 // "3 tests from 2 test suites", of the selected ones.
 std::string TestsFromSuites(const Catalog& catalog, uint64_t tests);
 

@@ -11,10 +11,12 @@ add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-re
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(sources
+  bridge/trace
   config/history_format config/lines config/rule_matcher config/rules config/values
   model/catalog model/filter model/json_input model/order model/phase model/record
   model/result model/text model/time model/verdict
   os/file
+  protocol/frame protocol/messages protocol/variables
   report/attempt_text report/catalog_builder report/gtest_case report/gtest_json
   report/gtest_layout report/gtest_xml report/json_reader report/json_report report/merge
   report/printer report/shard_checks report/summary report/summary_failures report/wording)
