@@ -54,9 +54,9 @@ def test_one_selected_test_starts_one_worker(run: Runner) -> None:
     assert len(visits(run, "@start")) == 2
 
 
-def test_the_default_is_a_worker_a_usable_cpu(run: Runner) -> None:
+def test_the_default_is_a_worker_a_usable_cpu(linked: Runner) -> None:
     one_cpu = {min(os.sched_getaffinity(0))}
-    result = play(run, passing("A", 8), preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+    result = play(linked, passing("A", 8), preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
     assert result.report["workers"] == 1
 
 
