@@ -63,6 +63,7 @@ def test_the_progress_console_shows_only_what_went_wrong(run: Runner) -> None:
     "print [  FAILED  ] A.Passes (0 ms)",
     "print [  SKIPPED ] A.Fails (0 ms)",
     "print [ RUN      ] A.Dies",
+    "shell echo truncating >/dev/stdout",
 ])
 def test_what_a_test_prints_changes_no_verdict(run: Runner, text: str) -> None:
     script = {"A.Passes": [text], "A.Fails": ["fail", text], "A.Dies": [text, "abort"]}

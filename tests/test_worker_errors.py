@@ -151,3 +151,8 @@ def test_an_assertion_fails_the_run_under_its_phase(
     assert f"Outside any test: {phase}" in summary(result)
     (failure,) = ElementTree.parse(run.folder / "out.xml").iter("failure")
     assert "objection" in failure.attrib["message"]
+
+
+def test_an_exception_outside_any_test_is_quoted_in_the_summary(run: Runner) -> None:
+    result = play(run, {**TESTS, "@set_up A": "throw objection"}, ONE)
+    assert "objection" in summary(result)
