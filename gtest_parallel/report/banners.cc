@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/attempt_text.h"
 #include "gtest_parallel/report/wording.h"
@@ -49,14 +50,22 @@ void Banners::StartIteration(int64_t iteration, int seed) {
   PrintNotes(out_, record_, seed);
   out_.Add("[==========] Running ", TestsFromSuites(record_.catalog, selected_),
            ".\n");
+  if (by_suite_ && (iteration == 0 || record_.shuffled)) {
+    places_.resize(record_.catalog.tests.size());
+    size_t place = 0;
+    for (const TestId test :
+         StockOrder(record_.catalog, 0,
+                    record_.shuffled ? std::optional(seed) : std::nullopt)) {
+      places_[test] = place++;
+    }
+  }
   if (iteration > 0 || selected_ == 0) return;
   out_.Add(kRule, "Global test environment set-up.\n");
   set_up_ = true;
   if (by_suite_) return;
   for (const Suite& suite : record_.catalog.suites) {
-    if (SelectedIn(suite) > 0) {
-      PrintDisabled(suite.first, suite.first + suite.size);
-    }
+    if (SelectedIn(suite) == 0) continue;
+    for (const TestId test : DisabledIn(suite)) PrintDisabled(test);
   }
 }
 
@@ -67,8 +76,7 @@ void Banners::EnterTest(TestId test) {
     CloseSuite();
     OpenSuite(suite);
   }
-  PrintDisabled(next_, test);
-  next_ = std::max(next_, test + 1);
+  if (!disabled_.empty()) PrintDisabledBefore(places_[test]);
 }
 
 void Banners::LeaveTest(const TestResult& result) {
@@ -95,7 +103,9 @@ void Banners::OpenSuite(SuiteId suite) {
   suite_selected_ = SelectedIn(opened);
   suite_settled_ = 0;
   suite_elapsed_ = {};
-  next_ = opened.first;
+  disabled_ = DisabledIn(opened);
+  std::sort(disabled_.begin(), disabled_.end(),
+            [this](TestId a, TestId b) { return places_[a] > places_[b]; });
   out_.Add(kRule, Plural(suite_selected_, "test"), " from ");
   out_.AddName(opened.name);
   if (opened.type_param) {
@@ -109,7 +119,7 @@ void Banners::CloseSuite() {
   if (!suite_) return;
   const Suite& closed = record_.catalog.suites[*suite_];
   suite_.reset();
-  PrintDisabled(next_, closed.first + closed.size);
+  PrintDisabledBefore(places_.size());
   if (!out_.style().print_time) return;
   out_.Add(kRule, Plural(suite_settled_, "test"), " from ");
   out_.AddName(closed.name);
@@ -125,13 +135,27 @@ uint32_t Banners::SelectedIn(const Suite& suite) const {
       [](const Test& test) { return test.selection == Selection::kSelected; }));
 }
 
-void Banners::PrintDisabled(TestId first, TestId end) {
-  for (TestId test = first; test < end; ++test) {
-    if (record_.catalog.tests[test].selection != Selection::kDisabled) continue;
-    out_.StartLine(Color::kYellow, "[ DISABLED ] ");
-    PrintName(out_, record_.catalog, test);
-    out_.Add('\n');
+std::vector<TestId> Banners::DisabledIn(const Suite& suite) const {
+  std::vector<TestId> tests;
+  for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
+    if (record_.catalog.tests[test].selection == Selection::kDisabled) {
+      tests.push_back(test);
+    }
   }
+  return tests;
+}
+
+void Banners::PrintDisabledBefore(size_t place) {
+  while (!disabled_.empty() && places_[disabled_.back()] < place) {
+    PrintDisabled(disabled_.back());
+    disabled_.pop_back();
+  }
+}
+
+void Banners::PrintDisabled(TestId test) {
+  out_.StartLine(Color::kYellow, "[ DISABLED ] ");
+  PrintName(out_, record_.catalog, test);
+  out_.Add('\n');
 }
 
 }  // namespace gtest_parallel::internal

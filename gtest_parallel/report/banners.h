@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/record.h"
@@ -34,7 +35,10 @@ class Banners {
   void OpenSuite(SuiteId suite);
   void CloseSuite();
   uint32_t SelectedIn(const Suite& suite) const;
-  void PrintDisabled(TestId first, TestId end);
+  std::vector<TestId> DisabledIn(const Suite& suite) const;
+  // Those of the open suite that come before this place in the run order.
+  void PrintDisabledBefore(size_t place);
+  void PrintDisabled(TestId test);
 
   Printer& out_;
   const RunRecord& record_;
@@ -47,7 +51,8 @@ class Banners {
   uint32_t suite_selected_ = 0;
   uint32_t suite_settled_ = 0;
   Duration suite_elapsed_{};
-  TestId next_ = 0;  // The suite's disabled tests before it are printed.
+  std::vector<TestId> disabled_;  // The suite's, yet to be printed, last first.
+  std::vector<size_t> places_;    // In this iteration's order, by TestId.
 };
 
 }  // namespace gtest_parallel::internal

@@ -137,6 +137,19 @@ TEST(GtestFiles, FollowANewerGoogleTest) {
               "message": "a.cc:8\nwhy")"));
 }
 
+TEST(GtestFiles, ShuffleTheSuitesOnlyFromGoogleTest18) {
+  FakeRun run({"A.a", "B.b", "C.c"});
+  run.record.shuffled = true;
+  run.record.seed = 4;
+  const auto a_comes_first = [&run] {
+    const std::string xml = Xml(run.record);
+    return xml.find(R"(name="A")") < xml.find(R"(name="B")");
+  };
+  EXPECT_TRUE(a_comes_first());
+  run.record.catalog.binaries[0].googletest_minor = 18;
+  EXPECT_FALSE(a_comes_first());
+}
+
 TEST(GtestFiles, KeepAPropertyFromReplacingAFieldOrBreakingTheSyntax) {
   RunRecord record = RunOf(Verdict::kFailed, {Failed("x")});
   record.properties = {{"failures", "0"}, {"two words", "v"}};

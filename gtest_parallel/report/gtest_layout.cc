@@ -115,7 +115,14 @@ std::vector<std::optional<size_t>> GtestLayout::AddSuites() {
   const Catalog& catalog = record_.catalog;
   std::vector<std::optional<size_t>> places(catalog.suites.size());
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    for (const TestId id : StockOrder(catalog, binary, seed_)) {
+    std::vector<TestId> order = StockOrder(catalog, binary, seed_);
+    // Before 1.18, stock's files shuffle only the tests within each suite.
+    if (seed_ && catalog.binaries[binary].googletest_minor < 18) {
+      std::stable_sort(order.begin(), order.end(), [&](TestId a, TestId b) {
+        return catalog.tests[a].suite < catalog.tests[b].suite;
+      });
+    }
+    for (const TestId id : order) {
       const Test& test = catalog.tests[id];
       if (test.selection == Selection::kExcluded) continue;
       std::optional<size_t>& place = places[test.suite];

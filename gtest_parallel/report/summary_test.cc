@@ -149,7 +149,7 @@ TEST(Summary, HintsAtDiagnosisOnlyWhereItCouldHelp) {
   EXPECT_TRUE(Has(SummaryOf(run), "--parallel_diagnose"));
   result.diagnosis = {Diagnosis::Kind::kOrderDependent, {"B.b"}, "Fix it."};
   EXPECT_FALSE(Has(SummaryOf(run), "--parallel_diagnose"));
-  EXPECT_TRUE(Has(SummaryOf(run), "(order_dependent: B.b): Fix it.\n"));
+  EXPECT_TRUE(Has(SummaryOf(run), "    diagnosis: Fix it.\n"));
 }
 
 TEST(Summary, ListsTheSlowestTestOnlyWhenItBoundsTheRun) {

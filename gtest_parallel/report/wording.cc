@@ -101,10 +101,7 @@ std::string ErrorHeading(const Catalog& catalog, const RunError& error) {
 }
 
 std::string Describe(const Diagnosis& diagnosis) {
-  return absl::StrCat("diagnosis (", Name(diagnosis.kind),
-                      diagnosis.culprits.empty() ? "" : ": ",
-                      absl::StrJoin(diagnosis.culprits, ", "),
-                      "): ", diagnosis.explanation);
+  return "diagnosis: " + diagnosis.explanation;
 }
 
 std::string FormatElapsed(Duration elapsed) {

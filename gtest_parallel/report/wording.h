@@ -34,7 +34,7 @@ std::string ErrorHeading(const Catalog& catalog, const RunError& error);
 // "SetUpTestSuite of Db, in gw1 (3 times)", with the binary if there are many.
 std::string ErrorPlace(const Catalog& catalog, const RunError& error);
 
-// "diagnosis (order_dependent: A.B): " and the explanation.
+// "diagnosis: " and the explanation, which has the kind and the culprits.
 std::string Describe(const Diagnosis& diagnosis);
 
 // A measured time, to the millisecond: "204ms", "1.146s".
