@@ -13,14 +13,18 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 set(sources
   bridge/trace
   config/history_format config/lines config/rule_matcher config/rules config/values
+  coordinator/log_reader core/transcript
   model/catalog model/filter model/json_input model/order model/phase model/record
   model/result model/text model/time model/verdict
-  os/file
+  os/file os/log_file
   protocol/frame protocol/messages protocol/variables
   report/attempt_text report/catalog_builder report/gtest_case report/gtest_json
   report/gtest_layout report/gtest_xml report/json_reader report/json_report report/merge
   report/printer report/shard_checks report/summary report/summary_failures report/wording)
 list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/gtest_parallel/")
+foreach(name gtest_json interpreter printout stream)
+  list(APPEND sources "${PROJECT_SOURCE_DIR}/tools/wrapper/${name}")
+endforeach()
 list(TRANSFORM sources APPEND .cc)
 add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(fuzzed PUBLIC gtest_parallel_internal)
