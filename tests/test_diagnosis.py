@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 from typing import Any, Optional
 
 import pytest
@@ -55,6 +56,21 @@ def test_a_failure_that_never_comes_back_is_inconclusive(run: Runner) -> None:
     entry = result.test("Flaky.FailsOnce")
     assert (result.status, entry["verdict"], finding(entry)) == (1, "failed", ("inconclusive", []))
     assert "inconclusive" in result.stdout
+
+
+def test_diagnosis_ends_with_the_runs_time_limit(linked: Runner) -> None:
+    result = diagnose(linked, "Flaky.FailsThenHangs", "--parallel_run_timeout=5s")
+    assert finding(result.test("Flaky.FailsThenHangs")) == ("inconclusive", [])
+    assert "diagnosing 1 of 1: Flaky.FailsThenHangs" in result.stdout
+    assert (result.status, result.last_line) == (1, "FAILED: 1 selected = 1 failed")
+
+
+def test_ctrl_c_ends_diagnosis_and_keeps_the_verdicts(run: Runner) -> None:
+    running = run.start("diagnosis", "--gtest_filter=Flaky.FailsThenHangs", "--parallel_diagnose")
+    journal.await_entries(running, run.folder, "hanging")
+    running.process.send_signal(signal.SIGINT)
+    result = running.wait()
+    assert (result.status, result.verdicts) == (-signal.SIGINT, {"Flaky.FailsThenHangs": "failed"})
 
 
 @pytest.mark.parametrize("victim", ["Order.FailsAfterOne", "Order.CrashesAfterOne"])

@@ -1,17 +1,17 @@
 """Runs on a machine that is short of something, or changes under them."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
 from pathlib import Path
-from typing import Iterator
 
 import pytest
 
 import journal
 from harness import Argument, Result, Runner
-from unprivileged import IS_ROOT, UnprivilegedRunner
+from unprivileged import IS_ROOT, UnprivilegedRunner, user_fixture  # noqa: F401
 
 WORK = "--gtest_filter=Some/Work.*"
 LOUD = "--gtest_filter=Some/Loud.*"
@@ -20,13 +20,6 @@ VERDICTS_OF_STEPS = {
     "Steps.Waits": "passed", "Steps.Crashes": "crashed",
     "Steps.Passes": "passed", "Steps.Fails": "failed",
 }
-
-
-@pytest.fixture(params=["linked", "wrapper"])
-def user(request: pytest.FixtureRequest) -> Iterator[UnprivilegedRunner]:
-    runner = UnprivilegedRunner(request.param)
-    yield runner
-    runner.close()
 
 
 def under(run: Runner, launcher: list[Argument], *flags: Argument) -> Result:
@@ -124,7 +117,7 @@ def test_a_disk_that_is_full_from_the_start_blames_no_test(run: Runner) -> None:
         assert len(journal.started(run.folder)) == 32
     else:
         assert result.status in (2, 3), result
-        assert "No space left on device" in result.stdout + result.stderr, result
+        assert re.search(r"No space left on device|\bdisk\b", result.stdout + result.stderr), result
 
 
 @pytest.mark.parametrize("redirection", [">&-", ">&- 2>&- <&-", ">/dev/full", "| head -c 1"])

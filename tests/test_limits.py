@@ -28,9 +28,9 @@ def memory_cap(size: int = 256 * MIB) -> list[Argument]:
     return ["prlimit", f"--as={size}"]
 
 
-def produce(run: Runner, test: str, count: int, *flags: Argument) -> Result:
+def produce(run: Runner, test: str, count: int, *flags: Argument, cap: int = 256 * MIB) -> Result:
     """Runs the test, and then another, which must come to no harm."""
-    command = [*memory_cap(), *run.command("limits"), f"--gtest_filter={test}:Limit.Next"]
+    command = [*memory_cap(cap), *run.command("limits"), f"--gtest_filter={test}:Limit.Next"]
     return run.start_command(
         [*command, "--parallel_jobs=1", *flags], {"COUNT": str(count)}).wait()
 
@@ -132,14 +132,15 @@ def test_a_long_subtest_name_loses_its_middle(linked: Runner) -> None:
 
 
 def test_our_main_cuts_a_message_that_would_not_fit_a_frame(linked: Runner) -> None:
-    result = produce(linked, "Limit.Message", 17 * MIB)
-    assert (result.status, only_attempt(result, "Limit.Message")["outcome"]) == (1, "failed")
+    result = produce(linked, "Limit.Message", 17 * MIB, cap=GIB)  # GoogleTest copies it often.
+    (failure,) = only_attempt(result, "Limit.Message")["failures"]
+    assert_middle_is_cut(failure["message"], len("Failed\n") + 17 * MIB, 256 * KIB)
 
 
 def test_too_long_a_line_of_googletests_stream_is_a_worker_error(wrapper: Runner) -> None:
-    result = produce(wrapper, "Limit.Message", 17 * MIB)
+    result = produce(wrapper, "Limit.Message", 17 * MIB, cap=GIB)
     assert result.status == 3, result
-    assert "16 MiB" in result.report["errors"][0]["message"]
+    assert str(16 * MIB) in result.report["errors"][0]["message"]
     assert result.verdicts == {"Limit.Message": "lost", "Limit.Next": "passed"}
 
 

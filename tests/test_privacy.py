@@ -2,21 +2,13 @@
 
 import stat
 from pathlib import Path
-from typing import Iterator
 
 import pytest
 
 import journal
 import processes
 from harness import Runner
-from unprivileged import UnprivilegedRunner
-
-
-@pytest.fixture(params=["linked", "wrapper"])
-def user(request: pytest.FixtureRequest) -> Iterator[UnprivilegedRunner]:
-    runner = UnprivilegedRunner(request.param)
-    yield runner
-    runner.close()
+from unprivileged import UnprivilegedRunner, user_fixture  # noqa: F401
 
 
 def mode(path: Path) -> int:

@@ -68,6 +68,14 @@ def test_a_leak_breaks_the_run_at_its_workers_exit(run: Runner, excuse: str) -> 
     assert "[  PASSED  ]" not in result.stdout
 
 
+@pytest.mark.parametrize("excuse", EXCUSES)
+def test_a_leak_does_not_hide_behind_a_failure_that_is_excused(run: Runner, excuse: str) -> None:
+    """The stock main's status is 1 for either."""
+    result = among_others(run, "address_faults", "*.Leaks:*.FailsOnce", excuse)
+    assert result.verdicts["Memory.FailsOnce"] in ("flaky", "xfailed")
+    assert (result.status, [error["phase"] for error in result.report["errors"]]) == (3, ["exit"])
+
+
 def test_diagnosis_traces_a_leak_to_its_test(run: Runner) -> None:
     result = among_others(run, "address_faults", "*.Leaks:*.Last", "--parallel_diagnose")
     (error,) = result.report["errors"]

@@ -4,7 +4,9 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Optional, Sequence
+from typing import Any, Iterator, Optional, Sequence
+
+import pytest
 
 from harness import Argument, Runner, Running, Variables
 
@@ -38,3 +40,10 @@ class UnprivilegedRunner(Runner):
         for folder, _, _ in os.walk(self.folder):
             os.chmod(folder, 0o700)
         shutil.rmtree(self.folder)
+
+
+@pytest.fixture(name="user", params=["linked", "wrapper"])
+def user_fixture(request: pytest.FixtureRequest) -> Iterator[UnprivilegedRunner]:
+    runner = UnprivilegedRunner(request.param)
+    yield runner
+    runner.close()
