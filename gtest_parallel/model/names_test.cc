@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <optional>
+#include <random>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "gtest_parallel/model/exact_filter.h"
+#include "gtest_parallel/model/filter.h"
+#include "gtest_parallel/model/matching.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+TEST(ExactFilter, SelectsAllThatIsWantedAndOnlyWhatItCannotTellApart) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::set<std::string> names;
+    while (names.size() < 8)
+      names.insert({'S', '.', "ab-:*?"[random() % 6], "ab-:*?"[random() % 6]});
+    std::vector<std::string> wanted;
+    for (const std::string& name : names) {
+      if (wanted.empty() || random() % 2 == 0) wanted.push_back(name);
+    }
+    const Filter filter(ExactFilter(
+        wanted, [&] { return std::vector(names.begin(), names.end()); }));
+    for (const std::string& name : names) {
+      const Filter own(PatternOf(name));
+      const bool is_tied = std::any_of(
+          wanted.begin(), wanted.end(),
+          [&](const std::string& kept) { return own.Matches(kept); });
+      if (std::count(wanted.begin(), wanted.end(), name) > 0) {
+        ASSERT_TRUE(filter.Matches(name)) << name;
+      } else if (!is_tied) {
+        ASSERT_FALSE(filter.Matches(name)) << name;
+      }
+    }
+  }
+}
+
+// One suite, of names with their parameters.
+Catalog CatalogOf(
+    const std::vector<std::pair<std::string, std::string>>& tests) {
+  Catalog catalog;
+  catalog.binaries.emplace_back();
+  catalog.AddSuite("S", std::nullopt);
+  for (const auto& [name, parameter] : tests)
+    catalog.AddTest(name, "a.cc", 1).value_param = parameter;
+  return catalog;
+}
+
+TEST(Match, PairsTestsByNameNotByPlace) {
+  const Matching matching = Match(CatalogOf({{"a", "1"}, {"b", "2"}}),
+                                  CatalogOf({{"b", "2"}, {"a", "1"}}))
+                                .value();
+  EXPECT_THAT(matching.tests, ElementsAre(1, 0));
+  EXPECT_THAT(matching.shifted_suites, IsEmpty());
+}
+
+TEST(Match, ShowsTheFirstNamesThatDiffer) {
+  const auto matching = Match(CatalogOf({{"a", ""}, {"pid1", ""}}),
+                              CatalogOf({{"a", ""}, {"pid2", ""}}));
+  EXPECT_THAT(std::string(matching.status().message()),
+              HasSubstr("lacks S.pid1 and has S.pid2"));
+}
+
+TEST(Match, FindsParametersThatHaveChangedPlaces) {
+  EXPECT_THAT(Match(CatalogOf({{"0", "x"}, {"1", "y"}}),
+                    CatalogOf({{"0", "y"}, {"1", "x"}}))
+                  ->shifted_suites,
+              ElementsAre(0));
+}
+
+TEST(Match, TakesNeitherPointersNorRawBytesForAChangeOfPlace) {
+  EXPECT_THAT(Match(CatalogOf({{"0", "0x55aa01"}, {"1", "0x55aa02"}}),
+                    CatalogOf({{"0", "0x55aa02"}, {"1", "0x55aa01"}}))
+                  ->shifted_suites,
+              IsEmpty());
+  EXPECT_THAT(
+      Match(CatalogOf({{"0", "<10-7F>"}}), CatalogOf({{"0", "<20-7F>"}}))
+          ->shifted_suites,
+      IsEmpty());
+}
+
+TEST(WithoutPointers, KeepsShortNumbers) {
+  EXPECT_EQ(WithoutPointers("0x7ffe12ab pointing to 'a' (97, 0x61)"),
+            " pointing to 'a' (97, 0x61)");
+}
+
+}  // namespace
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,101 @@
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "gtest_parallel/model/limits.h"
+#include "tools/wrapper/arguments.h"
+#include "tools/wrapper/gtest_json.h"
+#include "tools/wrapper/stream.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using testing::ElementsAre;
+using testing::Pair;
+
+TEST(Arguments, AreFlagsOnEitherSideOfTheBinaries) {
+  const WrapperArguments sorted =
+      SortArguments({"-j", "3", "a", "--gtest_shuffle", "b", "--", "-j",
+                     "--gtest_filter=A.*", "--gtest_new"},
+                    false)
+          .value();
+  EXPECT_THAT(sorted.flags, ElementsAre("--parallel_jobs=3", "--gtest_shuffle",
+                                        "--gtest_filter=A.*"));
+  EXPECT_THAT(sorted.binaries, ElementsAre("a", "b"));
+  EXPECT_THAT(sorted.for_binaries, ElementsAre("-j", "--gtest_new"));
+}
+
+TEST(Arguments, AfterTheBinaryAreItsOwnUnderBazel) {
+  const WrapperArguments sorted =
+      SortArguments({"-j2", "a", "data", "-j9", "--parallel_reruns=1",
+                     "--gtest_repeat=2"},
+                    true)
+          .value();
+  EXPECT_THAT(sorted.flags,
+              ElementsAre("--parallel_jobs=2", "--parallel_reruns=1",
+                          "--gtest_repeat=2"));
+  EXPECT_THAT(sorted.for_binaries, ElementsAre("data", "-j9"));
+  EXPECT_THAT(sorted.unwrapped,
+              ElementsAre("a", "data", "-j9", "--gtest_repeat=2"));
+}
+
+TEST(Stream, TakesANameToTheEndOfItsLineAndUnescapesAMessageOnce) {
+  StreamReader reader;
+  reader.Inbox() +=
+      "event=TestStart&name=a&b=%0A\nevent=TestPartResult&file=a%26b&line=-1&"
+      "mess";
+  EXPECT_EQ(reader.Next().value().value().name, "a&b=%0A");
+  EXPECT_FALSE(reader.Next().value());
+  reader.Inbox() += "age=x%0A%250A\n";
+  const StreamEvent part = reader.Next().value().value();
+  EXPECT_EQ(part.file, "a&b");
+  EXPECT_EQ(part.line, -1);
+  EXPECT_EQ(part.message, "x\n%0A");
+}
+
+TEST(Stream, RefusesWhatIsNoEventAndALineWithoutEnd) {
+  StreamReader stranger;
+  stranger.Inbox() += "GET / HTTP/1.1\n";
+  EXPECT_FALSE(stranger.Next().ok());
+  StreamReader endless;
+  endless.Inbox().append(kMaxFrameBytes + 1, 'x');
+  EXPECT_FALSE(endless.Next().ok());
+}
+
+TEST(Listing, KeepsTheBytesOfANameWhetherEscapedOrNot) {
+  const Catalog catalog =
+      ParseListing(
+          R"({"testsuites": [{"name": "Empty", "testsuite": []}, {"name": "S", "testsuite": [)"
+          R"({"name": "\u00C3\u00A9", "type_param": "int"}, {"name": ")"
+          "\xC3\xA9\xFF"
+          R"("}]}]})")
+          .value();
+  ASSERT_EQ(catalog.suites.size(), 1U);
+  EXPECT_EQ(catalog.suites[0].type_param, "int");
+  EXPECT_EQ(catalog.FullName(0), "S.\xC3\xA9");
+  EXPECT_EQ(catalog.FullName(1), "S.\xC3\xA9\xFF");
+}
+
+TEST(Listing, ThatIsCutShortOrHasNoSuitesFieldIsRefused) {
+  EXPECT_FALSE(ParseListing(R"({"testsuites": [)").ok());
+  EXPECT_FALSE(ParseListing("{}").ok());
+}
+
+TEST(BatchReport, TellsASkipFromAFailureThatAlsoSkipped) {
+  const BatchReport report =
+      ParseBatchReport(R"({"testsuites": [{"name": "S", "testsuite": [
+      {"name": "Skips", "status": "RUN", "result": "SKIPPED", "owner": "db"},
+      {"name": "Fails", "status": "RUN", "result": "SKIPPED", "failures": [{}]},
+      {"name": "Off", "status": "NOTRUN"}]}]})")
+          .value();
+  ASSERT_EQ(report.tests.size(), 2U);
+  EXPECT_TRUE(report.tests.find("S.Skips")->second.skipped);
+  EXPECT_THAT(report.tests.find("S.Skips")->second.properties,
+              ElementsAre(Pair("owner", "db")));
+  EXPECT_FALSE(report.tests.find("S.Fails")->second.skipped);
+}
+
+}  // namespace
+
+}  // namespace gtest_parallel::internal
