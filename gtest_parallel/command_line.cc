@@ -58,7 +58,7 @@ absl::StatusOr<CommandLine> ReadCommandLine(
   command_line.stream_target =
       FlagValue(arguments, "stream_result_to").value_or(TakeStreamTarget());
   command_line.wants_help =
-      std::count(arguments.begin(), arguments.end(), "--help") > 0;
+      std::any_of(arguments.begin(), arguments.end(), AsksForHelp);
   command_line.arguments = std::move(arguments);
   command_line.unread = PassToGoogleTest(command_line);
   if (command_line.wants_help) {

@@ -143,6 +143,10 @@ std::vector<Part> PartsOutsideSuites() {
   return parts;
 }
 
+void FailOutsideTests(const std::string& message) {
+  ADD_FAILURE_AT(nullptr, -1) << message;
+}
+
 void RunSteered(Steering& steering) {
   for (Part& part : PartsOutsideSuites()) Tell(PartRecorded{std::move(part)});
   listener->Run(steering);

@@ -3,6 +3,7 @@
 #ifndef GTEST_PARALLEL_BRIDGE_LISTENER_H_
 #define GTEST_PARALLEL_BRIDGE_LISTENER_H_
 
+#include <string>
 #include <vector>
 
 #include "gtest_parallel/bridge/host.h"
@@ -28,6 +29,9 @@ Host* CurrentHost();
 
 // Failures and skips outside any suite so far, as from a static initialiser.
 std::vector<Part> PartsOutsideSuites();
+
+// Adds one, as an assertion would.
+void FailOutsideTests(const std::string& message);
 
 // What a way of running leases does at the turns of GoogleTest's run.
 class Steering {

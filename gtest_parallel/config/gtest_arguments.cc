@@ -108,6 +108,10 @@ bool IsCommonGoogleTestFlag(absl::string_view name) {
   return IsAmong(name, kFlagsOfTheRun) || IsAmong(name, kFlagsOfEveryProcess);
 }
 
+bool AsksForHelp(const std::string& argument) {
+  return argument == "--help" || argument == "--gtest_help";
+}
+
 absl::Status BadGoogleTestFlag(absl::string_view argument) {
   const std::string name = GoogleTestFlagName(argument).value_or("");
   std::string cause = "this GoogleTest has no such flag";

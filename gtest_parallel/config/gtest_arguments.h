@@ -22,6 +22,8 @@ std::optional<std::string> GoogleTestFlagName(absl::string_view argument);
 // Whether every version that we support has the flag.
 bool IsCommonGoogleTestFlag(absl::string_view name);
 
+bool AsksForHelp(const std::string& argument);
+
 // The error for an argument that GoogleTest's parser has refused.
 absl::Status BadGoogleTestFlag(absl::string_view argument);
 

@@ -25,6 +25,17 @@ std::vector<std::string> NearestPatterns(const Catalog& catalog,
   const auto in_scope = [&](const Suite& suite) {
     return binary.value_or(suite.binary) == suite.binary;
   };
+  // The commonest slip is a test's name, or a part of it, without its suite.
+  std::vector<std::string> containing;
+  for (TestId test = 0;
+       test < catalog.tests.size() && containing.size() < kSuggestions;
+       ++test) {
+    if (in_scope(catalog.SuiteOf(test)) &&
+        absl::StrContains(catalog.tests[test].name, typed))
+      containing.push_back(catalog.FullName(test));
+  }
+  if (!containing.empty()) return containing;
+
   std::set<std::string> suites;
   for (const Suite& suite : catalog.suites) {
     if (in_scope(suite)) suites.insert(suite.name);

@@ -71,13 +71,17 @@ class ForkServer::ForkedChild final : public Child {
     if (server_.guardian_ != nullptr) server_.guardian_->Watch(id_);
   }
 
+  void Print(const std::string& output) const {
+    os::WriteAll(command_.output, output).IgnoreError();
+  }
+
   void NoteEnd(Event end) { end_ = std::move(end); }
 
   void NoteTemplateEnd(const Event& end, const std::string& output) {
     if (end_ || spawned_) return;
     // A worker dies with its template, and nobody is left to see how. One that
     // was never forked would have ended as the template did.
-    if (id_ == 0) os::WriteAll(command_.output, output).IgnoreError();
+    if (id_ == 0) Print(output);
     end_ = id_ == 0 ? end : Exited();
   }
 
@@ -182,16 +186,22 @@ void ForkServer::Take(const TemplateRemark& remark) {
                         " threads, which a fork would lose; workers are "
                         "started by exec instead"));
     }
+    // Under exec, each worker warms up and prints all that again.
+    if (state_ == State::kReady && !children_.empty())
+      children_.begin()->second->Print(Output());
     for (auto& [ticket, child] : children_) child->Launch();
   }
+}
+
+std::string ForkServer::Output() const {
+  const uint64_t size = log_.Size();
+  return log_.Read(size - std::min<uint64_t>(size, kOutputEdgeBytes), size);
 }
 
 void ForkServer::Bury(const Event& end) {
   state_ = State::kDead;
   socket_.Close();
-  const uint64_t size = log_.Size();
-  const std::string output =
-      log_.Read(size - std::min<uint64_t>(size, kOutputEdgeBytes), size);
+  const std::string output = Output();
   for (auto& [ticket, child] : children_) {
     child->NoteTemplateEnd(end, output);
     child->Disown();

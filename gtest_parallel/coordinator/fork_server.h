@@ -56,6 +56,7 @@ class ForkServer {
       : log_(std::move(log)), guardian_(guardian), say_(std::move(say)) {}
 
   void Take(const TemplateRemark& remark);
+  std::string Output() const;  // The last of what the template has printed.
   void Bury(const Event& end);
   void Send(const TemplateOrder& order, const std::vector<int>& descriptors);
 

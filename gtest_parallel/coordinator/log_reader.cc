@@ -42,7 +42,7 @@ Excerpt LogReader::Read(uint64_t begin, uint64_t end) const {
   excerpt.head = file_.Read(begin, begin + kOutputEdgeBytes);
   // The lines that the edges cut through belong to the middle.
   excerpt.tail = SanitizerLines(file_, begin + kOutputEdgeBytes - kKiB,
-                                end - kOutputEdgeBytes + 3 * kMostReportBytes);
+                                end - kOutputEdgeBytes + kKiB);
   const uint64_t tail_begin = end - kOutputEdgeBytes + excerpt.tail.size();
   excerpt.cut = tail_begin - begin - kOutputEdgeBytes;
   excerpt.tail += file_.Read(tail_begin, end);

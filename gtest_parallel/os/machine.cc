@@ -1,12 +1,13 @@
 #include "gtest_parallel/os/machine.h"
 
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
-#include <random>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -127,14 +128,14 @@ int ThreadCount() {
 }
 
 std::string NewUuid() {
-  std::random_device entropy("/dev/urandom");
+  // Unlike std::random_device it needs no descriptor, of which there may be
+  // none left. It fails only for a bad buffer.
+  std::array<uint8_t, 36> random = {};
+  if (getentropy(random.data(), random.size()) != 0) std::abort();
   std::string uuid = "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx";
-  uint32_t bits = 0;
-  int digits = 0;
-  for (char& digit : uuid) {
-    if (digit != 'x' && digit != 'y') continue;
-    bits = digits++ % 8 == 0 ? entropy() : bits >> 4U;
-    digit = digit == 'x' ? "0123456789abcdef"[bits % 16] : "89ab"[bits % 4];
+  for (size_t i = 0; i < uuid.size(); ++i) {
+    if (uuid[i] == 'x') uuid[i] = "0123456789abcdef"[random[i] % 16];
+    if (uuid[i] == 'y') uuid[i] = "89ab"[random[i] % 4];
   }
   return uuid;
 }

@@ -41,8 +41,8 @@ TEST_F(Quota, OfAParentHoldsAndIsRoundedUp) {
 
 TEST_F(Quota, IsReadFromVersionOneToo) {
   Write("cgroup", "4:cpu,cpuacct:/job\n");
-  Write("fs/cpu/job/cpu.cfs_quota_us", "300000\n");
-  Write("fs/cpu/job/cpu.cfs_period_us", "100000\n");
+  Write("fs/cpu,cpuacct/job/cpu.cfs_quota_us", "300000\n");
+  Write("fs/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(Read(), 3);
 }
 

@@ -1,5 +1,6 @@
 #include "gtest_parallel/worker/hooks.h"
 
+#include <exception>
 #include <string>
 #include <utility>
 
@@ -12,21 +13,32 @@
 namespace gtest_parallel::internal {
 namespace {
 
+WorkerInputs Call(const std::function<WorkerInputs()>& hooks) {
+#if defined(__cpp_exceptions)
+  try {
+    return hooks();
+  } catch (const std::exception& error) {
+    FailOutsideTests(absl::StrCat("it threw an exception: ", error.what()));
+    return {};
+  }
+#else
+  return hooks();
+#endif
+}
+
 // Runs `hooks`, with the listener telling `host` of their failures.
 void Run(Host& host, const std::function<WorkerInputs()>& hooks) {
   const size_t parts_before = PartsOutsideSuites().size();
   ListenFor(&host);
-  HookReturned returned = {hooks()};
+  HookReturned returned = {Call(hooks)};
   const size_t size = FormatInputs(returned.inputs).size() / 4 * 3;
   if (size > kMaxInputBytes) {
-    Part part;
-    part.message =
-        absl::StrCat("it returned ", size, " bytes, past the limit of ",
-                     kMaxInputBytes, "; return the path of a file instead");
-    host.Tell(PartRecorded{std::move(part)});
-  } else if (PartsOutsideSuites().size() == parts_before) {
-    host.Tell(std::move(returned));
+    FailOutsideTests(absl::StrCat("it returned ", size,
+                                  " bytes, past the limit of ", kMaxInputBytes,
+                                  "; return the path of a file instead"));
   }
+  if (PartsOutsideSuites().size() == parts_before)
+    host.Tell(std::move(returned));
   ListenFor(nullptr);
 }
 

@@ -30,10 +30,10 @@ absl::StatusOr<WrapperArguments> SortArguments(
       (is_ours ? sorted.flags : sorted.for_binaries).push_back(argument);
     } else if (argument == "--") {
       past_dashes = true;
-    } else if (gtest_flag || is_parallel_flag || argument == "--help") {
+    } else if (AsksForHelp(argument) || argument == "-h") {
+      sorted.wants_help = true;
+    } else if (gtest_flag || is_parallel_flag) {
       sorted.flags.push_back(argument);
-    } else if (argument == "-h") {
-      sorted.flags.emplace_back("--help");
     } else if (absl::StartsWith(argument, "-j")) {
       if (argument == "-j" && next == arguments.end())
         return absl::InvalidArgumentError("-j needs a number of workers");

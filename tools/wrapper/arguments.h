@@ -16,6 +16,7 @@ struct WrapperArguments {
   // The first binary and what follows it, less our own flags: the command that
   // would have run without us.
   std::vector<std::string> unwrapped;
+  bool wants_help = false;
 };
 
 // `arguments` lacks argv[0]. Under Bazel only the first word that is no flag

@@ -116,7 +116,7 @@ int Main(const std::string& program,
   const absl::StatusOr<WrapperArguments> sorted =
       SortArguments(arguments, os::IsUnderBazel(os::AllVariables()));
   if (!sorted.ok()) return Refuse(sorted.status());
-  if (std::count(sorted->flags.begin(), sorted->flags.end(), "--help") > 0) {
+  if (sorted->wants_help) {
     os::WriteStdout(Usage());
     return ReadCommandLine(program, {"--help"}).ok() ? kExitPassed
                                                      : kExitBadInput;
