@@ -11,6 +11,11 @@ import journal
 from harness import Argument, Result, Runner, Variables
 
 
+def runs_batches(runner: Runner) -> bool:
+    """Whether a process is given all its tests as it starts, by a filter."""
+    return runner.way in ("wrapper", "public_api")
+
+
 def without_times(text: str) -> str:
     """For a console, an XML or JSON report, or a result stream."""
     text = re.sub(r'\b(time|timestamp)(="|": ")[^"]*"', r'\1\2T"', text)

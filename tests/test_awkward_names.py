@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from differential import assert_alike, observe, xml_verdicts
+from differential import assert_alike, observe, runs_batches, xml_verdicts
 from harness import Runner
 
 ODD = {"NAMES": "odd"}
@@ -37,6 +37,21 @@ def test_a_rerun_of_such_a_name_runs_no_neighbour_again(run: Runner) -> None:
     assert {name: ran.count(name) for name in ran} == {
         name: 2 if "fails" in name else 1 for name in ours.result.verdicts
     }
+
+
+def test_names_that_no_filter_tells_apart_run_once_each(run: Runner, stock: Runner) -> None:
+    ours, theirs = (
+        observe(each, "awkward", "--gtest_filter=Twins.*", env={"NAMES": "twins"})
+        for each in (run, stock)
+    )
+    assert_alike(ours, theirs, in_order=True)
+
+
+def test_a_shard_that_parts_such_names_breaks_a_batch_but_no_lasting_worker(run: Runner) -> None:
+    env = {"NAMES": "twins", "GTEST_TOTAL_SHARDS": "2", "GTEST_SHARD_INDEX": "1"}
+    result = run("awkward", "--gtest_filter=Twins.*", env=env)
+    expected = (3, "lost") if runs_batches(run) else (0, "passed")
+    assert (result.status, result.verdicts["Twins.a:b"]) == expected, result
 
 
 def test_a_suite_that_is_never_instantiated_fails_as_in_stock(run: Runner, stock: Runner) -> None:

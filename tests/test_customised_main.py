@@ -32,11 +32,13 @@ def test_code_and_the_command_line_rank_as_in_stock(
 
 
 @pytest.mark.parametrize("when", ["BEFORE_INIT", "AFTER_INIT"])
-def test_fail_fast_listing_and_brief_can_be_set_in_code(
-    run_main: Runner, stock: Runner, when: str
-) -> None:
-    ours, theirs = (observe(e, "customised", env={when: "fail_fast"}) for e in (run_main, stock))
+def test_fail_fast_can_be_set_in_code(linked: Runner, stock: Runner, when: str) -> None:
+    ours, theirs = (observe(each, "customised", env={when: "fail_fast"}) for each in (linked, stock))
     assert ours.noted("start") == theirs.noted("start")
+
+
+@pytest.mark.parametrize("when", ["BEFORE_INIT", "AFTER_INIT"])
+def test_listing_and_brief_can_be_set_in_code(run_main: Runner, stock: Runner, when: str) -> None:
     listings = [each("customised", env={when: "list"}).stdout for each in (run_main, stock)]
     assert listings[0] == without_greeting(listings[1])
     assert "[ RUN " not in run_main("customised", env={when: "brief"}).stdout
@@ -45,6 +47,21 @@ def test_fail_fast_listing_and_brief_can_be_set_in_code(
 def test_the_output_file_can_be_set_in_code(run_main: Runner) -> None:
     run_main("customised", "--parallel_jobs=3", env={"BEFORE_INIT": "output"})
     assert xml_verdicts(run_main.folder / "from_code.xml") == run_main("customised").verdicts
+
+
+@pytest.mark.parametrize("what", ["filter", "repeat"])
+def test_a_stock_main_that_overrides_the_wrappers_flags_breaks_the_run(
+    wrapper: Runner, what: str
+) -> None:
+    result = wrapper("customised", "--gtest_filter=*.Passes", env={"AFTER_INIT": what})
+    assert result.status == 3, result
+
+
+def test_a_stock_mains_default_filter_counts_in_the_wrapper(wrapper: Runner, stock: Runner) -> None:
+    ours, theirs = (
+        observe(each, "customised", env={"BEFORE_INIT": "filter"}) for each in (wrapper, stock)
+    )
+    assert_alike(ours, theirs, in_order=True)
 
 
 def test_a_property_recorded_in_main_is_the_runs(run: Runner, stock: Runner) -> None:

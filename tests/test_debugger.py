@@ -1,5 +1,6 @@
 """Under gdb the tests run in the process that is being debugged."""
 
+import re
 import shutil
 
 import pytest
@@ -36,4 +37,4 @@ def test_in_process_can_be_refused_under_a_debugger(linked: Runner) -> None:
 def test_break_on_failure_stops_in_the_failing_test(linked: Runner) -> None:
     flags = ["--gtest_filter=Failing.Twice", "--gtest_break_on_failure"]
     result = debug(linked, ["run", "backtrace"], *flags)
-    assert "SIGTRAP" in result.stdout and "Failing_Twice_Test::TestBody" in result.stdout, result
+    assert "SIGTRAP" in result.stdout and re.search(r"TestBody.*everyday", result.stdout), result

@@ -164,18 +164,21 @@ def streamed(runner: Runner, *flags: str, jobs: int = 1) -> str:
 
 
 @pytest.mark.parametrize("flags", [[], ["--gtest_repeat=2"]], ids=" ".join)
-def test_the_result_stream_is_the_stock_one(run: Runner, stock: Runner, flags: list[str]) -> None:
+def test_the_result_stream_is_the_stock_one(
+    run_main: Runner, stock: Runner, flags: list[str]
+) -> None:
     # Stock streams a SUCCEED() as a part, which readers cannot tell from a failure.
     flags = [*flags, "--gtest_filter=-Plain.Passes"]
     theirs = streamed(stock, *flags)
     assert "event=TestProgramEnd&passed=0" in theirs
-    assert streamed(run, *flags) == theirs
+    assert streamed(run_main, *flags) == theirs
 
 
 def test_several_workers_make_one_result_stream(run: Runner, stock: Runner) -> None:
+    test = re.compile(r"(?s)event=TestStart&.*?event=TestEnd&[^\n]*")
     ours, theirs = (
-        re.findall(r"(?s)event=TestStart&.*?event=TestEnd&[^\n]*", text)
-        for text in (streamed(each, "--gtest_filter=-Plain.Passes", jobs=3) for each in (run, stock))
+        test.findall(streamed(each, "--gtest_filter=-Plain.Passes", jobs=3))
+        for each in (run, stock)
     )
     assert len(theirs) > 20
     assert sorted(ours) == sorted(theirs)

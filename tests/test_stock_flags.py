@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import journal
-from differential import assert_alike, observe, xml_verdicts
+from differential import assert_alike, observe, runs_batches, xml_verdicts
 from harness import Runner
 
 # Each is given as flags and as variables.
@@ -99,14 +99,17 @@ def test_a_flag_beats_its_variable(run: Runner, stock: Runner) -> None:
     assert_alike(ours, theirs, in_order=True)
 
 
+def for_the_binary(runner: Runner, flag: str) -> list[str]:
+    return ["--", flag] if runner.way == "wrapper" else [flag]
+
+
 @pytest.mark.parametrize(
-    "flags",
-    [["--gmock_verbose=error"], ["--gmock_verbose=info"], ["--gmock_default_mock_behavior=2"]],
-    ids=" ".join,
+    "flag", ["--gmock_verbose=error", "--gmock_verbose=info", "--gmock_default_mock_behavior=2"]
 )
-def test_googlemock_flags_reach_the_tests(run: Runner, stock: Runner, flags: list[str]) -> None:
+def test_googlemock_flags_reach_the_tests(run: Runner, stock: Runner, flag: str) -> None:
     ours, theirs = (
-        observe(each, "everyday", "--gtest_filter=Mock.*", *flags) for each in (run, stock)
+        observe(each, "everyday", "--gtest_filter=Mock.*", *for_the_binary(each, flag))
+        for each in (run, stock)
     )
     assert_alike(ours, theirs, in_order=True)
     for text in ("GMOCK WARNING", "Uninteresting mock function call", "invoked"):
@@ -116,7 +119,8 @@ def test_googlemock_flags_reach_the_tests(run: Runner, stock: Runner, flags: lis
 def test_a_leaked_mock_is_excused_by_its_flag(run: Runner, stock: Runner) -> None:
     flags = ["--gtest_filter=*Leaks", "--gtest_also_run_disabled_tests"]
     assert (stock("everyday", *flags).status, run("everyday", *flags).status) == (1, 3)
-    assert run("everyday", *flags, "--gmock_catch_leaked_mocks=0").status == 0
+    excuse = for_the_binary(run, "--gmock_catch_leaked_mocks=0")
+    assert run("everyday", *flags, *excuse).status == 0
 
 
 @pytest.mark.parametrize(
@@ -215,6 +219,10 @@ def test_fail_fast_stops_where_stock_does(
         for each in (run, stock)
     )
     assert ours.status == theirs.status == 1
+    assert ours.result.verdicts["Failing.AfterOutput"] == "failed"
+    assert "lost" not in ours.result.verdicts.values()
+    if runs_batches(run):  # A batch goes on until the coordinator's signal reaches it.
+        return
     assert ours.noted("start") == theirs.noted("start")
     assert xml_verdicts(ours.output) == xml_verdicts(theirs.output)
     assert ours.result.verdicts["Failing.Twice"] == "cancelled"
@@ -278,7 +286,9 @@ def test_trouble_outside_a_test_runs_the_stock_tests_with_the_stock_status(
 ) -> None:
     env = {"TROUBLE": f"{place}:{kind}"}
     ours, theirs = (observe(each, "everyday", PASSING, env=env) for each in (run, stock))
-    assert ours.status == theirs.status, ours
+    # An Environment's exception cuts the result stream short, as a crash would.
+    cut_short = run.way == "wrapper" and kind == "throw" and place.startswith("environment")
+    assert ours.status == (3 if cut_short else theirs.status), ours
     assert ours.noted("start") == theirs.noted("start")
     assert f"trouble in {place}" in ours.result.stdout
     if kind != "skip":

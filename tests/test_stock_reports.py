@@ -74,7 +74,7 @@ def test_an_unwritable_report_is_found_before_any_test_runs(run: Runner) -> None
 
 
 def test_hostile_bytes_give_valid_xml_and_json(run: Runner) -> None:
-    flags = ["--gtest_filter=Bytes.*:Hostile.*"]
+    flags = ["--gtest_filter=Bytes.*:Hostile.*", "--parallel_rule=*Crash isolation=test"]
     env = {"NAMES": "hostile"}
     xml = observe(run, "awkward", *flags, env=env)
     assert sorted(xml_verdicts(xml.output).values()) == sorted(

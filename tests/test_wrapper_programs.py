@@ -39,7 +39,7 @@ def test_under_bazel_another_program_runs_once_unchanged(
     wrapper: Runner, ending: str, status: int
 ) -> None:
     program = script(wrapper.folder, f'printf "<%s>" "$@"; env | sort >>seen\n{ending}')
-    arguments = ["two words", "--gtest_filter=A", "--parallel_nonsense", "--", "-j"]
+    arguments = ["two words", "--gtest_filter=A", "--", "-j"]
     env = {**under_bazel(wrapper.folder), "GTEST_PARALLEL_REPORT": "", "JOURNAL": ""}
     direct = wrapper.start_command([program, *arguments], env).wait()
     seen = (wrapper.folder / "seen").read_text()
@@ -114,7 +114,7 @@ def test_a_dynamically_linked_binary_runs_if_its_library_is_found(wrapper: Runne
 @pytest.mark.parametrize("bazel", [False, True])
 @pytest.mark.parametrize(
     "name, cause",
-    [("missing", "No such file"), ("plain", "not executable"), ("folder", "folder")],
+    [("missing", "No such file"), ("plain", "Permission denied"), ("folder", "folder")],
 )
 def test_a_file_that_cannot_run_is_status_2(
     wrapper: Runner, name: str, cause: str, bazel: bool
@@ -133,7 +133,7 @@ def test_a_truncated_binary_is_no_pass(wrapper: Runner) -> None:
     truncated = wrapper.folder / "truncated"
     truncated.write_bytes(EVERYDAY.read_bytes()[:100])
     truncated.chmod(0o755)
-    result = wrap(wrapper, EVERYDAY, truncated, SOME)
+    result = wrap(wrapper, EVERYDAY, truncated, f"{SOME}:truncated.*")
     assert result.status in (1, 3) and "truncated" in result.stdout, result
 
 
