@@ -25,7 +25,8 @@ class Estimates {
   Duration Overhead(SuiteId suite) const { return overheads_[suite]; }
   // A guess at it for the suites that have not run: the last that was measured.
   Duration LatestOverhead() const { return latest_overhead_; }
-  // From the start of a process to its first suite; absent until one got there.
+  // From a life's start, hook included, to its first suite; absent until one
+  // got there.
   std::optional<Duration> StartUp(BinaryId binary) const {
     return start_ups_[binary];
   }

@@ -8,6 +8,13 @@
 
 namespace gtest_parallel::internal {
 
+bool HasSelectedTest(const Catalog& catalog, SuiteId suite) {
+  const auto first = catalog.tests.begin() + catalog.suites[suite].first;
+  return std::any_of(
+      first, first + catalog.suites[suite].size,
+      [](const Test& test) { return test.selection == Selection::kSelected; });
+}
+
 Recovery::Recovery(Context& context)
     : context_(context),
       binaries_(context.catalog.binaries.size()),
@@ -181,18 +188,14 @@ void Recovery::AbandonOrphans() {
 }
 
 bool Recovery::CanRunAnything() const {
+  if (!troubled_) return true;
   const Catalog& catalog = context_.catalog;
-  return !troubled_ ||
-         std::any_of(catalog.suites.begin(), catalog.suites.end(),
-                     [&](const Suite& suite) {
-                       const auto first = catalog.tests.begin() + suite.first;
-                       return context_.scheduler.CanAnySlotRun(suite.binary) &&
-                              std::any_of(first, first + suite.size,
-                                          [](const Test& test) {
-                                            return test.selection ==
-                                                   Selection::kSelected;
-                                          });
-                     });
+  for (SuiteId suite = 0; suite < catalog.suites.size(); ++suite) {
+    if (context_.scheduler.CanAnySlotRun(catalog.suites[suite].binary) &&
+        HasSelectedTest(catalog, suite))
+      return true;
+  }
+  return false;
 }
 
 void Recovery::CheckEnvironments() {

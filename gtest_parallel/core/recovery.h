@@ -17,6 +17,8 @@
 
 namespace gtest_parallel::internal {
 
+bool HasSelectedTest(const Catalog& catalog, SuiteId suite);
+
 class Recovery {
  public:
   explicit Recovery(Context& context);

@@ -258,5 +258,34 @@ TEST(Hooks, OneThatHangsHoldsNoTestBack) {
   }
 }
 
+TEST(SlowStart, HoldsNoTestBackHoweverQuickOrIsolated) {
+  for (const Driver driver : {Driver::kLasting, Driver::kBatch}) {
+    for (const Phase phase : {Phase::kProvisionHook, Phase::kCollection}) {
+      for (const Isolation isolation : {Isolation::kWorker, Isolation::kTest}) {
+        World world = WithHooks(2);
+        world.binary().driver = driver;
+        world.policy().isolation = isolation;
+        world.Add("A", {{Act::kPass}}, 4);
+        world.In(phase) = {{Act::kPass, 60s}, kPasses};
+        const Story story = Play(world);
+        EXPECT_EQ(story.Tally(), "4 passed: passed");
+        EXPECT_LT(story.bodies.back().end, 2s);
+      }
+    }
+  }
+}
+
+TEST(SlowSuitePhase, HoldsNoOtherSuitesQuickTestsBack) {
+  for (const Phase phase : {Phase::kSuiteSetUp, Phase::kSuiteTearDown}) {
+    World world(2);
+    for (char name = 'A'; name <= 'Z'; ++name)
+      world.Add({name}, {{Act::kPass}});
+    world.In(phase, 0) = {{Act::kPass, 60s}};
+    const std::vector<Body> bodies = Play(world).bodies;
+    // One test is claimed before the phase begins.
+    EXPECT_LT(bodies.at(bodies.size() - 2).end, 1s);
+  }
+}
+
 }  // namespace
 }  // namespace gtest_parallel::internal

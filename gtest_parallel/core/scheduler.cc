@@ -222,6 +222,10 @@ bool Scheduler::Share(int from, int worker, Duration now) {
   Slot& busy = SlotOf(from);
   const std::optional<Occupant>& occupant = SlotOf(worker).occupant;
   const bool ready = occupant && Fits(*occupant, *busy.unit);
+  if (!occupant && IsStalledAtStart(busy, estimates_, now)) {
+    Assign(worker, Vacate(from));
+    return true;
+  }
   if (busy.unit->whole || busy.unit->needs.IsGuarded()) {
     // It waits for a process, and here is one.
     if (ready) Assign(worker, Vacate(from));

@@ -180,6 +180,15 @@ TEST(ShiftedParameters, KeepTheirSuiteInOneProcessWithAWarning) {
   EXPECT_THAT(story.record.warnings, ElementsAre(HasSubstr("change places")));
 }
 
+TEST(ShiftedParameters, OfAnUnselectedSuiteAreNotMentioned) {
+  World world(2);
+  world.shifted_suites = {1};
+  world.Add("A", {kPasses}, 2);
+  world.Add("B", {kPasses});
+  world.record.catalog.tests[2].selection = Selection::kExcluded;
+  EXPECT_THAT(Play(world).record.warnings, testing::IsEmpty());
+}
+
 TEST(InProcess, OneProcessRunsAllWhateverTheRules) {
   for (const Driver driver : {Driver::kLasting, Driver::kBatch}) {
     World world(1, driver);

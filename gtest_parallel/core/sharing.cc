@@ -8,6 +8,7 @@ namespace {
 
 // About what it costs to move a lease.
 constexpr Duration kLeastGain = std::chrono::microseconds(200);
+constexpr Duration kLeastStall = std::chrono::seconds(1);
 
 // How much longer the occupant's present test or phase will take. Past any
 // estimate, the best guess is: as long again as it has taken.
@@ -30,6 +31,9 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
   };
   const auto has_entered = [&](SuiteId suite) {
     return busy.given && busy.occupant->suite == suite;
+  };
+  const auto is_being_set_up = [&](SuiteId suite) {
+    return has_entered(suite) && busy.occupant->in_suite_set_up;
   };
   // The set-up that the busy worker is spared if it stops before this test.
   const auto entry_cost = [&](size_t index) {
@@ -54,10 +58,8 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
     const SuiteId suite = suite_at(index);
     if ((index + 1 == tests.size() || suite_at(index + 1) != suite) &&
         helper.suite != suite) {
-      const bool being_set_up =
-          has_entered(suite) && busy.occupant->in_suite_set_up;
       helper_end += std::max(estimates.Overhead(suite),
-                             being_set_up ? 2 * wait : Duration());
+                             is_being_set_up(suite) ? 2 * wait : Duration());
     }
     helper_end += estimates.Time(tests[index]);
     busy_end -= entry_cost(index) + estimates.Time(tests[index]);
@@ -66,13 +68,24 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
       keep = index;
     }
   }
+  if (keep < tests.size() || !busy.occupant) return keep;
   // Estimates can be wrong by any factor, so a test never waits long behind
-  // another for want of a gain that shows in them.
-  const bool held_up =
-      keep == tests.size() && busy.occupant && busy.occupant->test &&
-      wait > kLeastGain +
-                 2 * (helper.start_up + estimates.Overhead(suite_at(keep - 1)));
-  return held_up ? busy.started + busy.Unstarted() / 2 : keep;
+  // another, or behind a phase that it would not have to repeat, for want of a
+  // gain that shows in them.
+  if (wait <= kLeastGain + 2 * (helper.start_up +
+                                estimates.Overhead(suite_at(keep - 1))))
+    return keep;
+  keep = busy.started + busy.Unstarted() / 2;
+  while (keep < tests.size() && is_being_set_up(suite_at(keep))) ++keep;
+  return keep;
+}
+
+bool IsStalledAtStart(const Slot& busy, const Estimates& estimates,
+                      Duration now) {
+  const std::optional<Duration> start_up =
+      estimates.StartUp(busy.unit->needs.binary);
+  return !busy.given && busy.occupant && start_up &&
+         now - busy.occupant->busy_since > kLeastStall + 2 * *start_up;
 }
 
 }  // namespace gtest_parallel::internal

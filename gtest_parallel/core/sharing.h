@@ -26,6 +26,11 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
                    const Catalog& catalog, const Estimates& estimates,
                    Duration now);
 
+// Whether the slot's unit has waited so long for a process that another had
+// better be started for it.
+bool IsStalledAtStart(const Slot& busy, const Estimates& estimates,
+                      Duration now);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_CORE_SHARING_H_

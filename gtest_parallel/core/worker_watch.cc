@@ -22,9 +22,8 @@ WorkerWatch::WorkerWatch(Context& context, Recovery& recovery,
     : context_(context),
       recovery_(recovery),
       request_(std::move(request)),
-      start_(context.now.wall),
-      at_(start_),
-      phase_start_(start_) {
+      at_(context.now.wall),
+      phase_start_(at_) {
   watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
   context_.pool.Start(request_);
 }
@@ -149,7 +148,9 @@ void WorkerWatch::On(Collected& event) {
   if (!MayMoveOn()) return;
   for (const SuiteId suite : event.shifted_suites) {
     if (!IsOwnSuite(suite)) return Violate("named a suite that does not exist");
-    if (context_.scheduler.IsKeptWhole(suite)) continue;
+    if (context_.scheduler.IsKeptWhole(suite) ||
+        !HasSelectedTest(context_.catalog, suite))
+      continue;
     context_.ledger.Warn(absl::StrCat(
         "the parameters of ", context_.catalog.suites[suite].name,
         " change places between processes (ValuesIn over an unordered "
@@ -186,7 +187,8 @@ void WorkerWatch::On(EnvironmentsSetUp& event) {
   if (event.outcome == Outcome::kFailed && !context_.ledger.HasFailure())
     return Violate("says that an Environment failed, but not how");
   EnterPhase(Phase::kBetweenTests, 0);
-  context_.estimates.NoteStartUp(request_.binary, at_ - start_);
+  context_.estimates.NoteStartUp(
+      request_.binary, at_ - context_.record.processes[request_.process].start);
   recovery_.NoteEnvironments(request_.worker, request_.binary, event.outcome,
                              skip_message_);
   if (event.outcome == Outcome::kPassed) return;
@@ -240,8 +242,14 @@ void WorkerWatch::On(PartRecorded& event) {
   if (stopping_ && stopping_->moved_on) return;
   if (in_flight_) return flight_.transcript.AddPart(std::move(event.part));
   if (event.part.is_skip) {
-    skip_message_ = std::string(absl::StripAsciiWhitespace(event.part.message));
-    return;
+    const Part& skip = event.part;
+    skip_message_ = std::string(absl::StripAsciiWhitespace(skip.message));
+    // An Environment's set-up gives its message to the tests that it skips.
+    if (phase_ == Phase::kEnvironmentSetUp) return;
+    return phase_transcript_.AddOutput(
+        {absl::StrCat(skip.file, ":", skip.line, ": Skipped\n", skip_message_,
+                      skip_message_.empty() ? "" : "\n"),
+         0, ""});
   }
   RunError error = NewError(event.part.message);
   error.kind = RunError::Kind::kFailure;

@@ -112,7 +112,6 @@ class WorkerWatch {
   Context& context_;
   Recovery& recovery_;
   const StartRequest request_;
-  const Duration start_;
   Duration at_;  // Of the event being heard.
   Watchdog watchdog_;
 

@@ -101,6 +101,13 @@ TEST(WorkerWatch, OutputGoesToWhatWasRunningAsItWasPrinted) {
   EXPECT_EQ(AttemptAt(record, 1).output, "stack");
 }
 
+TEST(WorkerWatch, ASkipInASuitesSetUpIsPrinted) {
+  OneWorker worker;
+  worker.Say(PartRecorded{{true, "a.cc", 7, "no database", {}, 0}});
+  worker.Pass(0);
+  EXPECT_THAT(worker.printed, ElementsAre("a.cc:7: Skipped\nno database\n"));
+}
+
 TEST(WorkerWatch, ACrashKeepsEarlierFailuresAndNamesTheSubtest) {
   OneWorker worker;
   worker.Say(TestStarted{0});
