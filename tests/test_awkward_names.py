@@ -95,7 +95,9 @@ def test_twenty_thousand_tests_can_be_selected_by_name(run: Runner) -> None:
 def test_a_mistyped_filter_warns_with_the_nearest_names(
     run: Runner, stock: Runner, mistyped: str
 ) -> None:
-    ours, theirs = (observe(each, "everyday", f"--gtest_filter={mistyped}") for each in (run, stock))
+    flag = f"--gtest_filter={mistyped}"
+    ours, theirs = (observe(each, "everyday", flag) for each in (run, stock))
     assert_alike(ours, theirs, in_order=True)
-    warnings = [line for line in ours.result.stdout.splitlines() if "WARNING" in line]
-    assert any(mistyped in line and "Plain." in line.replace(mistyped, "") for line in warnings), ours
+    (warning,) = ours.result.report["warnings"]
+    assert warning in ours.result.stdout
+    assert flag in warning.replace("'", "") and "Plain." in warning.replace(mistyped, "")

@@ -33,7 +33,8 @@ def test_code_and_the_command_line_rank_as_in_stock(
 
 @pytest.mark.parametrize("when", ["BEFORE_INIT", "AFTER_INIT"])
 def test_fail_fast_can_be_set_in_code(linked: Runner, stock: Runner, when: str) -> None:
-    ours, theirs = (observe(each, "customised", env={when: "fail_fast"}) for each in (linked, stock))
+    env = {when: "fail_fast"}
+    ours, theirs = (observe(each, "customised", env=env) for each in (linked, stock))
     assert ours.noted("start") == theirs.noted("start")
 
 

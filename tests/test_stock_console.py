@@ -182,3 +182,12 @@ def test_several_workers_make_one_result_stream(run: Runner, stock: Runner) -> N
     )
     assert len(theirs) > 20
     assert sorted(ours) == sorted(theirs)
+
+
+def test_a_stream_that_cannot_be_opened_is_status_2(run: Runner) -> None:
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for target in ("no-port", f"127.0.0.1:{deaf.getsockname()[1]}"):
+            ours = observe(run, "everyday", f"--gtest_stream_result_to={target}")
+            assert (ours.status, ours.notes) == (2, []), ours
+            assert "--gtest_stream_result_to" in ours.result.stderr

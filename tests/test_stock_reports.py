@@ -19,8 +19,9 @@ def files_made(runner: Runner, flags: list[str], env: dict[str, str]) -> dict[st
     """Runs twice in an empty folder, since a second report must not replace some kinds."""
     folder = runner.folder / f"folder-{runner.way}"
     folder.mkdir()
+    env = {**env, "JOURNAL": os.devnull}
     for _ in range(2):
-        assert runner("everyday", PASSING, *flags, env={**env, "JOURNAL": os.devnull}, cwd=folder).status == 0
+        assert runner("everyday", PASSING, *flags, env=env, cwd=folder).status == 0
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): without_times(path.read_text()) for path in files}
 

@@ -80,7 +80,8 @@ def test_shards_of_many_binaries_cover_each_test_once(wrapper: Runner) -> None:
         wrap(wrapper, EVERYDAY, CUSTOMISED, env={"GTEST_TOTAL_SHARDS": "3", "GTEST_SHARD_INDEX": i})
         for i in "012"
     ]
-    assert sorted(item for each in shards for item in each.verdicts.items()) == sorted(whole.items())
+    together = [item for each in shards for item in each.verdicts.items()]
+    assert sorted(together) == sorted(whole.items())
 
 
 @pytest.mark.parametrize("jobs", [["-j", "3"], ["-j3"], ["--parallel_jobs=3"]], ids=" ".join)

@@ -56,8 +56,8 @@ def test_in_a_pool_another_program_is_one_test_that_runs_once(
     wrapper: Runner, ending: str, verdict: str
 ) -> None:
     program = script(wrapper.folder, f'printf "<%s>" "$@" >>seen; echo its output\n{ending}')
-    result = wrap(wrapper, EVERYDAY, program, "--gtest_filter=-Plain.*", "--parallel_reruns=1",
-                  "--", "mine")
+    flags = ["--gtest_filter=Plain.*:script.sh.*", "--parallel_reruns=1"]
+    result = wrap(wrapper, EVERYDAY, program, *flags, "--", "mine")
     (test,) = (test for test in result.report["tests"] if "script.sh" in test["binary"])
     assert (test["verdict"], test["attempts"][0]["output"]) == (verdict, "its output\n"), result
     assert (wrapper.folder / "seen").read_text() == "<mine>"
