@@ -7,10 +7,7 @@ set(cmake_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gtest_parallel")
 set(pkgconfig_folder "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 set(staging "${PROJECT_BINARY_DIR}/package_files")
 
-set(programs gtest_parallel_merge)
-if(TARGET gtest_parallel_run)
-  list(APPEND programs gtest_parallel_run)
-endif()
+set(programs gtest_parallel_merge gtest_parallel_run)
 # Lets the programs find dependencies that lie outside the system's folders.
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gtest_parallel gtest_parallel_main ${programs} EXPORT gtest_parallel
