@@ -150,7 +150,7 @@ void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
       out.AddName(ErrorPlace(record.catalog, error));
     }
     // An assertion's text was printed when it was recorded.
-    out.AddIndented(error.part ? "failure at " + Location(*error.part)
+    out.AddIndented(error.part ? DescribeFailures(*error.part, 1)
                                : error.message);
     for (const auto& report : error.sanitizer_reports) out.AddIndented(report);
     if (error.diagnosis) out.AddIndented(Describe(*error.diagnosis));

@@ -49,20 +49,6 @@ class Details {
   std::set<std::string> seen_;
 };
 
-std::string DescribeFailures(const Part& first, size_t count) {
-  std::string line =
-      count == 1 ? "failure at " : absl::StrCat(count, " failures, first at ");
-  line += Location(first);
-  if (!first.trace.empty()) absl::StrAppend(&line, ", in ", TracePath(first));
-  // An exception has no location, so its message has to stand in.
-  if (first.file.empty()) {
-    absl::StrAppend(&line, ": ",
-                    first.message.substr(
-                        0, std::min<size_t>(first.message.find('\n'), 200)));
-  }
-  return line;
-}
-
 void AddFailuresByTrace(Details& details, const Attempt& attempt) {
   std::vector<const Part*> firsts;
   std::map<std::vector<std::string>, size_t> counts;
@@ -161,6 +147,20 @@ bool HasSanitizerReport(const TestResult& result) {
 }
 
 }  // namespace
+
+std::string DescribeFailures(const Part& first, size_t count) {
+  std::string line =
+      count == 1 ? "failure at " : absl::StrCat(count, " failures, first at ");
+  line += Location(first);
+  if (!first.trace.empty()) absl::StrAppend(&line, ", in ", TracePath(first));
+  // An exception has no location, so its message has to stand in.
+  if (first.file.empty()) {
+    absl::StrAppend(&line, ": ",
+                    first.message.substr(
+                        0, std::min<size_t>(first.message.find('\n'), 200)));
+  }
+  return line;
+}
 
 void SummarizeFailed(Printer& out, const RunRecord& record) {
   const Entries entries =

@@ -4,10 +4,16 @@
 #ifndef GTEST_PARALLEL_REPORT_SUMMARY_FAILURES_H_
 #define GTEST_PARALLEL_REPORT_SUMMARY_FAILURES_H_
 
+#include <cstddef>
+#include <string>
+
 #include "gtest_parallel/model/record.h"
 #include "gtest_parallel/report/printer.h"
 
 namespace gtest_parallel::internal {
+
+// "failure at a.cc:7, in outer / inner", "2 failures, first at a.cc:7".
+std::string DescribeFailures(const Part& first, size_t count);
 
 // Failed, crashed, timed-out and xpassed tests; instances of a parameterised
 // test are grouped.

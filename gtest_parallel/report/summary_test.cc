@@ -139,6 +139,17 @@ TEST(Summary, RepeatsFlakesSanitizerReportsAndWarnings) {
   EXPECT_TRUE(Has(text, "1 rerun, 4 subtests, 1 warning.\nPASSED: "));
 }
 
+TEST(Summary, GivesTheMessageOfAnExceptionOutsideTests) {
+  FakeRun run({"A.a"});
+  run.Start();
+  run.Pass(0);
+  RunError error = WorkerErrorIn("Environment tear-down", "");
+  error.kind = RunError::Kind::kFailure;
+  error.part.emplace().message = "C++ exception thrown";
+  run.Record(error);
+  EXPECT_TRUE(Has(SummaryOf(run), "unknown file: C++ exception thrown\n"));
+}
+
 TEST(Summary, HintsAtDiagnosisOnlyWhereItCouldHelp) {
   FakeRun run({"A.a"});
   run.Start();
