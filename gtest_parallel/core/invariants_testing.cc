@@ -284,7 +284,7 @@ class Audit {
                  result.attempts.front().outcome == Outcome::kCrashed;
         });
     return story_.faults == 0 && PhasesAreSound() &&
-           crashes <= world_.plan.max_restarts;
+           crashes <= (world_.plan.in_process ? 0 : world_.plan.max_restarts);
   }
 
   void NothingIsLost() {

@@ -80,10 +80,16 @@ void Recovery::Handle(int worker, const Ending& ending) {
   slot.occupant.reset();
   if (ending.kind == Ending::Kind::kQuitEarly) {
     if (!ending.started_a_test) FailStart(worker, occupant.binary, false);
-    if (was_given)
+    if (was_given && !context_.plan.in_process)
       return Abandon(
           rest, Verdict::kLost,
           absl::StrCat(WorkerName(worker), " exited without running it"));
+  }
+  if (context_.plan.in_process && ending.kind != Ending::Kind::kOrderly &&
+      ending.kind != Ending::Kind::kStopped) {
+    FailStart(worker, occupant.binary, false);
+    context_.scheduler.Requeue(rest);
+    return AbandonOrphans();
   }
   const bool may_run =
       Recover(worker, occupant, ending, was_given ? rest.attempt : 1);
@@ -176,13 +182,16 @@ void Recovery::AbandonOrphans() {
          context_.scheduler.Recall(suite, [](const Unit&) { return true; }))
       Abandon(unit, Verdict::kLost, reason);
   }
+  const std::string no_worker =
+      context_.plan.in_process ? "no worker can replace one that ran in process"
+                               : "no worker was left to run it";
   for (BinaryId binary = 0; binary < binaries_.size(); ++binary) {
     if (context_.scheduler.CanAnySlotRun(binary)) continue;
     const BinaryState& state = binaries_[binary];
     const bool refused = !state.ever_ready && !state.refusal.empty();
     for (const Unit& unit : context_.scheduler.Drain(binary)) {
       Abandon(unit, refused ? Verdict::kSkipped : Verdict::kLost,
-              refused ? state.refusal : "no worker was left to run it");
+              refused ? state.refusal : no_worker);
     }
   }
 }

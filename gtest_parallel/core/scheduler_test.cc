@@ -202,6 +202,17 @@ TEST(InProcess, OneProcessRunsAllWhateverTheRules) {
   }
 }
 
+TEST(InProcess, NothingReplacesTheProcessIfATestExits) {
+  World world;
+  world.plan.in_process = true;
+  world.Add("A", {{Act::kExit}});
+  const TestId next = world.Add("A", {kPasses});
+  world.Add("B", {kPasses});
+  const Story story = Play(world);
+  EXPECT_EQ(story.Tally(), "1 crashed + 2 lost: broken");
+  EXPECT_THAT(story.ResultOf(next).reason, HasSubstr("in process"));
+}
+
 TEST(GivenOrder, IsFollowedInOneProcess) {
   World world;
   world.Add("ADeathTest", {kPasses});

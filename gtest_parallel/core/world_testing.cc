@@ -94,7 +94,7 @@ class Generator {
         deed.takes = kTimeout + Pick<Duration>({0ms, 0ms, 200ms}) +
                      (Below(9) - 2) * 25us;
       } else {
-        deed.act = in_process_ || OneIn(2)
+        deed.act = (in_process_ && !OneIn(5)) || OneIn(2)
                        ? Pick({Act::kFail, Act::kFail, Act::kSkip})
                        : PickDeath();
       }
