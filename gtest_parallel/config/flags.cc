@@ -177,6 +177,10 @@ absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
   return settings;
 }
 
+bool IsParallelFlag(absl::string_view argument) {
+  return AfterPrefix(argument).has_value();
+}
+
 void RemoveParallelFlags(std::vector<std::string>& arguments) {
   TakeOurFlags(arguments);
 }

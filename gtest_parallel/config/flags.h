@@ -19,6 +19,9 @@ namespace gtest_parallel::internal {
 absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
                                        const os::Variables& variables);
 
+// Whether it is one of our flags, or a mistyping of one.
+bool IsParallelFlag(absl::string_view argument);
+
 // Takes our flags out of `arguments` without reading them.
 void RemoveParallelFlags(std::vector<std::string>& arguments);
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/model/text.h"
 
@@ -18,15 +19,15 @@ absl::StatusOr<WrapperArguments> SortArguments(
     const bool is_binarys =
         past_dashes || (under_bazel && !sorted.binaries.empty());
     const std::optional<std::string> gtest_flag = GoogleTestFlagName(argument);
-    const bool is_parallel_flag = absl::StartsWith(argument, "--parallel_");
+    const bool is_parallel_flag = IsParallelFlag(argument);
     if (is_binarys && (past_dashes || !is_parallel_flag))
       sorted.unwrapped.push_back(argument);
 
     if (is_binarys) {
       // A flag that we know keeps its meaning for the run. Another may be one
       // that the binary's GoogleTest has, and ours has not.
-      const bool is_ours =
-          gtest_flag ? IsCommonGoogleTestFlag(*gtest_flag) : is_parallel_flag;
+      const bool is_ours = is_parallel_flag ||
+                           (gtest_flag && IsCommonGoogleTestFlag(*gtest_flag));
       (is_ours ? sorted.flags : sorted.for_binaries).push_back(argument);
     } else if (argument == "--") {
       past_dashes = true;

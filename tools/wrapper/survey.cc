@@ -149,8 +149,9 @@ class Surveyor {
     absl::StatusOr<Catalog> catalog =
         text.ok() ? ParseListing(*text) : text.status();
     if (!catalog.ok())
-      return absl::DataLossError(absl::StrCat("the listing cannot be read: ",
-                                              catalog.status().message()));
+      return absl::DataLossError(absl::StrCat(
+          "the listing cannot be read: ", catalog.status().message(),
+          "; is the disk of ", folder_, " full?"));
     finding.catalog = *std::move(catalog);
     finding.catalog.binaries.front().reads_flag_files = probe.with_flag_file;
     finding.must_act_stock =
