@@ -158,6 +158,22 @@ def test_the_live_console_shows_a_line_while_its_test_runs(run: Runner) -> None:
     ]
 
 
+def test_the_live_console_shows_each_failure_once_inside_its_test(run: Runner) -> None:
+    flags = ["--gtest_filter=Trouble.Fails:*.Crashes", "--gtest_color=no", "--parallel_jobs=1"]
+    screen = Terminal(run, "--parallel_console=live", *flags).finish()
+    starts = r"(?m)^\[gw0\] (\[ +\w+ +\] \S+|before|Expected|last|crashed)"
+    assert re.findall(starts, screen) == [
+        "[ RUN      ] Trouble.Fails",
+        "before",
+        "Expected",
+        "[  FAILED  ] Trouble.Fails",
+        "[ RUN      ] Trouble.Crashes",
+        "last",
+        "crashed",
+        "[  FAILED  ] Trouble.Crashes",
+    ]
+
+
 Tmux = Callable[..., str]
 
 

@@ -16,6 +16,11 @@ namespace {
 // A longer line is broken, so that a worker that never ends one costs no more.
 constexpr size_t kLongestLine = 16 * kKiB;
 
+bool IsStockVerdict(Verdict verdict) {
+  return verdict == Verdict::kPassed || verdict == Verdict::kSkipped ||
+         verdict == Verdict::kFailed;
+}
+
 class LiveConsole final : public TextConsole {
  public:
   LiveConsole(const Style& style, Sink sink)
@@ -32,6 +37,7 @@ class LiveConsole final : public TextConsole {
   }
 
   void TestStarted(int worker, TestId test) override {
+    if (PrintsItsOwnLines(test)) return;
     PrintRunLine(block_, catalog(), test);
     PrintBlock(worker);
   }
@@ -51,15 +57,17 @@ class LiveConsole final : public TextConsole {
   }
 
   void AttemptFailed(const TestResult& result) override {
-    PrintAttempt(block_, result.attempts.back(), Unseen::kParts);
+    PrintLastAttempt(result);
     PrintRerunLine(block_, catalog(), result);
     PrintBlock(WorkerOf(result));
   }
 
   void TestSettled(const TestResult& result, bool new_attempt) override {
     if (new_attempt) {
-      PrintAttempt(block_, result.attempts.back(), Unseen::kParts);
-      PrintResult(block_, catalog(), result);
+      PrintLastAttempt(result);
+      if (!PrintsItsOwnLines(result.test) || !IsStockVerdict(result.verdict)) {
+        PrintResult(block_, catalog(), result);
+      }
       PrintBlock(WorkerOf(result));
     } else if (HasResultLine(result)) {
       PrintResult(out(), catalog(), result);
@@ -88,6 +96,18 @@ class LiveConsole final : public TextConsole {
   }
 
  private:
+  // A stock binary's output runs ahead of the events that we hear, so its own
+  // lines and failures are passed on, and we add only what it cannot know.
+  bool PrintsItsOwnLines(TestId test) const {
+    return catalog().BinaryOf(test).driver == Driver::kStock;
+  }
+
+  void PrintLastAttempt(const TestResult& result) {
+    PrintAttempt(
+        block_, result.attempts.back(),
+        PrintsItsOwnLines(result.test) ? Unseen::kNeither : Unseen::kParts);
+  }
+
   int WorkerOf(const TestResult& result) const {
     return record().processes[result.attempts.back().process].worker;
   }

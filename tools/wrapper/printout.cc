@@ -47,6 +47,12 @@ bool IsPrintersLine(absl::string_view line) {
                      });
 }
 
+// The summary's lines have the same tags, but no time.
+bool StartsOrEndsTest(absl::string_view line) {
+  return absl::StartsWith(line, kRunTag) ||
+         (absl::StartsWith(line, "[ ") && absl::EndsWith(line, " ms)"));
+}
+
 std::string WithoutPrintersLines(absl::string_view text) {
   std::string kept;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
@@ -156,7 +162,7 @@ std::function<void(absl::string_view)> EchoWithoutPrinter(
     for (size_t end = 0; (end = bytes.find('\n')) != absl::string_view::npos;
          bytes.remove_prefix(end + 1)) {
       line.append(bytes.data(), end);
-      if (!IsPrintersLine(line)) echo(line + "\n");
+      if (StartsOrEndsTest(line) || !IsPrintersLine(line)) echo(line + "\n");
       line.clear();
     }
     line.append(bytes.data(), bytes.size());

@@ -57,7 +57,9 @@ class Printout {
 // and could be taken to tell of the run.
 Excerpt WithoutBanners(Excerpt excerpt);
 
-// Passes bytes on to `echo` in whole lines, less those of GoogleTest's printer.
+// Passes bytes on to `echo` in whole lines, less those of GoogleTest's printer
+// that tell of the batch. Each test's own lines stay: only they are in step with
+// its output.
 std::function<void(absl::string_view)> EchoWithoutPrinter(
     std::function<void(absl::string_view)> echo);
 
