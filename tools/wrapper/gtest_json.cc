@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -49,16 +48,37 @@ std::string NameOf(const JsonFields& fields) {
   return ToLatin1(fields.String("name"));
 }
 
+// Properties are in the order of their recording, which this kind keeps.
+using OrderedJson = nlohmann::ordered_json;
+
+// Empty if there is no such string.
+std::string BytesOf(const OrderedJson& object, const char* key) {
+  const auto field = object.find(key);
+  return field != object.end() && field->is_string()
+             ? ToLatin1(field->get_ref<const std::string&>())
+             : "";
+}
+
+const OrderedJson& ArrayOf(const OrderedJson& object, const char* key) {
+  static const auto& none = *new OrderedJson(OrderedJson::value_t::array);
+  const auto field = object.find(key);
+  return field != object.end() && field->is_array() ? *field : none;
+}
+
 // Properties stand among an object's own fields.
 template <size_t N>
-Properties PropertiesOf(const JsonFields& fields,
+Properties PropertiesOf(const OrderedJson& object,
                         const std::array<absl::string_view, N>& own) {
   Properties properties;
-  for (const std::string& key : fields.Keys()) {
-    if (std::find(own.begin(), own.end(), key) == own.end())
+  for (auto field = object.begin(); object.is_object() && field != object.end();
+       ++field) {
+    if (field->is_string() &&
+        std::find(own.begin(), own.end(), field.key()) == own.end()) {
       properties.emplace_back(
-          ToLatin1(key),
-          Abridge(ToLatin1(fields.String(key)), kMaxMessageBytes));
+          ToLatin1(field.key()),
+          Abridge(ToLatin1(field->get_ref<const std::string&>()),
+                  kMaxMessageBytes));
+    }
   }
   return properties;
 }
@@ -73,32 +93,17 @@ constexpr std::array<absl::string_view, 12> kFieldsOfTest = {
     "classname", "failures", "file", "line",      "name",       "result",
     "skipped",   "status",   "time", "timestamp", "type_param", "value_param"};
 
-// Hands each suite to `take`, and then the rest to `finish`.
-absl::Status ReadSuites(absl::string_view text,
-                        const std::function<void(const JsonFields&)>& take,
-                        const std::function<void(const JsonFields&)>& finish) {
-  absl::Status status;
-  const absl::StatusOr<nlohmann::json> json = ParseJson(
-      FromLatin1(text), "testsuites", [&](const nlohmann::json& suite) {
-        take(JsonFields(suite, "testsuites[]", &status));
-        return status;
-      });
-  if (!json.ok()) return json.status();
-  const JsonFields root(*json, "", &status);
-  root.Require({"testsuites"});
-  finish(root);
-  return status;
-}
-
 }  // namespace
 
 absl::StatusOr<Catalog> ParseListing(absl::string_view text) {
   Catalog catalog;
   catalog.binaries.emplace_back().driver = Driver::kStock;
   Hash hash;
-  const auto take = [&](const JsonFields& suite) {
+  absl::Status status;
+  const auto take = [&](const nlohmann::json& json) {
+    const JsonFields suite(json, "testsuites[]", &status);
     const std::vector<JsonFields> tests = suite.Objects("testsuite");
-    if (tests.empty()) return;
+    if (tests.empty()) return status;
     catalog.AddSuite(NameOf(suite), OptionalBytes(tests.front(), "type_param"));
     hash.Add("").Add(catalog.suites.back().name);
     for (const JsonFields& listed : tests) {
@@ -108,34 +113,42 @@ absl::StatusOr<Catalog> ParseListing(absl::string_view text) {
       test.value_param = OptionalBytes(listed, "value_param");
       hash.Add(test.name);
     }
+    return status;
   };
-  if (absl::Status read =
-          ReadSuites(text, take, [](const JsonFields& /*root*/) {});
-      !read.ok())
-    return read;
+  const absl::StatusOr<nlohmann::json> root =
+      ParseJson(FromLatin1(text), "testsuites", take);
+  if (!root.ok()) return root.status();
+  JsonFields(*root, "", &status).Require({"testsuites"});
+  if (!status.ok()) return status;
   catalog.binaries.front().collection_hash = hash.value();
   return catalog;
 }
 
 absl::StatusOr<BatchReport> ParseBatchReport(absl::string_view text) {
+  // Our own reader refuses deep nesting, on which this kind would overflow the
+  // stack.
+  const std::string latin1 = FromLatin1(text);
+  const auto drop = [](const nlohmann::json& /*suite*/) {
+    return absl::OkStatus();
+  };
+  if (auto checked = ParseJson(latin1, "testsuites", drop); !checked.ok())
+    return checked.status();
+  const OrderedJson root =
+      OrderedJson::parse(latin1, nullptr, /*allow_exceptions=*/false);
   BatchReport report;
-  const auto take = [&](const JsonFields& suite) {
-    const std::string name = NameOf(suite);
+  report.properties = PropertiesOf(root, kFieldsOfRun);
+  for (const OrderedJson& suite : ArrayOf(root, "testsuites")) {
+    const std::string name = BytesOf(suite, "name");
     report.suites.emplace_back(name, PropertiesOf(suite, kFieldsOfSuite));
-    for (const JsonFields& test : suite.Objects("testsuite")) {
-      if (test.String("status") != "RUN") continue;
+    for (const OrderedJson& test : ArrayOf(suite, "testsuite")) {
+      if (BytesOf(test, "status") != "RUN") continue;
       report.tests.emplace(
-          absl::StrCat(name, ".", NameOf(test)),
-          BatchReport::Entry{
-              test.String("result") == "SKIPPED" && !test.Has("failures"),
-              PropertiesOf(test, kFieldsOfTest)});
+          absl::StrCat(name, ".", BytesOf(test, "name")),
+          BatchReport::Entry{BytesOf(test, "result") == "SKIPPED" &&
+                                 !test.contains("failures"),
+                             PropertiesOf(test, kFieldsOfTest)});
     }
-  };
-  const auto finish = [&](const JsonFields& root) {
-    report.properties = PropertiesOf(root, kFieldsOfRun);
-  };
-  if (absl::Status read = ReadSuites(text, take, finish); !read.ok())
-    return read;
+  }
   return report;
 }
 

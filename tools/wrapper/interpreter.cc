@@ -100,6 +100,8 @@ absl::Status Interpreter::StartTest(const std::string& name) {
 void Interpreter::TakePart(const StreamEvent& event) {
   // SUCCEED() words its message so, and the printer leaves it out.
   if (absl::StartsWith(event.message, "Succeeded")) return;
+  saw_exception_ =
+      absl::StrContains(event.message, " thrown in auxiliary test code");
   Part printed;
   printed.file = event.file;
   printed.line = event.line;
@@ -170,9 +172,17 @@ void Interpreter::TellOutsideParts(bool are_skips) {
 void Interpreter::EndIteration(bool passed) {
   TellOutsideParts(/*are_skips=*/passed);
   // With no suite started, an Environment has kept the tests from running.
-  if (!std::exchange(environments_told_, true) && (saw_skip_ || saw_failure_))
+  if (!std::exchange(environments_told_, true) && (saw_skip_ || saw_failure_)) {
     Hear(
         EnvironmentsSetUp{saw_failure_ ? Outcome::kFailed : Outcome::kSkipped});
+  } else if (!unstarted_.empty()) {
+    Hear(Misbehaved{
+        PhaseName(Phase::kCollection),
+        absl::StrCat(
+            "the binary listed ", PrintableLine(unstarted_.begin()->first),
+            ", and did not run it when asked. A test must have the same name "
+            "in every process, and main must leave the filter alone")});
+  }
 }
 
 void Interpreter::EndProgram(bool passed) {
@@ -233,6 +243,13 @@ std::pair<ExitStatus, Excerpt> Interpreter::Conclude(ExitStatus status) {
     return {status, {}};
   }
   TellOutsideParts(/*are_skips=*/false);
+  // An exception from an Environment ends GoogleTest's run without another
+  // event.
+  if (saw_exception_ && !environments_told_ && status.code == 1) {
+    Hear(EnvironmentsSetUp{Outcome::kFailed});
+    Hear(PhaseEntered{Phase::kExit, 0});
+    passed_ = false;
+  }
   Excerpt rest = WithoutBanners(printout_.TakeRest());
   // The stock main's status for failed tests says nothing of the process. But
   // leak checks exit with 1 too.

@@ -92,6 +92,7 @@ class Interpreter {
   bool environments_told_ = false;
   bool saw_skip_ = false;
   bool saw_failure_ = false;
+  bool saw_exception_ = false;  // In the last part, from outside any suite.
   std::optional<bool> passed_;  // GoogleTest's own word on the batch.
 };
 

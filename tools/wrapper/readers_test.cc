@@ -85,14 +85,14 @@ TEST(Listing, ThatIsCutShortOrHasNoSuitesFieldIsRefused) {
 TEST(BatchReport, TellsASkipFromAFailureThatAlsoSkipped) {
   const BatchReport report =
       ParseBatchReport(R"({"testsuites": [{"name": "S", "testsuite": [
-      {"name": "Skips", "status": "RUN", "result": "SKIPPED", "owner": "db"},
+      {"name": "Skips", "status": "RUN", "result": "SKIPPED", "owner": "db", "area": "io"},
       {"name": "Fails", "status": "RUN", "result": "SKIPPED", "failures": [{}]},
       {"name": "Off", "status": "NOTRUN"}]}]})")
           .value();
   ASSERT_EQ(report.tests.size(), 2U);
   EXPECT_TRUE(report.tests.find("S.Skips")->second.skipped);
   EXPECT_THAT(report.tests.find("S.Skips")->second.properties,
-              ElementsAre(Pair("owner", "db")));
+              ElementsAre(Pair("owner", "db"), Pair("area", "io")));
   EXPECT_FALSE(report.tests.find("S.Fails")->second.skipped);
 }
 
