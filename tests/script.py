@@ -5,10 +5,10 @@ thereby creates; or @start (a static initialiser), @environment, "@set_up Suite"
 "@tear_down Suite", @environment_down or @exit. The fixture scripted_hooks also
 has @provision, @down and @warm_up.
 
-A step is a verb from Actions() in fixtures/script.h, and its argument. "await 2
-end A.B" waits until A.B has ended twice, and "await 1 cue" for cue(). Before the
-verb may stand conditions: "in worker", "in gw1", "attempt 2", and "first 3" or
-"after 3", which count the visits of all processes.
+A step is a verb, from fixtures/script.h or the fixture's own file, and its
+argument. "await 2 end A.B" waits until A.B has ended twice, and "await 1 cue" for
+cue(). Before the verb may stand conditions: "in worker", "in gw1", "attempt 2", and
+"first 3", which counts the visits of all processes.
 
 Each visit to a place is written to a journal, whether the script names the place
 or not. So a test can check what the product says against what happened.
@@ -110,7 +110,8 @@ def visits(run: Runner, prefix: str = "") -> list[Visit]:
             continue
         place, pid, worker, uuid, attempt, microseconds = rest.split("\t")
         if event == "end":
-            latest[place, pid].end = number
+            if (place, pid) in latest:  # A forked child ends what it never began.
+                latest[place, pid].end = number
             continue
         found.append(Visit(place, int(pid), worker, uuid, attempt, int(microseconds) / 1e6, number))
         latest[place, pid] = found[-1]

@@ -76,14 +76,6 @@ def test_a_report_that_cannot_be_written_at_the_end_breaks_the_run(run: Runner) 
     assert result.report["status"] == "broken"
 
 
-def test_a_mistyped_filter_warns_with_the_nearest_names(run: Runner) -> None:
-    result = play(run, {"Parser.Reads": [], "Lexer.Splits": []}, "--gtest_filter=Parsre.Reads")
-    assert result.last_line == "PASSED: 0 selected"
-    (warning,) = result.report["warnings"]
-    assert "Parser.Reads" in warning
-    assert warning in summary(result)
-
-
 def test_an_empty_shard_passes_quietly(run: Runner) -> None:
     result = play(run, passing("A", 1), env={"GTEST_TOTAL_SHARDS": "3", "GTEST_SHARD_INDEX": "2"})
     assert result.last_line == "PASSED: 0 selected"

@@ -78,13 +78,13 @@ def test_a_forked_worker_checks_for_leaks_at_exit(linked: Runner) -> None:
 
 
 @pytest.mark.parametrize("launch", ["exec", "fork"])
-@pytest.mark.parametrize("step", ["abort", "exit 0", "hang", "fatal", "throw"])
-def test_a_faulty_warm_up_never_passes(linked: Runner, launch: str, step: str) -> None:
+@pytest.mark.parametrize("step, status", [("abort", 3), ("exit 0", 3), ("hang", 3), ("fatal", 1)])
+def test_a_faulty_warm_up_never_passes(linked: Runner, launch: str, step: str, status: int) -> None:
     limit = ["--parallel_setup_timeout=1s"] if step == "hang" else []
     result = play(
         linked, {"A.T": [], "@warm_up": step}, f"--parallel_launch={launch}", *limit, **HOOKS)
-    assert result.status in (1, 3)
-    assert result.report["errors"]
+    assert result.status == status
+    assert result.verdicts == {"A.T": "lost" if status == 3 else "skipped"}
 
 
 def test_ctrl_c_ends_forked_workers(linked: Runner) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from harness import Result, Runner
 from script import (Script, all_are, await_visits, bodies, cue, error_phases, finish, is_alive,
-                    only_attempt, passing, play, ran, start, visits, wait_until)
+                    only_attempt, passing, play, ran, start, summary, visits, wait_until)
 
 ONE = "--parallel_jobs=1"
 HOOKS: dict[str, Any] = {"fixture": "scripted_hooks"}
@@ -106,7 +106,7 @@ def test_a_faulty_provision_hook_costs_only_its_worker(
     result = play_fault(run_main, script, step, "--parallel_jobs=2")
     assert result.last_line == "BROKEN: 4 selected = 4 passed; 1 worker error"
     assert error_phases(result) == ["provision hook"]
-    assert cause in result.stdout
+    assert cause in summary(result)
     assert {visit.worker for visit in bodies(run_main)} == {"gw1"}
 
 
@@ -122,7 +122,7 @@ def test_a_faulty_down_hook_breaks_a_complete_run(run_main: Runner, step: str, c
     result = play_fault(run_main, {**passing("A", 2), "@down": step}, step, ONE)
     assert result.last_line == "BROKEN: 2 selected = 2 passed; 1 worker error"
     assert error_phases(result) == ["worker-down hook"]
-    assert cause in result.stdout
+    assert cause in summary(result)
     assert len(visits(run_main, "@down")) == 1
 
 
@@ -159,6 +159,14 @@ def test_in_process_a_hook_that_fails_breaks_the_run(
     assert result.status == 3
     assert error_phases(result) == [phase]
     assert ran(run_main) == tests
+
+
+def test_in_process_exit_0_is_a_crash_and_is_cleaned_up(run_main: Runner) -> None:
+    script: Script = {"A.Quits": "exit 0", "A.Next": []}
+    result = play(run_main, script, "--parallel_in_process", **HOOKS)
+    assert result.verdicts == {"A.Quits": "crashed", "A.Next": "lost"}
+    assert "provision hook" not in error_phases(result)
+    check_hooks_frame_each_process(run_main)
 
 
 @pytest.mark.parametrize("flag", ["--parallel_explain", "--gtest_list_tests", "--gtest_filter=-*"])

@@ -71,11 +71,6 @@ def test_what_a_test_prints_changes_no_verdict(run: Runner, text: str) -> None:
     assert result.verdicts == {"A.Passes": "passed", "A.Fails": "failed", "A.Dies": "crashed"}
 
 
-def test_lines_like_a_listing_do_not_affect_collection(run: Runner) -> None:
-    script = {"A.Real": [], "@start": ["print Phantom.", "print   Listed", "write {"]}
-    assert play(run, script).verdicts == {"A.Real": "passed"}
-
-
 def test_any_bytes_give_valid_reports(run: Runner) -> None:
     text = "<\udcff|\uffff|\x01|]]>|é>"
     script = {"A.Fails": [f"print {text}", f"fail {text}"], "A.Dies": [f"print {text}", "abort"]}

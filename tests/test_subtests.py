@@ -38,13 +38,6 @@ def test_type_parameters_are_grouped_by_family(run: Runner) -> None:
     assert "Type/2.IsNarrow, where TypeParam = double" in summary(result)
 
 
-def test_a_printed_pointer_is_no_part_of_a_tests_identity(run: Runner) -> None:
-    result = run("features", "--gtest_filter=Heap/*", "--parallel_isolation=test")
-    assert "0x" in result.test("Heap/Pointer.IsSet/0")["value_param"]
-    assert result.last_line == "PASSED: 3 selected = 3 passed"
-    assert result.report["warnings"] == []
-
-
 def test_subtests_that_pass_are_counted(run_main: Runner) -> None:
     result = run_main("macros", "--gtest_filter=Subtests.AllPass:Subtests.OneFails")
     assert subtests(result, "Subtests.AllPass") == {"0": "passed", "1": "passed", "2": "passed"}

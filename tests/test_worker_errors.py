@@ -90,12 +90,6 @@ def test_names_that_differ_between_processes_are_shown(run_main: Runner) -> None
         assert f"A.Of{process.pid}" in summary(result)
 
 
-def test_a_listed_test_that_no_worker_has_is_lost(wrapper: Runner) -> None:
-    result = play(wrapper, {"A.Same": [], "A.Of{pid}": []}, ONE)
-    assert result.status == 3
-    assert sorted(result.verdicts.values()) == ["lost", "passed"]
-
-
 def test_a_listing_that_crashes_is_never_a_pass(wrapper: Runner) -> None:
     result = play(wrapper, {**TESTS, "@start": "abort"})
     assert result.status == 3

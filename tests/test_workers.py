@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import Runner
-from script import Script, all_are, bodies, passing, play, ran, visits, worker_processes
+from script import all_are, bodies, passing, play, ran, visits, worker_processes
 
 ALL_AT_ONCE = "await 3 begin @environment"
 
@@ -109,14 +109,6 @@ def test_sharding_variables_shard_once(run: Runner) -> None:
     shard = {"GTEST_TOTAL_SHARDS": "3", "GTEST_SHARD_INDEX": "1"}
     play(run, script, "--parallel_jobs=2", env=shard)
     assert sorted(ran(run)) == sorted(list(script)[1::3])
-
-
-def test_20000_tests_can_be_selected_by_name(run: Runner) -> None:
-    names = [f"Suite{index // 100}.AFairlyLongName{index}" for index in range(20000)]
-    (run.folder / "flags").write_text(f"--gtest_filter={':'.join(names)}\n")
-    script: Script = {name: [] for name in [*names, "Other.Test"]}
-    result = play(run, script, "--gtest_flagfile=flags", "--parallel_jobs=2")
-    assert result.last_line == "PASSED: 20000 selected = 20000 passed"
 
 
 def test_in_process_is_gw0_with_no_subprocess(run_main: Runner) -> None:

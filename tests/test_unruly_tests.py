@@ -1,0 +1,62 @@
+"""A test that tampers with its own process cannot make the run lie."""
+
+import pytest
+
+from harness import Runner
+from script import Script, error_phases, play, ran
+
+ONE = "--parallel_jobs=1"
+
+
+def around(*steps: str) -> Script:
+    return {"A.Before": [], "A.Unruly": steps, "A.Fails": "fail", "A.Skips": "skip", "B.Last": []}
+
+
+def verdicts(unruly: str) -> dict[str, str]:
+    return {"A.Before": "passed", "A.Unruly": unruly, "A.Fails": "failed", "A.Skips": "skipped",
+            "B.Last": "passed"}
+
+
+@pytest.mark.parametrize("step", ["fork exit", "fork abort", "chdir /", "close_output"])
+def test_harmless_tampering_changes_no_verdict(run: Runner, step: str) -> None:
+    result = play(run, around(step), ONE)
+    assert result.verdicts == verdicts("passed")
+    assert result.report["errors"] == []
+
+
+def test_a_forked_child_that_returns_runs_no_test_again(linked: Runner) -> None:
+    result = play(linked, around("fork"), ONE)
+    assert result.verdicts == verdicts("passed")
+    assert ran(linked) == list(around())
+
+
+def test_a_forked_child_that_returns_hides_no_failure(run: Runner) -> None:
+    result = play(run, around("fork"), ONE)
+    assert result.status != 0
+    assert result.verdicts["A.Fails"] in ("failed", "lost")
+
+
+@pytest.mark.parametrize("step", ["block_signals", "sigstop"])
+def test_a_worker_that_cannot_hear_is_still_timed_out(run: Runner, step: str) -> None:
+    result = play(run, around(step, "hang"), ONE, "--parallel_rule=A.Unruly timeout=300ms")
+    assert result.verdicts == verdicts("timed_out")
+
+
+def test_a_test_that_signals_its_group_reaches_only_its_worker(run: Runner) -> None:
+    # In a session of its own, so that a fault here cannot reach pytest.
+    result = play(run, around("shell kill 0", "hang"), ONE, start_new_session=True)
+    assert result.verdicts == verdicts("crashed")
+
+
+def test_a_test_that_closes_all_descriptors_is_never_green(run: Runner) -> None:
+    result = play(run, {"A.Unruly": ["close_from 3", "fail"], "B.Last": []}, ONE)
+    assert result.verdicts["A.Unruly"] in ("crashed", "lost")
+    assert result.verdicts["B.Last"] == "passed"
+
+
+def test_stray_bytes_on_the_socket_are_a_worker_error(run_main: Runner) -> None:
+    result = play(run_main, around("write_to_sockets GET / HTTP/1.1"), ONE)
+    assert result.status == 3
+    assert error_phases(result) == ["protocol"]
+    assert result.verdicts["A.Unruly"] == "lost"
+    assert result.verdicts["B.Last"] == "passed"
