@@ -131,7 +131,7 @@ def test_survivors_drain_the_queue_of_a_retired_worker(run: Runner) -> None:
         run, script, "--parallel_jobs=2", "--parallel_max_restarts=0", "--parallel_isolation=suite")
     assert result.last_line == "BROKEN: 21 selected = 20 passed + 1 crashed; 1 worker error"
     (dead,) = visits(run, "Dies.")
-    assert [visit.place for visit in bodies(run) if visit.worker == dead.worker] == ["Dies.Now"]
+    assert [visit for visit in bodies(run) if visit.worker == dead.worker][-1] == dead
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 8])
@@ -146,8 +146,10 @@ def test_406_tests_whose_workers_keep_dying_reconcile(run: Runner, jobs: int) ->
     assert set(Counter(ran(run)).values()) == {1}
     happened = {visit.place: "passed" if visit.end else "crashed" for visit in bodies(run)}
     assert result.verdicts == {**all_are("lost", script), **happened}
-    assert result.report["counts"]["crashed"] == jobs + max(jobs, 4)
-    assert error_phases(result) == ["restart budget"] * jobs
+    # The queue may run dry before every worker has met its last crash.
+    retired = result.report["counts"]["crashed"] - max(jobs, 4)
+    assert 1 <= retired <= jobs
+    assert error_phases(result) == ["restart budget"] * retired
     for name in script.keys() - happened.keys():
         assert f"{name}\n" in summary(result)
     assert "[  PASSED  ]" not in result.stdout

@@ -102,7 +102,7 @@ def test_ctrl_z_stops_the_workers_and_the_clock(run: Runner) -> None:
     limit = 2
     # The kernel discards SIGTSTP in a group whose parent is in another session.
     running = start(run, {"A.Waits": "await 1 cue"}, f"--parallel_timeout={limit}",
-                    f"--parallel_run_timeout={limit + 0.5}", preexec_fn=os.setpgrp)
+                    preexec_fn=os.setpgrp)
     (worker,) = await_visits(run, running, "A.Waits")
     os.killpg(running.process.pid, signal.SIGTSTP)
     wait_until(lambda: state_of(running.process.pid) == state_of(worker.pid) == "T", "both stop")

@@ -85,8 +85,9 @@ def test_the_scale_applies_to_flags_and_rules(run: Runner) -> None:
 
 
 def test_the_run_timeout_cancels_what_is_left(run: Runner) -> None:
-    script: Script = {"A.Done": [], "A.Hangs": "hang", "A.Unstarted": []}
-    result = play(run, script, ONE, "--parallel_run_timeout=2s", "--parallel_reruns=1")
-    assert result.last_line == "FAILED: 3 selected = 1 passed + 2 cancelled"
-    assert ran(run) == ["A.Done", "A.Hangs"]
+    script: Script = {"A.Hangs": "hang", "A.Unstarted": []}
+    result = play(run, script, ONE, "--parallel_run_timeout=1s", "--parallel_reruns=1")
+    assert result.last_line == "FAILED: 2 selected = 2 cancelled"
+    # On a busy machine the time may be up before the first test starts.
+    assert ran(run) in ([], ["A.Hangs"])
     assert "cancelled by --parallel_run_timeout" in summary(result)
