@@ -1,5 +1,6 @@
 """Observes a run in ways that hold for the stock main too, so that two runs can be compared."""
 
+import difflib
 import re
 import tempfile
 from dataclasses import dataclass
@@ -91,9 +92,13 @@ def observe(
     return Observed(result, journal.entries(folder), report)
 
 
+def assert_same_lines(ours: list[str], theirs: list[str]) -> None:
+    assert ours == theirs, "\n".join(difflib.unified_diff(theirs, ours, "stock", "ours", n=1))
+
+
 def assert_alike(ours: Observed, theirs: Observed, in_order: bool) -> None:
     """The same status, the same bodies run, and the same report apart from its times."""
     assert ours.status == theirs.status, ours
-    arrange = list if in_order else sorted
-    assert arrange(ours.noted("start")) == arrange(theirs.noted("start")), ours
-    assert ours.output_text == with_real_utf8(theirs.output_text)
+    started = [each.noted("start") for each in (ours, theirs)]
+    assert_same_lines(*(names if in_order else sorted(names) for names in started))
+    assert_same_lines(ours.output_text.split("\n"), with_real_utf8(theirs.output_text).split("\n"))

@@ -4,7 +4,6 @@ import os
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -139,11 +138,12 @@ def test_the_reference_and_the_help_name_the_same_flags(run: Runner) -> None:
     )
 
 
-@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/*.md")), ids=lambda page: page.name)
-def test_the_docs_mention_only_flags_that_exist(linked: Runner, page: Path) -> None:
+def test_the_docs_mention_only_flags_that_exist(linked: Runner) -> None:
     flags = re.compile(r"--parallel_[a-z_]+")
     known = set(flags.findall(linked("everyday", "--help").stdout))
-    assert set(flags.findall(page.read_text())) <= known
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    mentioned = {(page.name, flag) for page in pages for flag in flags.findall(page.read_text())}
+    assert {(page, flag) for page, flag in mentioned if flag not in known} == set()
 
 
 def streamed(runner: Runner, *flags: str, jobs: int = 1) -> str:

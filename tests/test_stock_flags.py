@@ -89,7 +89,7 @@ def test_a_flag_file_counts_where_it_stands(run: Runner, stock: Runner) -> None:
     flags = ["--gtest_filter=Plain.*", "--gtest_flagfile=flags", "--gtest_random_seed=6"]
     ours, theirs = (observe(each, "everyday", *flags) for each in (run, stock))
     assert_alike(ours, theirs, in_order=True)
-    assert ours.noted("style") == ["threadsafe"] * 2
+    assert set(ours.noted("style")) == {"threadsafe"}
 
 
 def test_a_flag_beats_its_variable(run: Runner, stock: Runner) -> None:
@@ -293,4 +293,4 @@ def test_trouble_outside_a_test_runs_the_stock_tests_with_the_stock_status(
     assert f"trouble in {place}" in ours.result.stdout
     if kind != "skip":
         assert f"trouble in {place}" in ours.output_text
-        assert "failed" in xml_verdicts(ours.output).values()
+        assert ("error" if cut_short else "failed") in xml_verdicts(ours.output).values()

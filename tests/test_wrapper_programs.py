@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Result, Runner, fixture_binary
+from harness import Result, Runner, Variables, fixture_binary
 from test_wrapper import EVERYDAY, noted, under_bazel, wrap
 
 SOME = "--gtest_filter=Plain.*"
@@ -40,7 +40,7 @@ def test_under_bazel_another_program_runs_once_unchanged(
 ) -> None:
     program = script(wrapper.folder, f'printf "<%s>" "$@"; env | sort >>seen\n{ending}')
     arguments = ["two words", "--gtest_filter=A", "--", "-j"]
-    env = {**under_bazel(wrapper.folder), "GTEST_PARALLEL_REPORT": "", "JOURNAL": ""}
+    env: Variables = {**under_bazel(wrapper.folder), "GTEST_PARALLEL_REPORT": "", "JOURNAL": ""}
     direct = wrapper.start_command([program, *arguments], env).wait()
     seen = (wrapper.folder / "seen").read_text()
     wrapped = wrap(wrapper, program, *arguments, env=env)
