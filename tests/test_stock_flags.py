@@ -286,11 +286,9 @@ def test_trouble_outside_a_test_runs_the_stock_tests_with_the_stock_status(
 ) -> None:
     env = {"TROUBLE": f"{place}:{kind}"}
     ours, theirs = (observe(each, "everyday", PASSING, env=env) for each in (run, stock))
-    # An Environment's exception cuts the result stream short, as a crash would.
-    cut_short = run.way == "wrapper" and kind == "throw" and place.startswith("environment")
-    assert ours.status == (3 if cut_short else theirs.status), ours
+    assert ours.status == theirs.status, ours
     assert ours.noted("start") == theirs.noted("start")
     assert f"trouble in {place}" in ours.result.stdout
     if kind != "skip":
         assert f"trouble in {place}" in ours.output_text
-        assert ("error" if cut_short else "failed") in xml_verdicts(ours.output).values()
+        assert "failed" in xml_verdicts(ours.output).values()
