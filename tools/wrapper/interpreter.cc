@@ -88,7 +88,7 @@ absl::Status Interpreter::StartTest(const std::string& name) {
   if (!suite_ || test == unstarted_.end() || test->first != full_name)
     return Unexpected(
         absl::StrCat("it runs ", full_name, ", which was not asked of it"));
-  flight_.emplace().test = test->second;
+  flight_.emplace(Flight()).test = test->second;
   started_.push_back(test->second);
   unstarted_.erase(test);
   --unstarted_in_suite_[*suite_];
