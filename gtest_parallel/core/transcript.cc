@@ -151,8 +151,10 @@ std::vector<std::string> SanitizerReports(absl::string_view output) {
   // UBSan prints a summary line under Clang alone, after this one.
   constexpr absl::string_view kUndefined = ": runtime error: ";
   std::vector<std::string> reports;
-  const bool undefined = absl::StrContains(output, kUndefined);
-  if (!undefined && !absl::StrContains(output, "SUMMARY: ")) return reports;
+  const bool undefined =
+      FindBytes(output, kUndefined) != absl::string_view::npos;
+  if (!undefined && FindBytes(output, "SUMMARY: ") == absl::string_view::npos)
+    return reports;
   for (const absl::string_view line : absl::StrSplit(output, '\n')) {
     const bool summary =
         absl::StartsWith(line, "SUMMARY: ") &&
