@@ -132,7 +132,9 @@ void WorkerWatch::On(Exited& event) {
 }
 
 Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {
-  const bool was_seen = status.code || !status.signal.empty();
+  // In process the exit itself is witnessed, even where its status is not.
+  const bool was_seen =
+      status.code || !status.signal.empty() || context_.plan.in_process;
   const std::string subtest = flight_.transcript.SubtestInFlight();
   const Duration end =
       stopping_ ? std::max(stopping_->at, flight_.attempt.start) : at_;

@@ -170,6 +170,16 @@ TEST(WorkerWatch, ExitingWithZeroBetweenTestsBreaksTheRun) {
   EXPECT_THAT(record.results.at(1).reason, HasSubstr("exited without running"));
 }
 
+TEST(WorkerWatch, AnEndWithoutAStatusIsACrashOnlyInProcess) {
+  for (const bool in_process : {false, true}) {
+    OneWorker worker;
+    worker.world.plan.in_process = in_process;
+    worker.Say(TestStarted{0});
+    EXPECT_EQ(worker.End({}).results.at(0).verdict,
+              in_process ? Verdict::kCrashed : Verdict::kLost);
+  }
+}
+
 TEST(WorkerWatch, ATimerNeverStartsBeforeItsTest) {
   OneWorker worker;
   worker.run.Hear(0, {TestStarted{0}, 30ms, {}}, {});
