@@ -2,14 +2,16 @@
 
 import json
 import re
+import shutil
 import signal
+from collections import Counter
 from pathlib import Path
 from typing import Any, Optional
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import MERGE, ROOT, Argument, Result, Runner, Variables
+from harness import MERGE, ROOT, Argument, Result, Runner, Variables, fixture_binary
 
 PLAIN = "--gtest_filter=Plain*"
 
@@ -19,7 +21,7 @@ def shard_variables(index: int, total: int) -> dict[str, str]:
 
 
 def shard(
-    run: Runner, index: int, *flags: str, total: int = 3, env: Optional[Variables] = None
+    run: Runner, index: int, *flags: Argument, total: int = 3, env: Optional[Variables] = None
 ) -> Path:
     variables: Variables = {**shard_variables(index, total), **(env or {})}
     return run("shown", "--parallel_jobs=2", *(flags or [PLAIN]), env=variables).report_path
@@ -71,6 +73,17 @@ def test_shards_may_shuffle_with_their_own_seeds_and_repeat(linked: Runner) -> N
     flags = [PLAIN, "--gtest_shuffle", "--gtest_repeat=2"]
     reports = [shard(linked, i, *flags, f"--gtest_random_seed={i + 1}") for i in range(3)]
     assert merge(linked, *reports).last_line == "PASSED: 22 selected = 20 passed + 2 skipped"
+
+
+def test_shards_of_several_binaries_run_each_test_once(wrapper: Runner) -> None:
+    script = wrapper.folder / "lint"
+    script.write_text("#!/bin/sh\n", encoding="utf-8")
+    script.chmod(0o700)
+    copy = shutil.copy(fixture_binary("shown", "linked"), wrapper.folder / "copy")
+    result = merge(wrapper, *(shard(wrapper, i, PLAIN + ":lint.*", copy, script) for i in range(3)))
+    assert result.status == 0, result
+    binaries = Counter(test["binary"] for test in result.report["tests"])
+    assert binaries == {"shown": 11, "copy": 11, "lint": 1}
 
 
 def test_failures_of_all_shards_are_in_one_summary_and_one_xml(linked: Runner) -> None:
