@@ -95,7 +95,8 @@ def test_a_run_keeps_only_so_much_output(run: Runner, test: str) -> None:
     assert result.status == (1 if test == "Fails" else 0), result
     outputs = [entry["attempts"][0]["output"] for entry in result.report["tests"]]
     cut = [output for output in outputs if len(output) < MIB]
-    assert (len(outputs), len(outputs) - len(cut)) == (300, 257)
+    assert len(outputs) == 300
+    assert len(outputs) - len(cut) in (256, 257)  # The one that crosses the limit may stay whole.
     assert all("bytes cut" in output for output in cut)
 
 
