@@ -292,3 +292,24 @@ def test_trouble_outside_a_test_runs_the_stock_tests_with_the_stock_status(
     if kind != "skip":
         assert f"trouble in {place}" in ours.output_text
         assert "failed" in xml_verdicts(ours.output).values()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--gtest_fail_if_no_test_linked", PASSING],
+        ["--gtest_fail_if_no_test_selected", PASSING],
+        ["--gtest_fail_if_no_test_selected", "--gtest_filter=Nothing"],
+        ["--gtest_total_shards=3", "--gtest_shard_index=1"],
+    ],
+    ids=" ".join,
+)
+def test_a_newer_flag_counts_where_googletest_has_it(
+    run: Runner, stock: Runner, flags: list[str]
+) -> None:
+    ours, theirs = (observe(each, "everyday", *flags, jobs=2) for each in (run, stock))
+    if "Test Selection:" in theirs.result.stdout:  # The help: stock's answer to an unknown flag.
+        assert (ours.status, ours.notes) == (2, []), ours
+    else:
+        assert ours.status == theirs.status, ours
+        assert sorted(ours.noted("start")) == sorted(theirs.noted("start"))

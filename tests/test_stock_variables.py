@@ -61,8 +61,10 @@ def test_bad_sharding_variables_are_status_2(
 ) -> None:
     ours, theirs = (observe(each, "everyday", env=env) for each in (run, stock))
     assert (theirs.status, theirs.notes) == (1, [])
-    assert (ours.status, ours.notes) == (2, []), ours
-    assert "SHARD" in ours.result.stderr
+    # The newest GoogleTest exits on a value that is no number before any main is reached.
+    status = 2 if "Running main()" in theirs.result.stdout else 1
+    assert (ours.status, ours.notes) == (status, []), ours
+    assert "SHARD" in ours.result.stdout + ours.result.stderr
 
 
 @pytest.mark.parametrize("variable", ["GTEST_SHARD_STATUS_FILE", "TEST_SHARD_STATUS_FILE"])
