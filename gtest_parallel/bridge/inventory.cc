@@ -14,7 +14,9 @@ namespace gtest_parallel::internal {
 namespace {
 
 // GoogleTest does not state its version, so we go by what came with each.
-#if defined(GTEST_INTERNAL_HAS_COMPARE_LIB)
+#if defined(GTEST_INTERNAL_HAS_PREMATURE_EXIT_FILE)
+constexpr int kMinorVersion = 18;
+#elif defined(GTEST_INTERNAL_HAS_COMPARE_LIB)
 constexpr int kMinorVersion = 16;
 #elif defined(GTEST_HAS_NOTIFICATION_)
 constexpr int kMinorVersion =

@@ -35,7 +35,7 @@ struct Binary {
   bool has_provision_hook = false;
   bool has_down_hook = false;
   // Its GoogleTest is 1.N or later. 1.14 sorts a suite's tests by file and
-  // line; 1.15 and 1.16 each write their reports a little differently.
+  // line; 1.15, 1.16 and 1.18 each write their reports a little differently.
   int googletest_minor = 12;
   uint64_t collection_hash = 0;
   // Of which parameter each name has. Only a binary with our main has one.

@@ -26,6 +26,7 @@ class LogFile {
   void Discard(uint64_t end) const;
   // Adds all that it holds to the end of the file at `path`.
   absl::Status AppendTo(const std::string& path) const;
+
  private:
   Descriptor file_;
 };

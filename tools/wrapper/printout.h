@@ -58,8 +58,8 @@ class Printout {
 Excerpt WithoutBanners(Excerpt excerpt);
 
 // Passes bytes on to `echo` in whole lines, less those of GoogleTest's printer
-// that tell of the batch. Each test's own lines stay: only they are in step with
-// its output.
+// that tell of the batch. Each test's own lines stay: only they are in step
+// with its output.
 std::function<void(absl::string_view)> EchoWithoutPrinter(
     std::function<void(absl::string_view)> echo);
 
