@@ -225,8 +225,7 @@ def test_run_under_runs_another_kind_of_test_once_and_unchanged(bazel: Bazel, st
 def line_counts(bazel: Bazel, target: str, *flags: str) -> dict[int, int]:
     """How often each line of the code under test ran."""
     instrument = ["--instrument_test_targets", "--instrumentation_filter=^//:suite$"]
-    generator = "--coverage_output_generator=//:keep_coverage"
-    bazel("coverage", f"//:{target}", *instrument, generator, *flags)
+    bazel("coverage", f"//:{target}", *instrument, *flags)
     gcov = json.loads((bazel.workspace / "bazel-testlogs" / target / "coverage.dat").read_text())
     (file,) = (each for each in gcov["files"] if each["file"].endswith("collatz.h"))
     return {line["line_number"]: line["count"] for line in file["lines"]}

@@ -58,7 +58,7 @@ _REPOSITORIES = {
 def gtest_parallel_builtin_rules():
     """Lets a workspace build without a network, on the rules that are built into Bazel.
 
-    `bazel coverage` then needs a --coverage_output_generator to give a report.
+    For a report from `bazel coverage`, define @remote_coverage_tools before this call.
     """
     for name, files in _REPOSITORIES.items():
         if not native.existing_rule(name):

@@ -16,7 +16,7 @@ RE2 = ["@com_googlesource_code_re2//:re2"]
 
 _TEST_FILES = ["*_test.cc", "*_testing.cc", "*_testing.h"]
 
-def layer(name, used_by, deps = [], exclude = [], srcs = [], linkopts = []):
+def layer(name, used_by, deps = [], exclude = [], srcs = [], linkopts = [], test_deps = []):
     """Defines `name` from the package's C++ files, and `name_test` from its tests.
 
     Args:
@@ -26,6 +26,7 @@ def layer(name, used_by, deps = [], exclude = [], srcs = [], linkopts = []):
       exclude: files that are not always part of it.
       srcs: further sources.
       linkopts: as for cc_library.
+      test_deps: what only its tests need.
     """
     cc_library(
         name = name,
@@ -41,5 +42,5 @@ def layer(name, used_by, deps = [], exclude = [], srcs = [], linkopts = []):
         cc_test(
             name = name + "_test",
             srcs = native.glob(_TEST_FILES, allow_empty = True),
-            deps = [name, "@com_google_googletest//:gtest_main"] + ABSEIL + deps,
+            deps = [name, "@com_google_googletest//:gtest_main"] + ABSEIL + deps + test_deps,
         )
