@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import journal
-from differential import assert_alike, observe, runs_batches, xml_verdicts
+from differential import assert_alike, observe, xml_verdicts
 from harness import Runner
 
 # Each is given as flags and as variables.
@@ -221,8 +221,6 @@ def test_fail_fast_stops_where_stock_does(
     assert ours.status == theirs.status == 1
     assert ours.result.verdicts["Failing.AfterOutput"] == "failed"
     assert "lost" not in ours.result.verdicts.values()
-    if runs_batches(run):  # A batch goes on until the coordinator's signal reaches it.
-        return
     assert ours.noted("start") == theirs.noted("start")
     assert xml_verdicts(ours.output) == xml_verdicts(theirs.output)
     assert ours.result.verdicts["Failing.Twice"] == "cancelled"

@@ -75,10 +75,10 @@ void SilenceGoogleTest() {
   delete listeners.Release(listeners.default_xml_generator());
 }
 
-void LeaveRunToCoordinator(int seed, bool shuffled) {
+void LeaveRunToCoordinator(int seed, bool shuffled, bool fail_fast) {
   SilenceGoogleTest();
   GTEST_FLAG_SET(repeat, 1);
-  GTEST_FLAG_SET(fail_fast, false);
+  GTEST_FLAG_SET(fail_fast, fail_fast);
   GTEST_FLAG_SET(list_tests, false);
   GTEST_FLAG_SET(shuffle, shuffled);
   GTEST_FLAG_SET(random_seed, seed);

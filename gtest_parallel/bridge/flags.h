@@ -36,9 +36,9 @@ std::string OriginalFolder();
 // Removes GoogleTest's own printer and report writer.
 void SilenceGoogleTest();
 
-// Turns off what the coordinator does for the whole run. `shuffled` is for a
-// batch, which GoogleTest puts in order itself.
-void LeaveRunToCoordinator(int seed, bool shuffled);
+// Turns off what the coordinator does for the whole run. `shuffled` and
+// `fail_fast` are for a batch, which GoogleTest orders and cuts short itself.
+void LeaveRunToCoordinator(int seed, bool shuffled, bool fail_fast);
 
 int RunAsStock();
 

@@ -208,7 +208,7 @@ Driver OwnDriver() { return Driver::kLasting; }
 void RunLeases(Host& host, const Inventory& inventory, int seed,
                bool /*shuffled*/) {
   FindPrivateMembers();
-  LeaveRunToCoordinator(seed, /*shuffled=*/false);
+  LeaveRunToCoordinator(seed, /*shuffled=*/false, /*fail_fast=*/false);
   ListenFor(&host);
   LastingSteering steering(host, inventory);
   RunSteered(steering);

@@ -70,7 +70,7 @@ void RunLeases(Host& host, const Inventory& inventory, int seed,
       names.push_back(NameOf(test));
     return names;
   }));
-  LeaveRunToCoordinator(seed, shuffled);
+  LeaveRunToCoordinator(seed, shuffled, lease->fail_fast);
   ListenFor(&host);
   BatchSteering steering(inventory, *lease);
   RunSteered(steering);

@@ -37,6 +37,14 @@ std::optional<Ending> WorkerWatch::Hear(Heard& heard) {
   return ending_;
 }
 
+bool WorkerWatch::AnyFailureEndsRun(const Unit& unit) const {
+  return context_.plan.fail_fast &&
+         std::all_of(unit.tests.begin(), unit.tests.end(), [&](TestId test) {
+           const Policy& policy = context_.plan.policies.For(test);
+           return policy.reruns == 0 && !policy.xfail;
+         });
+}
+
 void WorkerWatch::GiveUnit() {
   const Unit& unit = *slot().unit;
   slot().given = true;
@@ -48,10 +56,11 @@ void WorkerWatch::GiveUnit() {
   self.iteration = iteration_ = unit.iteration;
   self.busy_since = context_.now.active;
   attempt_ = unit.attempt;
+  fails_fast_ = !self.lasting && AnyFailureEndsRun(unit);
   watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
-  context_.pool.Give(
-      request_.process,
-      {unit.tests, unit.iteration, unit.attempt, !unit.needs.locks.empty()});
+  context_.pool.Give(request_.process,
+                     {unit.tests, unit.iteration, unit.attempt,
+                      !unit.needs.locks.empty(), fails_fast_});
 }
 
 void WorkerWatch::Dismiss() {
@@ -227,6 +236,7 @@ void WorkerWatch::On(TestStarted& event) {
   self.test = event.test;
   in_flight_ = true;
   flight_.test = event.test;
+  flight_.after_halt = halted_;
   flight_.attempt = Attempt();
   flight_.attempt.process = request_.process;
   flight_.attempt.tests_before = tests_started_++;
@@ -291,6 +301,12 @@ void WorkerWatch::Land() {
 }
 
 void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
+  if (flight.after_halt && outcome == Outcome::kSkipped) {
+    flight.transcript = {};
+    return context_.ledger.Abandon(flight.test, iteration_, Verdict::kCancelled,
+                                   "cancelled by --gtest_fail_fast");
+  }
+  halted_ = halted_ || (fails_fast_ && outcome == Outcome::kFailed);
   Attempt& attempt = flight.attempt;
   const bool finished_well =
       outcome == Outcome::kPassed || outcome == Outcome::kSkipped;

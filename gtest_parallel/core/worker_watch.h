@@ -48,6 +48,7 @@ class WorkerWatch {
     TestId test = 0;
     Attempt attempt;
     Transcript transcript;
+    bool after_halt = false;
   };
 
   // Why we are ending the process.
@@ -102,6 +103,9 @@ class WorkerWatch {
   std::string PhaseText() const;
   RunError NewError(std::string message) const;
 
+  bool AnyFailureEndsRun(const Unit& unit) const;
+  // Whether it will start more tests, whatever we take back.
+  bool RunsOn() const;
   bool IsDueToBeCancelled() const;
   void Stop(std::optional<Outcome> outcome, std::string cause, Force first);
   void OnLimit();
@@ -132,6 +136,8 @@ class WorkerWatch {
   // Tests whose race reports make ThreadSanitizer fail the process at its exit.
   std::vector<std::string> raced_;
 
+  bool fails_fast_ = false;  // Its batch halts itself at a failure.
+  bool halted_ = false;      // It has: what follows are GoogleTest's skips.
   bool dismissed_ = false;
   bool extended_ = false;
   std::optional<Cancellation> cancellation_;

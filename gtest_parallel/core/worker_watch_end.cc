@@ -58,22 +58,24 @@ void WorkerWatch::OnLimit() {
        Force::kStacks);
 }
 
+bool WorkerWatch::RunsOn() const {
+  return !occupant().lasting && !halted_ && slot().Unstarted() > 0;
+}
+
 void WorkerWatch::Cancel(const Cancellation& cancellation) {
   cancellation_ = cancellation;
   // A batch cannot be held back from its next test, so it gets no time.
   const bool can_wind_down = cancellation.urgent
                                  ? !in_flight_ && phase_ >= Phase::kBetweenTests
                                  : true;
-  const bool runs_on = !occupant().lasting && slot().Unstarted() > 0;
   cancel_at_ = std::min(
       cancel_at_,
-      context_.now.active + (can_wind_down && !runs_on ? kGrace : Duration()));
+      context_.now.active + (can_wind_down && !RunsOn() ? kGrace : Duration()));
 }
 
 bool WorkerWatch::IsDueToBeCancelled() const {
   return cancellation_ && !stopping_ &&
-         (cancellation_->urgent || in_flight_ ||
-          (!occupant().lasting && slot().Unstarted() > 0));
+         (cancellation_->urgent || (in_flight_ && !halted_) || RunsOn());
 }
 
 Duration WorkerWatch::NextDue() const {

@@ -24,6 +24,8 @@ struct Lease {
   uint32_t attempt = 1;
   // Tear the suite down before asking for more: a lock ends with the lease.
   bool leave_suite = false;
+  // For a batch: any failure ends the run, so GoogleTest is to skip the rest.
+  bool fail_fast = false;
 };
 
 // What a provision hook returned.

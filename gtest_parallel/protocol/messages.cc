@@ -19,7 +19,7 @@ static auto Fields(Suite& v) { return std::tie(v.name, v.type_param, v.first, v.
 static auto Fields(Test& v) { return std::tie(v.suite, v.file, v.line, v.name, v.value_param); }
 static auto Fields(Catalog& v) { return std::tie(v.binaries, v.suites, v.tests, v.files); }
 static auto Fields(Description& v) { return std::tie(v.catalog, v.annotations, v.filter); }
-static auto Fields(Lease& v) { return std::tie(v.tests, v.iteration, v.attempt, v.leave_suite); }
+static auto Fields(Lease& v) { return std::tie(v.tests, v.iteration, v.attempt, v.leave_suite, v.fail_fast); }
 static auto Fields(Part& v) { return std::tie(v.is_skip, v.file, v.line, v.message, v.trace); }
 static auto Fields(ExitStatus& v) { return std::tie(v.signal, v.code); }
 static auto Fields(Collected& v) { return std::tie(v.shifted_suites); }
