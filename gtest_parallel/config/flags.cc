@@ -77,19 +77,25 @@ absl::Status UnknownFlag(absl::string_view typed) {
           : absl::StrCat("did you mean ", kFlagPrefix, nearest.front(), "?")));
 }
 
+const Flag* FindFlag(absl::string_view argument) {
+  const absl::string_view name = argument.substr(0, argument.find('='));
+  for (const Flag& flag : AllFlags()) {
+    if (name == absl::StrCat(kFlagPrefix, flag.name)) return &flag;
+  }
+  return nullptr;
+}
+
 absl::StatusOr<Use> ReadFlag(const std::string& argument) {
   const size_t equals = argument.find('=');
   const std::string name = argument.substr(0, equals);
-  for (const Flag& flag : AllFlags()) {
-    if (name != absl::StrCat(kFlagPrefix, flag.name)) continue;
-    const bool bare = equals == std::string::npos;
-    if (bare && flag.value.empty()) return Use{&flag, {name, "true"}};
-    const std::string value = bare ? "" : argument.substr(equals + 1);
-    if (value.empty() && !flag.value.empty())
-      return BadInput(name, "it needs a value, as in " + Usage(flag));
-    return Use{&flag, {name, value}};
-  }
-  return UnknownFlag(name);
+  const Flag* const flag = FindFlag(name);
+  if (flag == nullptr) return UnknownFlag(name);
+  const bool bare = equals == std::string::npos;
+  if (bare && flag->value.empty()) return Use{flag, {name, "true"}};
+  const std::string value = bare ? "" : argument.substr(equals + 1);
+  if (value.empty() && !flag->value.empty())
+    return BadInput(name, "it needs a value, as in " + Usage(*flag));
+  return Use{flag, {name, value}};
 }
 
 // The variables that no flag hides.
@@ -179,6 +185,10 @@ absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
 
 bool IsParallelFlag(absl::string_view argument) {
   return AfterPrefix(argument).has_value();
+}
+
+bool IsKnownParallelFlag(absl::string_view argument) {
+  return FindFlag(argument) != nullptr;
 }
 
 void RemoveParallelFlags(std::vector<std::string>& arguments) {

@@ -22,6 +22,9 @@ absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
 // Whether it is one of our flags, or a mistyping of one.
 bool IsParallelFlag(absl::string_view argument);
 
+// Whether it names one of our flags exactly, whatever its value.
+bool IsKnownParallelFlag(absl::string_view argument);
+
 // Takes our flags out of `arguments` without reading them.
 void RemoveParallelFlags(std::vector<std::string>& arguments);
 

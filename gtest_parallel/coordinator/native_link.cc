@@ -53,8 +53,9 @@ class NativeLink final : public Link {
         forks != nullptr
             ? forks->Fork(std::move(command), std::move(ends->second))
             : SpawnChild(command, setup().guardian);
-    if (child.ok()) Adopt(*std::move(child));
-    return child.status();
+    if (!child.ok()) return child.status();
+    Adopt(*std::move(child));
+    return absl::OkStatus();
   }
 
   void AddDescriptors(std::vector<int>& descriptors) const override {

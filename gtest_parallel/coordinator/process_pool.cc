@@ -33,8 +33,9 @@ absl::Status ProcessPool::Prepare() {
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
       static_cast<size_t>(options_.workers) + 1, workshop_->folder());
-  if (claims.ok()) claims_ = *std::move(claims);
-  return claims.status();
+  if (!claims.ok()) return claims.status();
+  claims_ = *std::move(claims);
+  return absl::OkStatus();
 }
 
 os::Command ProcessPool::CommandOf(BinaryId binary) const {
@@ -117,8 +118,9 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
       is_native
           ? OpenNativeLink(std::move(setup), *claims_, *forks, tenancy.inputs)
           : job_.open_foreign_link(std::move(setup));
-  if (link.ok()) tenancy.link = *std::move(link);
-  return link.status();
+  if (!link.ok()) return link.status();
+  tenancy.link = *std::move(link);
+  return absl::OkStatus();
 }
 
 void ProcessPool::Start(const StartRequest& request) {

@@ -154,6 +154,15 @@ absl::StatusOr<Descriptor> OpenToRead(const std::string& path) {
   return file;
 }
 
+absl::StatusOr<Descriptor> ReserveDescriptor(int spare) {
+  std::vector<Descriptor> held;
+  while (static_cast<int>(held.size()) <= spare) {
+    held.emplace_back(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+    if (!held.back().is_open()) return Failure("cannot reserve a descriptor");
+  }
+  return std::move(held.front());
+}
+
 absl::Status WriteAll(int descriptor, absl::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());

@@ -46,6 +46,10 @@ class Descriptor {
 
 absl::StatusOr<Descriptor> OpenToRead(const std::string& path);
 
+// Holds a place in the table of descriptors, for one that is opened later.
+// Fails unless there is room for `spare` more besides.
+absl::StatusOr<Descriptor> ReserveDescriptor(int spare);
+
 // Writes all of `bytes`, waiting as long as it takes.
 absl::Status WriteAll(int descriptor, absl::string_view bytes);
 

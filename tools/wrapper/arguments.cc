@@ -20,7 +20,7 @@ absl::StatusOr<WrapperArguments> SortArguments(
         past_dashes || (under_bazel && !sorted.binaries.empty());
     const std::optional<std::string> gtest_flag = GoogleTestFlagName(argument);
     const bool is_parallel_flag = IsParallelFlag(argument);
-    if (is_binarys && (past_dashes || !is_parallel_flag))
+    if (is_binarys && (past_dashes || !IsKnownParallelFlag(argument)))
       sorted.unwrapped.push_back(argument);
 
     if (is_binarys) {

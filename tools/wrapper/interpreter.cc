@@ -245,8 +245,9 @@ std::pair<ExitStatus, Excerpt> Interpreter::Conclude(ExitStatus status) {
   TellOutsideParts(/*are_skips=*/false);
   // An exception from an Environment ends GoogleTest's run without another
   // event.
-  if (saw_exception_ && !environments_told_ && status.code == 1) {
-    Hear(EnvironmentsSetUp{Outcome::kFailed});
+  if (saw_exception_ && status.code == 1 &&
+      (!environments_told_ || unstarted_.empty())) {
+    if (!environments_told_) Hear(EnvironmentsSetUp{Outcome::kFailed});
     Hear(PhaseEntered{Phase::kExit, 0});
     passed_ = false;
   }

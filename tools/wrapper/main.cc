@@ -30,7 +30,13 @@ absl::Status PassOnIfForeign(const WrapperArguments& sorted,
   if (targets.size() != 1 || targets.front().is_googletest)
     return absl::OkStatus();
   const os::Variables variables = os::AllVariables();
-  std::vector<std::string> flags = sorted.flags;
+  // An unknown --parallel_ flag among the program's arguments is its own.
+  std::vector<std::string> flags;
+  for (const std::string& flag : sorted.flags) {
+    if (!IsParallelFlag(flag) || IsKnownParallelFlag(flag) ||
+        std::count(sorted.unwrapped.begin(), sorted.unwrapped.end(), flag) == 0)
+      flags.push_back(flag);
+  }
   const absl::StatusOr<Settings> settings = ParseSettings(flags, variables);
   if (!settings.ok() || settings->assume_gtest) return settings.status();
   if (!os::IsUnderBazel(variables)) {
@@ -85,12 +91,12 @@ int RunTargets(const std::vector<Target>& targets,
   }
   absl::StatusOr<Job> job = OpenJob(command_line, targets.front().path);
   if (!job.ok()) return Refuse(job.status());
-  job->open_foreign_link = [wants_properties =
-                                job->outputs.HasReports()](LinkSetup setup) {
-    return setup.catalog.binaries[setup.request.binary].driver ==
-                   Driver::kOpaque
-               ? OpenOpaqueLink(std::move(setup))
-               : OpenStockLink(std::move(setup), wants_properties);
+  job->open_foreign_link =
+      [wants_properties = job->outputs.HasReports()](
+          LinkSetup setup) -> absl::StatusOr<std::unique_ptr<Link>> {
+    if (setup.catalog.binaries[setup.request.binary].driver == Driver::kOpaque)
+      return OpenOpaqueLink(std::move(setup));
+    return OpenStockLink(std::move(setup), wants_properties);
   };
   const auto signals = os::SignalWatch::Start();
   if (!signals.ok()) return Refuse(signals.status());

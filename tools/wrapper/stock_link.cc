@@ -20,13 +20,18 @@ namespace {
 // For the stream to end once the process has. Only a child that has left its
 // group can keep it open for longer.
 constexpr Duration kTimeToDrain = std::chrono::milliseconds(500);
+// For a batch's files, a caller, and starting a process.
+constexpr int kBriefDescriptors = 3;
 
 class StockLink final : public BatchLink {
  public:
-  StockLink(LinkSetup link_setup, bool wants_properties)
+  StockLink(LinkSetup link_setup, bool wants_properties, os::Listener listener,
+            os::Descriptor streams_place)
       : BatchLink(std::move(link_setup)),
         wants_properties_(wants_properties),
-        stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
+        stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)),
+        listener_(std::move(listener)),
+        streams_place_(std::move(streams_place)) {
     auto& echo = setup().log.echo();
     if (echo) echo = EchoWithoutPrinter(std::move(echo));
   }
@@ -48,10 +53,6 @@ class StockLink final : public BatchLink {
 
  private:
   absl::Status Prepare(const Lease& lease, os::Command& command) override {
-    absl::StatusOr<os::Listener> listener = os::ListenOnLoopback();
-    if (!listener.ok()) return listener.status();
-    listener_ = *std::move(listener);
-
     std::string selection = "--gtest_filter=" + FilterFor(lease);
     if (binary().reads_flag_files) {
       absl::Status written =
@@ -71,8 +72,8 @@ class StockLink final : public BatchLink {
     command.arguments.push_back(
         absl::StrCat("--gtest_random_seed=", setup().request.seed));
     // Older versions would refuse these as flags.
-    command.variables["GTEST_BRIEF"] = command.variables["GTEST_FAIL_FAST"] =
-        "0";
+    command.variables["GTEST_BRIEF"] = "0";
+    command.variables["GTEST_FAIL_FAST"] = lease.fail_fast ? "1" : "0";
 
     interpreter_.emplace(
         Interpreter::Sources{setup().catalog, setup().log,
@@ -112,9 +113,12 @@ class StockLink final : public BatchLink {
 
   bool ReadFromProcess() override {
     // Each threadsafe death test's child connects too, and aborts if it cannot.
-    for (os::Descriptor caller; (caller = os::Accept(listener_)).is_open();
-         caller.Close()) {
-      if (!std::exchange(was_called_, true)) stream_ = std::move(caller);
+    while (true) {
+      os::Descriptor caller = os::Accept(listener_);
+      if (!caller.is_open()) break;
+      if (!streams_place_.is_open()) continue;
+      streams_place_.Close();
+      stream_ = std::move(caller);
     }
     if (!stream_.is_open()) return false;
     const os::Received received =
@@ -160,7 +164,7 @@ class StockLink final : public BatchLink {
   const bool wants_properties_;
   const std::string stem_;  // Of the batch's two files.
   os::Listener listener_;
-  bool was_called_ = false;
+  os::Descriptor streams_place_;  // Held until the first call.
   os::Descriptor stream_;
   StreamReader events_;
   std::optional<Interpreter> interpreter_;
@@ -169,8 +173,17 @@ class StockLink final : public BatchLink {
 
 }  // namespace
 
-std::unique_ptr<Link> OpenStockLink(LinkSetup setup, bool wants_properties) {
-  return std::make_unique<StockLink>(std::move(setup), wants_properties);
+absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(LinkSetup setup,
+                                                    bool wants_properties) {
+  // A link takes all its descriptors now. Were it to take them as it needs
+  // them, many workers could each hold a part, and none be able to run.
+  absl::StatusOr<os::Listener> listener = os::ListenOnLoopback();
+  if (!listener.ok()) return listener.status();
+  absl::StatusOr<os::Descriptor> place =
+      os::ReserveDescriptor(kBriefDescriptors);
+  if (!place.ok()) return place.status();
+  return std::make_unique<StockLink>(std::move(setup), wants_properties,
+                                     *std::move(listener), *std::move(place));
 }
 
 }  // namespace gtest_parallel::internal

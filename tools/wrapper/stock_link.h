@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "absl/status/statusor.h"
 #include "gtest_parallel/coordinator/link.h"
 
 namespace gtest_parallel::internal {
@@ -10,7 +11,8 @@ namespace gtest_parallel::internal {
 // For a binary with the stock main. It runs one lease as a filter, and is
 // followed through --gtest_stream_result_to. `wants_properties` costs the
 // reading of each batch's JSON.
-std::unique_ptr<Link> OpenStockLink(LinkSetup setup, bool wants_properties);
+absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(LinkSetup setup,
+                                                    bool wants_properties);
 
 }  // namespace gtest_parallel::internal
 
