@@ -48,6 +48,8 @@ class Link {
   virtual void AddDescriptors(std::vector<int>& descriptors) const = 0;
   // How soon it needs Read and CheckEnd, though none of them is ready.
   virtual Duration Patience() const { return kNever; }
+  // Whether it may go unread for a moment: its process rings if it waits.
+  virtual bool RingsWhenItWaits() const { return false; }
   // Passes on some of what has arrived. False if nothing had.
   virtual bool Read() = 0;
 
@@ -78,6 +80,7 @@ class Link {
   virtual Heard Conclude(Event last);
 
   LinkSetup& setup() { return setup_; }
+  const LinkSetup& setup() const { return setup_; }
   const Binary& binary() const {
     return setup_.catalog.binaries[setup_.request.binary];
   }

@@ -66,6 +66,13 @@ class NativeLink final : public Link {
     return outbox_.empty() ? kNever : std::chrono::milliseconds(1);
   }
 
+  bool RingsWhenItWaits() const override {
+    // The others are about to exit, which rings no bell.
+    return setup().request.stage == Stage::kWorker &&
+           binary().driver == Driver::kLasting && !dismissed_ && listening_ &&
+           outbox_.empty();
+  }
+
   bool Read() override {
     if (!outbox_.empty()) os::SendWhatFits(socket_, outbox_);
     if (!listening_) return false;
@@ -97,7 +104,10 @@ class NativeLink final : public Link {
     Send(std::move(own));
   }
 
-  void Dismiss() override { Send(Dismissal()); }
+  void Dismiss() override {
+    dismissed_ = true;
+    Send(Dismissal());
+  }
 
   size_t TakeBack(size_t keep) override { return claims_.CutTo(keep); }
 
@@ -160,6 +170,7 @@ class NativeLink final : public Link {
   const SuiteId first_suite_;
   os::Descriptor socket_;
   bool listening_ = true;
+  bool dismissed_ = false;
   FrameReader remarks_{kMaxFrameBytes};
   std::string outbox_;
 };

@@ -67,6 +67,7 @@ class ProcessPool final : public Pool {
   absl::Status Open(const StartRequest& request, Tenancy& tenancy);
   Link* LinkOf(ProcessId process) const;
 
+  bool MayDoze() const;
   void Await(Duration timeout);
   void Obey(const os::Signals& signals);
   void CollectEnds();
@@ -87,6 +88,7 @@ class ProcessPool final : public Pool {
   std::vector<std::pair<BinaryId, std::unique_ptr<ForkServer>>> fork_servers_;
   std::map<ProcessId, Tenancy> tenancies_;
 
+  bool has_caught_up_ = false;  // The last Await read something, and all of it.
   uint64_t temp_folders_made_ = 0;
   std::deque<std::pair<ProcessId, NotStarted>> failed_starts_;
 };

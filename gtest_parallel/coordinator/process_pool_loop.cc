@@ -14,6 +14,9 @@ constexpr Duration kTick = milliseconds(200);
 constexpr Duration kTickWhenEchoing = milliseconds(20);
 // So that no worker of quick tests keeps the others waiting.
 constexpr int kMostReadsInARow = 4;
+// To wake for each event would take a core from a worker each time. So while
+// events keep coming, they are left to gather for this long.
+constexpr Duration kDoze = milliseconds(5);
 
 }  // namespace
 
@@ -32,14 +35,27 @@ void ProcessPool::Drive(Run& run, Reporter& reporter) {
       continue;
     }
     reporter.Flush(clock_.Now().wall);
-    const Instant now = clock_.Now();
-    Await(std::min(due - now.active, next_tick - now.wall));
+    const auto time_left = [&] {
+      const Instant now = clock_.Now();
+      return std::min(due - now.active, next_tick - now.wall);
+    };
+    if (MayDoze()) claims_->Doze(std::clamp(time_left(), {}, kDoze));
+    Await(time_left());
     if (clock_.Now().wall < next_tick) continue;
     for (const auto& [process, tenancy] : tenancies_) {
       if (tenancy.link) tenancy.link->Inspect();
     }
     next_tick = clock_.Now().wall + tick;
   }
+}
+
+bool ProcessPool::MayDoze() const {
+  return has_caught_up_ && !tenancies_.empty() &&
+         std::all_of(tenancies_.begin(), tenancies_.end(),
+                     [](const auto& entry) {
+                       return entry.second.link &&
+                              entry.second.link->RingsWhenItWaits();
+                     });
 }
 
 void ProcessPool::Await(Duration timeout) {
@@ -65,13 +81,16 @@ void ProcessPool::Await(Duration timeout) {
                        [](int descriptor) { return descriptor >= 0; });
   };
   size_t begin = 0;
+  int most_reads = 0;
   for (const auto& [link, end] : links) {
     if (!any_ready(std::exchange(begin, end), end) &&
         link->Patience() == kNever)
       continue;
-    for (int reads = 0; reads < kMostReadsInARow && link->Read(); ++reads) {
-    }
+    int reads = 0;
+    while (reads < kMostReadsInARow && link->Read()) ++reads;
+    most_reads = std::max(most_reads, reads);
   }
+  has_caught_up_ = most_reads > 0 && most_reads < kMostReadsInARow;
   Obey(signals);
   bool may_have_ended = signals.child_ended || patience != kNever;
   if (signals.child_ended || any_ready(first_server, descriptors.size())) {

@@ -9,6 +9,13 @@
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/platform.h"
 
+#if GTEST_PARALLEL_LINUX
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include "absl/time/time.h"
+#endif
+
 namespace gtest_parallel::internal::os {
 namespace {
 
@@ -46,6 +53,22 @@ absl::StatusOr<std::unique_ptr<SharedWords>> SharedWords::Map(Descriptor memory,
         "cannot map shared memory");  // NOLINT(performance-no-int-to-ptr)
   return std::unique_ptr<SharedWords>(
       new SharedWords(std::move(memory), static_cast<Cell*>(cells), count));
+}
+
+void SharedWords::Doze(
+    [[maybe_unused]] std::chrono::nanoseconds timeout) const {
+#if GTEST_PARALLEL_LINUX
+  const timespec limit = absl::ToTimespec(absl::FromChrono(timeout));
+  syscall(SYS_futex, &cells_->rung, FUTEX_WAIT, 0, &limit);
+  cells_->rung = 0;
+#endif
+}
+
+void SharedWords::Ring() const {
+#if GTEST_PARALLEL_LINUX
+  if (cells_->rung.exchange(1) == 0)
+    syscall(SYS_futex, &cells_->rung, FUTEX_WAKE, 1);
+#endif
 }
 
 SharedWords::~SharedWords() { munmap(cells_, count_ * sizeof(Cell)); }

@@ -2,6 +2,7 @@
 #define GTEST_PARALLEL_OS_SHARED_WORDS_H_
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,7 +14,7 @@
 namespace gtest_parallel::internal::os {
 
 // Atomic words in memory that several processes map, each on its own cache
-// line.
+// line, and a bell by which any of them can wake the one that dozes.
 class SharedWords {
  public:
   // All zero. `folder` holds the memory where the system has no nameless kind.
@@ -32,9 +33,15 @@ class SharedWords {
     return cells_[index].word;
   }
 
+  // Sleeps until the timeout, a signal or a Ring, which may have come at any
+  // time since the last Doze. Without Linux it returns at once.
+  void Doze(std::chrono::nanoseconds timeout) const;
+  void Ring() const;
+
  private:
   struct alignas(128) Cell {
     std::atomic<uint64_t> word;
+    alignas(64) std::atomic<uint32_t> rung;  // Of the first cell only.
   };
   static_assert(std::atomic<uint64_t>::is_always_lock_free);
 

@@ -15,6 +15,9 @@
 namespace gtest_parallel::internal {
 namespace {
 
+// Well before the socket is full.
+constexpr uint64_t kSendsPerRing = 128;
+
 [[noreturn]] void LoseCoordinator() {
   GiveUp(
       "the socket to the coordinator is gone; has a test closed a descriptor "
@@ -58,9 +61,11 @@ void SocketHost::Send(decltype(Remark::body) body, bool may_wait) {
   if (may_wait) return;
   if (!os::Send(socket_, outbox_)) LoseCoordinator();
   outbox_.clear();
+  if (++sends_ % kSendsPerRing == 0) claims_->Ring();
 }
 
 Order SocketHost::AwaitOrder() {
+  claims_->Ring();
   while (true) {
     const auto payload = orders_.Next();
     if (!payload.ok()) LoseCoordinator();

@@ -46,6 +46,7 @@ class SocketHost final : public Host {
   std::mutex mutex_;  // For what follows.
   Remark remark_;
   std::string outbox_;
+  uint64_t sends_ = 0;
 };
 
 // Says why on stderr, and ends the process as a broken one.

@@ -37,7 +37,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--quick", dest="runners", action="store_const",
         const=[name for name in runners.NAMES if name not in ("ctest", "lit")],
         help="leave out ctest and lit")
-    add("--rounds", type=int, metavar="N", help="runs of each trial (default: 1 to 31, by row)")
+    add("--rounds", type=int, metavar="N", help="runs of each trial (default: 3 to 31, by row)")
     add("--slow-rounds", type=int, default=1, metavar="N",
         help="runs of ctest, lit and other slow trials (default: 1)")
     add("--scale", type=float, default=1, metavar="F",

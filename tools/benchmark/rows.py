@@ -186,7 +186,6 @@ def _sleepers() -> Row:
         # The stock binary would take 43 minutes, so the durations are the shards'.
         (Trial("linked", suite), Trial("shards", suite, durations=True), _start_up(suite)),
         (_near_ideal("linked", 1.10, durations="shards"),),
-        rounds=1,
         workers=256,
         descriptors=1024,
     )
