@@ -15,6 +15,9 @@ namespace {
 constexpr Duration kLeastPatience = std::chrono::milliseconds(1);
 constexpr Duration kMostPatience = std::chrono::milliseconds(32);
 constexpr int kMostVainTriesToShare = 16;
+// Starting a process takes the coordinator's time. The first of many workers
+// must not wait for their leases until the last has been started.
+constexpr int kMostStartsInARow = 4;
 // A slot waits for its worker-down hooks only if they pile up.
 constexpr int kMostHooksPerSlot = 4;
 // Of a repeat that is cut short, so many tests that never began are listed.
@@ -200,6 +203,7 @@ void Run::Dispatch() {
   scheduler_.ReleaseDue(context_.now.active);
   if (cancellation_) AbandonQueue();
   int vain_tries = 0;
+  const size_t most_lives = lives_.size() + kMostStartsInARow;
   // Workers that are waiting come first, so that none is started needlessly.
   for (const bool with_process : {true, false}) {
     for (int worker = 0; worker < plan_.workers; ++worker) {
@@ -209,6 +213,10 @@ void Run::Dispatch() {
                                : !slot.occupant && !slot.retired &&
                                      slot.hooks_running < kMostHooksPerSlot;
       if (!is_free) continue;
+      if (lives_.size() == most_lives) {
+        next_dispatch_ = context_.now.active;
+        return;
+      }
       const bool may_work =
           !cancellation_ &&
           !(slot.occupant && slot.occupant->spent && !plan_.in_process);

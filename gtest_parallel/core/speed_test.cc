@@ -9,10 +9,13 @@
 #include <iostream>
 #include <numeric>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
+#include "gtest_parallel/core/pool.h"
+#include "gtest_parallel/core/run.h"
 #include "gtest_parallel/core/simulation_testing.h"
 
 namespace gtest_parallel::internal {
@@ -162,6 +165,31 @@ TEST(Schedule, ManyWorkersAreKeptBusyToTheEnd) {
   World world(256);
   AddSuites(world, 160, 160, 100ms);
   EXPECT_LE(OverIdeal(world, Simulate(world)), 1.03);
+}
+
+class CountingPool final : public Pool {
+ public:
+  std::string NewUuid() override { return absl::StrCat(starts); }
+  void Start(const StartRequest& /*request*/) override { ++starts; }
+  void Give(ProcessId /*process*/, const Lease& /*lease*/) override {}
+  void Dismiss(ProcessId /*process*/) override {}
+  size_t TakeBack(ProcessId /*process*/, size_t keep) override { return keep; }
+  void Stop(ProcessId /*process*/, Force /*force*/) override {}
+  void Release(ProcessId /*process*/) override {}
+
+  int starts = 0;
+};
+
+TEST(Schedule, WorkersAreHeardWhileOthersAreStillToBeStarted) {
+  World world(64);
+  AddSuites(world, 64, 10, 100ms);
+  CountingPool pool;
+  Reporter reporter;
+  internal::Run run(world.record, world.plan, pool, reporter);
+  EXPECT_EQ(run.Advance({}), 0s);
+  EXPECT_EQ(pool.starts, 4);
+  for (int turn = 1; turn < 16; ++turn) run.Advance({});
+  EXPECT_EQ(pool.starts, 64);
 }
 
 TEST(Schedule, OneSelectedTestStartsOneWorker) {
