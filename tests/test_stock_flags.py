@@ -298,6 +298,7 @@ def test_trouble_outside_a_test_runs_the_stock_tests_with_the_stock_status(
         ["--gtest_fail_if_no_test_linked", PASSING],
         ["--gtest_fail_if_no_test_selected", PASSING],
         ["--gtest_fail_if_no_test_selected", "--gtest_filter=Nothing"],
+        ["--gtest_fail_if_no_test_selected=false", "--gtest_filter=Nothing"],
         ["--gtest_total_shards=3", "--gtest_shard_index=1"],
     ],
     ids=" ".join,

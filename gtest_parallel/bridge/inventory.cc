@@ -91,6 +91,8 @@ bool LetGoogleTestSelect() {
   return agrees;
 }
 
+int OwnGoogleTestMinor() { return kMinorVersion; }
+
 Catalog CatalogOf(const Inventory& inventory) {
   Catalog catalog;
   Binary& binary = catalog.binaries.emplace_back();

@@ -37,6 +37,10 @@ void Renumber(Inventory& inventory, const Matching& matching);
 // to, where that is nothing.
 bool LetGoogleTestSelect();
 
+// 12 for the GoogleTest 1.12 that this program is built with. A version that
+// changed nothing that we depend on counts as the one before.
+int OwnGoogleTestMinor();
+
 // A catalog of one unnamed binary, with the selection that GoogleTest has made.
 Catalog CatalogOf(const Inventory& inventory);
 

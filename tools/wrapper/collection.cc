@@ -6,7 +6,10 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/bridge/inventory.h"
 #include "gtest_parallel/command_line.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/policies.h"
@@ -14,6 +17,7 @@
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/hash.h"
+#include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/protocol/variables.h"
@@ -86,6 +90,8 @@ absl::Status Add(Finding finding, const std::string& name,
   binary.name = name;
   binary.path = command.front();
   binary.rerun_arguments.assign(command.begin() + 1, command.end());
+  if (binary.driver == Driver::kStock)
+    binary.googletest_minor = OwnGoogleTestMinor();
   Program& program = job.programs.emplace_back();
   program.path = binary.path;
   program.identity = os::FileIdentity(binary.path);
@@ -109,6 +115,29 @@ absl::Status Add(Finding finding, const std::string& name,
          job.flags);
   job.catalog.Append(std::move(finding.catalog));
   return absl::OkStatus();
+}
+
+// With no test to run, no binary is started that could obey the flag.
+void FailIfNoTestIsSelected(Job& job) {
+  const auto variable = job.variables.find("GTEST_FAIL_IF_NO_TEST_SELECTED");
+  bool is_on = variable != job.variables.end() && variable->second != "0";
+  const Binary& first = job.catalog.binaries.front();
+  for (const std::string& argument : first.rerun_arguments) {
+    if (GoogleTestFlagName(argument) != "fail_if_no_test_selected") continue;
+    is_on = !absl::StrContains(argument, "=0") &&
+            !absl::StrContains(absl::AsciiStrToLower(argument), "=f");
+  }
+  const bool any = std::any_of(
+      job.catalog.tests.begin(), job.catalog.tests.end(),
+      [](const Test& test) { return test.selection == Selection::kSelected; });
+  if (!is_on || any) return;
+  RunError& error = job.errors.emplace_back();
+  error.kind = RunError::Kind::kFailure;
+  error.binary = first.name;
+  error.phase = PhaseName(Phase::kCollection);
+  error.message =
+      "there is no test to run, which --gtest_fail_if_no_test_selected makes a "
+      "failure";
 }
 
 }  // namespace
@@ -163,6 +192,7 @@ absl::Status CollectTargets(const std::vector<Target>& targets,
         !added.ok())
       return added;
   }
+  FailIfNoTestIsSelected(job);
   return absl::OkStatus();
 }
 
