@@ -3,8 +3,13 @@
 # newest GoogleTest share this build, to spare CI two more.
 set -euo pipefail
 
-fixtures=(fixture_scripted fixture_scripted_hooks fixture_features fixture_macros)
-tests=(tests/test_{crashes,death_and_mocks,hooks,output_capture,reruns,subtests,timeouts}.py)
+left_out=(
+  # These need builds of their own.
+  --ignore=tests/test_{bazel,benchmark,examples,packaging,real_suites,sanitizers}.py
+  # The sanitizers do not work under a debugger, under libfaketime, or when short of
+  # memory, descriptors or processes.
+  --ignore=tests/test_{debugger,hostile_machine,limits}.py
+)
 
 googletest=$SCRATCH/googletest
 .ci/conda.sh "$googletest" gtest=1.18
@@ -21,11 +26,12 @@ tools/configure.sh -DCMAKE_CXX_COMPILER=clang++ -DGTEST_PARALLEL_WERROR=ON \
   -DCMAKE_EXE_LINKER_FLAGS="$SCRATCH/options.o -L$googletest/lib -Wl,-rpath,$googletest/lib" \
   -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
 cmake --build "$BUILD_DIR" --parallel "$JOBS" \
-  --target unit_tests gtest_parallel_run "${fixtures[@]}"
+  --target unit_tests gtest_parallel_run gtest_parallel_merge plain_fixtures
 
 status=0
 ctest --test-dir "$BUILD_DIR" --parallel "$JOBS" --output-on-failure --no-tests=error || status=1
-/usr/bin/python3 -m pytest --quiet --numprocesses "$JOBS" -k 'not posix' "${tests[@]}" || status=1
+/usr/bin/python3 -m pytest --quiet --numprocesses "$JOBS" -k 'not posix' "${left_out[@]}" ||
+  status=1
 for report in "$reports"/*; do
   [[ -e $report ]] || continue
   cat "$report"

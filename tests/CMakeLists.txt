@@ -35,6 +35,9 @@ function(link_fixture name way)
   add_dependencies(fixture_${name} ${target})
 endfunction()
 
+# All that have no instrumentation of their own.
+add_custom_target(plain_fixtures)
+
 file(GLOB sources CONFIGURE_DEPENDS fixtures/*.cc)
 foreach(source ${sources})
   get_filename_component(name "${source}" NAME_WE)
@@ -42,6 +45,7 @@ foreach(source ${sources})
   foreach(way ${all_ways})
     link_fixture(${name} ${way} ${name}_objects)
   endforeach()
+  add_dependencies(plain_fixtures fixture_${name})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS fixtures/own_main/*.cc)
@@ -54,6 +58,7 @@ foreach(source ${sources})
   compile_fixture(${name}_stock "${source}")
   target_compile_definitions(${name}_stock_objects PRIVATE STOCK_MAIN)
   link_fixture(${name} stock ${name}_stock_objects OWN_MAIN)
+  add_dependencies(plain_fixtures fixture_${name})
 endforeach()
 
 # The first word of the file's name says how it is instrumented.
