@@ -1,3 +1,6 @@
+# Failures name their files as the README shows them.
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 foreach(source ${sources})
   get_filename_component(name "${source}" NAME_WE)
