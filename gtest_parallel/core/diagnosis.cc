@@ -172,16 +172,33 @@ class Inquiry {
                      ". Look there for state that is left behind")};
   }
 
-  // The tests that ran while the failed attempt did, the longest overlap first.
+  // A stock binary's attempts are timed by when we heard of them, so on a busy
+  // machine two that overlapped can seem not to have.
+  bool MayHaveMetUnseen(const Attempt& other) const {
+    const ProcessRecord& ours = record_.processes[attempt_.process];
+    const ProcessRecord& theirs = record_.processes[other.process];
+    const auto is_stock = [&](const ProcessRecord& process) {
+      return record_.catalog.binaries[process.binary].driver == Driver::kStock;
+    };
+    return other.process != attempt_.process &&
+           (is_stock(ours) || is_stock(theirs)) &&
+           std::max(ours.start, theirs.start) < std::min(ours.end, theirs.end);
+  }
+
+  // The tests that ran while the failed attempt did, the longest overlap first,
+  // and then the nearest of those that may have.
   std::vector<TestId> Neighbours() const {
-    std::map<TestId, Duration> overlaps;
+    std::map<TestId, Duration> overlaps;  // Below zero, a gap.
     for (const TestResult& other : record_.results) {
       for (const Attempt& attempt : other.attempts) {
         const Duration overlap = std::min(attempt.start + attempt.elapsed,
                                           attempt_.start + attempt_.elapsed) -
                                  std::max(attempt.start, attempt_.start);
-        if (other.test != test_ && overlap > Duration())
-          overlaps[other.test] += overlap;
+        if (other.test == test_ ||
+            (overlap <= Duration() && !MayHaveMetUnseen(attempt)))
+          continue;
+        Duration& longest = overlaps.emplace(other.test, overlap).first->second;
+        longest = std::max(longest, overlap);
       }
     }
     std::vector<TestId> tests;

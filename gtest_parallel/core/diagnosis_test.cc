@@ -130,6 +130,19 @@ TEST(Diagnosis, NamesTheNeighbourThatClashesEvenNowAndThen) {
   EXPECT_THAT(found.explanation, HasSubstr("--parallel_serial=A.T3"));
 }
 
+TEST(Diagnosis, TriesANeighbourThatSeemsToHaveMissedOnlyInAStockBinary) {
+  RunRecord record = RunEndingInFailure(1, 2);
+  record.results.front().attempts.front().elapsed = {};
+  const IsBad clashes = [](const Trial& trial) { return trial.beside == 0U; };
+  EXPECT_EQ(Diagnose(record, clashes).kind, Kind::kInconclusive);
+
+  record.catalog.binaries.front().driver = Driver::kStock;
+  EXPECT_THAT(Diagnose(record, clashes).culprits, ElementsAre("A.T0"));
+
+  record.processes.front().end = record.processes.back().start;
+  EXPECT_EQ(Diagnose(record, clashes).kind, Kind::kInconclusive);
+}
+
 TEST(Diagnosis, IsInconclusiveIfTheFailureNeverReturns) {
   EXPECT_EQ(
       Diagnose(RunEndingInFailure(7, 2), [](const Trial&) { return false; })
