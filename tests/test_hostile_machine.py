@@ -31,16 +31,22 @@ def in_shell(run: Runner, script: str, *flags: Argument) -> Result:
     return under(run, ["bash", "-c", script, "bash"], *flags)
 
 
-def assert_ran_with_fewer_workers(result: Result, run: Runner) -> None:
-    assert result.last_line == "PASSED: 32 selected = 32 passed", result
-    assert result.status == 0
-    assert "fewer workers" in result.stdout
+def assert_runs_with_fewer_workers(run: Runner, limit: str) -> None:
+    """The tests are held, or the first workers might finish them before the limit is reached."""
+    (run.folder / "hold").touch()
+    console = run.folder / "console"
+    with console.open("w") as stdout:
+        running = run.start_command(
+            ["prlimit", limit, *run.command("machine"), WORK, "--parallel_jobs=32"], stdout=stdout)
+    journal.until(lambda: "fewer workers" in console.read_text(), "the warning")
+    (run.folder / "go").touch()
+    assert running.wait().status == 0, console.read_text()
+    assert console.read_text().endswith("\nPASSED: 32 selected = 32 passed\n")
     assert len(journal.started(run.folder)) == 32
 
 
 def test_short_of_descriptors_it_runs_with_fewer_workers_and_says_so(run: Runner) -> None:
-    result = under(run, ["prlimit", "--nofile=30"], WORK, "--parallel_jobs=32")
-    assert_ran_with_fewer_workers(result, run)
+    assert_runs_with_fewer_workers(run, "--nofile=30")
 
 
 @pytest.mark.parametrize("limit", range(4, 24))
@@ -61,8 +67,7 @@ def test_no_descriptor_limit_blames_a_test_or_hides_one(run: Runner, limit: int)
 def test_short_of_processes_it_runs_with_fewer_workers_and_says_so(
     user: UnprivilegedRunner,
 ) -> None:
-    result = under(user, ["prlimit", "--nproc=5"], WORK, "--parallel_jobs=16")
-    assert_ran_with_fewer_workers(result, user)
+    assert_runs_with_fewer_workers(user, "--nproc=5")
 
 
 def test_with_no_process_to_be_had_the_run_is_refused_with_the_reason(
