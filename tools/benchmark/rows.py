@@ -61,7 +61,7 @@ def _start_up(workload: Workload, note: str = "start-up") -> Trial:
 
 def _for_ideal(workload: Workload) -> tuple[Trial, ...]:
     """No workload whose target is the ideal has an Environment that takes time."""
-    return Trial("stock", workload, slow=True, durations=True), _start_up(workload)
+    return Trial("stock", workload, durations=True), _start_up(workload)
 
 
 def _near_ideal(trial: str, factor: float, durations: str = "stock") -> Target:
