@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -146,6 +147,9 @@ absl::StatusOr<Listener> ListenOnLoopback() {
 }
 
 Descriptor Accept(const Listener& listener) {
+  // Linux builds a whole socket before accept() finds that nobody has called.
+  pollfd call = {listener.socket.get(), POLLIN, 0};
+  if (poll(&call, 1, 0) == 0) return {};
   return Own(accept(listener.socket.get(), nullptr, nullptr));
 }
 
