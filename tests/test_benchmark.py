@@ -24,6 +24,15 @@ def benchmark(*arguments: Argument) -> "subprocess.CompletedProcess[str]":
     )
 
 
+def benchmark_of_script(folder: Path, script: str) -> "subprocess.CompletedProcess[str]":
+    """Of 25 empty tests, with the script as lit 99. The results go to raw.json in the folder."""
+    lit = folder / "lit"
+    lit.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo lit 99\n{script}\n')
+    lit.chmod(0o755)
+    choice: list[Argument] = ["--rows", "empty", "--runners", "lit", "--lit", lit]
+    return benchmark(*SMALL, *choice, "--save", folder / "raw.json")
+
+
 def line_with(table: str, text: str) -> list[str]:
     """The columns after the one that holds `text`."""
     (line,) = (line for line in table.splitlines() if f"| {text} |" in line)
@@ -71,13 +80,17 @@ def test_every_row_runs_with_every_runner_and_prints_again_from_its_file(tmp_pat
 def test_a_run_that_did_not_pass_each_test_once_gets_no_figures(
     tmp_path: Path, script: str, error: str
 ) -> None:
-    lit = tmp_path / "lit"
-    lit.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo lit 99\n{script}\n')
-    lit.chmod(0o755)
-    choice: list[Argument] = ["--rows", "empty", "--runners", "lit", "--lit", lit]
-    run = benchmark(*SMALL, *choice, "--save", tmp_path / "raw.json")
+    run = benchmark_of_script(tmp_path, script)
     assert run.returncode == 1, run.stderr
     assert line_with(run.stdout, "lit 99") == ["", f"**failed**: {error}", "", "", "", ""]
+
+
+def test_a_helper_that_outlasts_the_runner_is_counted(tmp_path: Path) -> None:
+    helper = f"sleep 0.2; {sys.executable} -c 'b\"x\" * 200_000_000'"
+    run = benchmark_of_script(tmp_path, f"./suite_test; echo '  Passed: 25'; ({helper}) &")
+    assert run.returncode == 0, run.stderr
+    (only,) = json.loads((tmp_path / "raw.json").read_text())["cells"]
+    assert only["samples"][0]["peak"] > 200_000_000
 
 
 @pytest.mark.parametrize(

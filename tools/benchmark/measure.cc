@@ -115,7 +115,8 @@ void Measure(char** command, int shards, int watch_ms) {
   const std::chrono::duration<double> wall =
       std::chrono::steady_clock::now() - start;
 
-  while (waitpid(-1, nullptr, WNOHANG) > 0) {
+  // A helper may outlast the command, as the parent of lit's workers does.
+  while (wait(nullptr) > 0) {
   }
   rusage usage = {};
   Require(getrusage(RUSAGE_CHILDREN, &usage) == 0, "getrusage");
