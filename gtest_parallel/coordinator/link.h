@@ -48,8 +48,8 @@ class Link {
   virtual void AddDescriptors(std::vector<int>& descriptors) const = 0;
   // How soon it needs Read and CheckEnd, though none of them is ready.
   virtual Duration Patience() const { return kNever; }
-  // Whether it may go unread for a moment: its process rings if it waits.
-  virtual bool RingsWhenItWaits() const { return false; }
+  // Whether a moment's delay in reading it would keep no process waiting.
+  virtual bool MayGoUnread() const { return false; }
   // Passes on some of what has arrived. False if nothing had.
   virtual bool Read() = 0;
 

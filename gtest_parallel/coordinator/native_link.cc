@@ -66,8 +66,9 @@ class NativeLink final : public Link {
     return outbox_.empty() ? kNever : std::chrono::milliseconds(1);
   }
 
-  bool RingsWhenItWaits() const override {
-    // The others are about to exit, which rings no bell.
+  bool MayGoUnread() const override {
+    // A lasting worker rings if it waits. The others are about to exit, which
+    // rings no bell.
     return setup().request.stage == Stage::kWorker &&
            binary().driver == Driver::kLasting && !dismissed_ && listening_ &&
            outbox_.empty();

@@ -12,6 +12,8 @@ using std::chrono::milliseconds;
 // How often the output is looked at, and the console brought up to date.
 constexpr Duration kTick = milliseconds(200);
 constexpr Duration kTickWhenEchoing = milliseconds(20);
+// A console that has just been written gathers its next lines for this long.
+constexpr Duration kBetweenFlushes = milliseconds(20);
 // So that no worker of quick tests keeps the others waiting.
 constexpr int kMostReadsInARow = 4;
 // To wake for each event would take a core from a worker each time. So while
@@ -26,6 +28,7 @@ void ProcessPool::Drive(Run& run, Reporter& reporter) {
   Obey({});
   const Duration tick = options_.echo ? kTickWhenEchoing : kTick;
   Duration next_tick = clock_.Now().wall + tick;
+  Duration next_flush{};
   for (Duration due = run.Advance(clock_.Now()); !run.IsOver();
        due = run.Advance(clock_.Now())) {
     if (!failed_starts_.empty()) {
@@ -34,10 +37,16 @@ void ProcessPool::Drive(Run& run, Reporter& reporter) {
                  clock_.Now());
       continue;
     }
-    reporter.Flush(clock_.Now().wall);
+    Duration wake = next_tick;
+    if (const Duration now = clock_.Now().wall; now < next_flush) {
+      wake = std::min(wake, next_flush);
+    } else {
+      reporter.Flush(now);
+      next_flush = now + kBetweenFlushes;
+    }
     const auto time_left = [&] {
       const Instant now = clock_.Now();
-      return std::min(due - now.active, next_tick - now.wall);
+      return std::min(due - now.active, wake - now.wall);
     };
     if (MayDoze()) claims_->Doze(std::clamp(time_left(), {}, kDoze));
     Await(time_left());
@@ -51,11 +60,10 @@ void ProcessPool::Drive(Run& run, Reporter& reporter) {
 
 bool ProcessPool::MayDoze() const {
   return has_caught_up_ && !tenancies_.empty() &&
-         std::all_of(tenancies_.begin(), tenancies_.end(),
-                     [](const auto& entry) {
-                       return entry.second.link &&
-                              entry.second.link->RingsWhenItWaits();
-                     });
+         std::all_of(
+             tenancies_.begin(), tenancies_.end(), [](const auto& entry) {
+               return entry.second.link && entry.second.link->MayGoUnread();
+             });
 }
 
 void ProcessPool::Await(Duration timeout) {

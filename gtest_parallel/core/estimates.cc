@@ -8,6 +8,8 @@ namespace {
 
 constexpr Duration kUnknown = std::chrono::milliseconds(1);
 constexpr Duration kLeast = std::chrono::microseconds(1);
+// A stock binary counts whole milliseconds, so its 0 may be most of one.
+constexpr Duration kLeastOfStock = std::chrono::microseconds(500);
 // Keeps the sum over a million tests from overflowing, whatever a history says.
 constexpr Duration kMost = std::chrono::hours(1);
 
@@ -27,10 +29,10 @@ Estimates::Estimates(const Catalog& catalog, const Hints& hints)
 }
 
 Duration Estimates::Weight(TestId test) const {
-  return hints_.durations.empty()
-             ? kUnknown
-             : std::clamp(hints_.durations[test].value_or(kUnknown), kLeast,
-                          kMost);
+  if (hints_.durations.empty()) return kUnknown;
+  const bool is_stock = catalog_.BinaryOf(test).driver == Driver::kStock;
+  return std::clamp(hints_.durations[test].value_or(kUnknown),
+                    is_stock ? kLeastOfStock : kLeast, kMost);
 }
 
 Duration Estimates::Pace::Scale(Duration other_weight) const {

@@ -10,6 +10,9 @@ namespace {
 constexpr size_t kMostTestsPerBatch = 4 * kMostTestsPerUnit;
 // Linux takes 128 KiB in one argument.
 constexpr size_t kMostFilterBytes = 100000;
+// A batch's tests last this many start-ups, unless that is more than one
+// worker's part of what is left.
+constexpr int kStartUpsPerBatch = 16;
 
 size_t TestsThatFitAnArgument(const Backlog::Lane& lane,
                               const Catalog& catalog) {
@@ -39,8 +42,9 @@ Duration BatchWeight(BinaryId binary, const Backlog::Lane& lane,
   const Duration start_up_weight =
       FromSeconds(ToSeconds(lane.weight) *
                   std::min(1.0, ToSeconds(*start_up) / lane_seconds));
-  const Duration weight =
-      std::max(share, std::min(lane.weight / workers, 4 * start_up_weight));
+  const Duration weight = std::max(
+      share,
+      std::min(lane.weight / workers, kStartUpsPerBatch * start_up_weight));
   // It leaves behind no scrap that would be mostly start-up.
   const bool takes_all = start_up_weight >= lane.weight ||
                          lane.weight - weight <= start_up_weight / 2;

@@ -273,7 +273,8 @@ void SimulatedProcess::FinishTest() {
   body.outcome = OutcomeOf(deed_.act);
   const TestFinished finished{body.test, *body.outcome};
   if (driver() != Driver::kStock) return Say(finished);
-  Say(TestLeft{body.test});
+  Say(TestLeft{body.test, std::chrono::floor<std::chrono::milliseconds>(
+                              body.end - body.start)});
   if (finished.outcome == Outcome::kPassed) return Post(finished, {});
   unresolved_.push_back(finished);
 }

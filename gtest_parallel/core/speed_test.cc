@@ -252,6 +252,16 @@ TEST(Batches, HistoryStartsALongTestFirst) {
   EXPECT_LE(OverIdeal(world), 1.05);
 }
 
+TEST(Batches, TestsRememberedAsNoTimeAreStillShared) {
+  World world(2, Driver::kStock);
+  AddSuites(world, 2, 10, 10ms);
+  AddSuites(world, 40, 100, 900us);
+  Remember(world);
+  for (auto& duration : world.plan.hints.durations)
+    duration = std::chrono::floor<std::chrono::milliseconds>(duration.value());
+  EXPECT_LE(OverIdeal(world), 1.15);
+}
+
 // Prints the core's share of the processor time, which includes the calls that
 // it makes on the simulated pool. Build it optimised, and run it by itself.
 TEST(Scale, DISABLED_AThousandWorkersRunAMillionTests) {

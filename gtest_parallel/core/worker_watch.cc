@@ -1,6 +1,7 @@
 #include "gtest_parallel/core/worker_watch.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 #include <variant>
 
@@ -10,6 +11,12 @@
 
 namespace gtest_parallel::internal {
 namespace {
+
+// Tests that are heard of together are laid end to end, which may reach this
+// far into the future.
+constexpr Duration kMostLead = std::chrono::milliseconds(10);
+// The most that a time in whole milliseconds leaves out.
+constexpr Duration kRoundedOff = std::chrono::microseconds(999);
 
 bool IsSuitePhase(Phase phase) {
   return phase == Phase::kSuiteSetUp || phase == Phase::kSuiteTearDown;
@@ -341,7 +348,15 @@ void WorkerWatch::On(TestFinished& event) {
 
 void WorkerWatch::On(TestLeft& event) {
   if (!MayLeave(event.test)) return;
+  // An end is never moved back: that could put it before a timeout's signal.
+  Attempt& attempt = flight_.attempt;
+  if (event.elapsed) {
+    at_ = std::max(at_, std::min(attempt.start + *event.elapsed,
+                                 context_.now.wall + kMostLead));
+  }
   Land();
+  if (event.elapsed)
+    attempt.elapsed = std::min(attempt.elapsed, *event.elapsed + kRoundedOff);
   unresolved_[event.test] = std::exchange(flight_, {});
 }
 

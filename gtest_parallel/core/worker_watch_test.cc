@@ -44,6 +44,14 @@ class OneWorker : private Pool, private Reporter {
     Say(internal::TestStarted{test});
     Say(TestFinished{test}, std::move(output));
   }
+  // As a stock binary does, whose own clock says `elapsed`.
+  void PassAfter(TestId test, Duration wait,
+                 std::chrono::milliseconds elapsed) {
+    Say(internal::TestStarted{test});
+    Wait(wait);
+    Say(TestLeft{test, elapsed});
+    Say(TestFinished{test});
+  }
   void Wait(Duration time) {
     now += time;
     run.Advance({now, now});
@@ -99,6 +107,39 @@ TEST(WorkerWatch, OutputGoesToWhatWasRunningAsItWasPrinted) {
   EXPECT_THAT(worker.printed, ElementsAre("set-up", "listener"));
   EXPECT_EQ(AttemptAt(record, 0).output, "first");
   EXPECT_EQ(AttemptAt(record, 1).output, "stack");
+}
+
+TEST(WorkerWatch, TestsHeardOfTogetherKeepTheirOwnTimesAndDoNotOverlap) {
+  OneWorker worker;
+  worker.PassAfter(0, 0ms, 3ms);
+  worker.PassAfter(1, 0ms, 2ms);
+  const RunRecord& record = worker.Leave();
+  EXPECT_EQ(AttemptAt(record, 0).elapsed, 3ms);
+  EXPECT_EQ(AttemptAt(record, 1).start, 3ms);
+  EXPECT_EQ(AttemptAt(record, 1).elapsed, 2ms);
+}
+
+TEST(WorkerWatch, AnEndThatIsHeardLateDoesNotLengthenItsTest) {
+  OneWorker worker;
+  worker.PassAfter(0, 1300us, 1ms);
+  worker.PassAfter(1, 2s, 1ms);
+  const RunRecord& record = worker.Leave();
+  EXPECT_EQ(AttemptAt(record, 0).elapsed, 1300us);
+  EXPECT_EQ(AttemptAt(record, 1).elapsed, 1999us);
+}
+
+TEST(WorkerWatch, ABinarysClockThatJumpsAheadIsNotFollowed) {
+  OneWorker worker;
+  worker.PassAfter(0, 1s, 3600s);
+  worker.Pass(1);
+  EXPECT_EQ(AttemptAt(worker.Leave(), 0).elapsed, 1010ms);
+}
+
+TEST(WorkerWatch, ABinarysClockDoesNotExcuseATimeout) {
+  OneWorker worker;
+  worker.PassAfter(0, 10s, 1ms);
+  const RunRecord& record = worker.End({"SIGKILL", std::nullopt});
+  EXPECT_EQ(AttemptAt(record, 0).outcome, Outcome::kTimedOut);
 }
 
 TEST(WorkerWatch, ASkipInASuitesSetUpIsPrinted) {

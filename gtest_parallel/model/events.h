@@ -4,8 +4,10 @@
 #ifndef GTEST_PARALLEL_MODEL_EVENTS_H_
 #define GTEST_PARALLEL_MODEL_EVENTS_H_
 
+#include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -91,6 +93,9 @@ struct HookReturned {
 // started.
 struct TestLeft {
   TestId test = 0;
+  // By the binary's own clock, rounded down. Its events have no time of their
+  // own, and may be heard late.
+  std::optional<std::chrono::milliseconds> elapsed = std::nullopt;
 };
 
 struct TestTranscribed {

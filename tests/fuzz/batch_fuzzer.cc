@@ -39,7 +39,8 @@ std::vector<StreamEvent> Events(absl::string_view stream, size_t piece) {
 
 bool AreAlike(const StreamEvent& a, const StreamEvent& b) {
   return a.kind == b.kind && a.name == b.name && a.passed == b.passed &&
-         a.file == b.file && a.line == b.line && a.message == b.message;
+         a.elapsed == b.elapsed && a.file == b.file && a.line == b.line &&
+         a.message == b.message;
 }
 
 LogReader LogOf(absl::string_view output) {

@@ -12,6 +12,9 @@
 namespace gtest_parallel::internal {
 namespace {
 
+// With fewer to come, a batch may end at any moment and leave its core idle.
+constexpr size_t kFewestTestsToLag = 16;
+
 absl::Status Unexpected(absl::string_view what) {
   return absl::DataLossError(
       absl::StrCat("word that ", PrintableLine(Abridge(what, kKiB))));
@@ -53,7 +56,7 @@ absl::Status Interpreter::Take(const StreamEvent& event) {
       TakePart(event);
       break;
     case Kind::kTestEnd:
-      return EndTest(event.passed);
+      return EndTest(event);
     case Kind::kSuiteEnd:
       suite_.reset();
       Hear(PhaseEntered{unstarted_.empty() ? Phase::kEnvironmentTearDown
@@ -68,6 +71,10 @@ absl::Status Interpreter::Take(const StreamEvent& event) {
       break;
   }
   return absl::OkStatus();
+}
+
+bool Interpreter::MayLag() const {
+  return is_printed_ && unstarted_.size() >= kFewestTestsToLag;
 }
 
 absl::Status Interpreter::StartSuite(const std::string& name) {
@@ -122,11 +129,11 @@ void Interpreter::TakePart(const StreamEvent& event) {
   }
 }
 
-absl::Status Interpreter::EndTest(bool passed) {
+absl::Status Interpreter::EndTest(const StreamEvent& event) {
   if (!flight_ || !suite_)
     return Unexpected("a test has ended that never started");
-  flight_->passed = passed;
-  Hear(TestLeft{flight_->test});
+  flight_->passed = event.passed;
+  Hear(TestLeft{flight_->test, event.elapsed});
   if (unstarted_in_suite_[*suite_] == 0)
     Hear(PhaseEntered{Phase::kSuiteTearDown, *suite_});
   return absl::OkStatus();
@@ -143,6 +150,7 @@ void Interpreter::CloseFlight() {
   const bool looks_skipped = rest && flight.printed_only_skips;
   if (!rest && !is_decided)
     rest = printout_.TakeUpToResult(name, Outcome::kFailed);
+  is_printed_ = rest.has_value();
   flight.transcript.AddOutput(rest ? *rest : printout_.TakeRest());
   Attempt said;
   flight.transcript.MoveInto(said);

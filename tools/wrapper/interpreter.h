@@ -45,6 +45,10 @@ class Interpreter {
 
   bool has_ended() const { return passed_.has_value(); }
 
+  // Whether it may be given the next events a moment late. Without the
+  // printer's lines, only the time of hearing says whose output is whose.
+  bool MayLag() const;
+
   // After the last event. Returns the status as the core must see it, and what
   // the process printed last.
   std::pair<ExitStatus, Excerpt> Conclude(ExitStatus status);
@@ -66,7 +70,7 @@ class Interpreter {
   absl::Status StartSuite(const std::string& name);
   absl::Status StartTest(const std::string& name);
   void TakePart(const StreamEvent& event);
-  absl::Status EndTest(bool passed);
+  absl::Status EndTest(const StreamEvent& event);
   void EndIteration(bool passed);
   void EndProgram(bool passed);
 
@@ -88,7 +92,8 @@ class Interpreter {
   std::optional<Flight> flight_;
   std::vector<Undecided> undecided_;
   std::vector<Part>
-      unprinted_parts_;  // Outside tests, and not known to be failures.
+      unprinted_parts_;      // Outside tests, and not known to be failures.
+  bool is_printed_ = false;  // The last test had its result line.
   bool environments_told_ = false;
   bool saw_skip_ = false;
   bool saw_failure_ = false;

@@ -1,3 +1,4 @@
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,18 @@ TEST(Stream, TakesANameToTheEndOfItsLineAndUnescapesAMessageOnce) {
   EXPECT_EQ(part.file, "a&b");
   EXPECT_EQ(part.line, -1);
   EXPECT_EQ(part.message, "x\n%0A");
+}
+
+TEST(Stream, HasATestsTimeUnlessItsClockWentBack) {
+  StreamReader reader;
+  reader.Inbox() +=
+      "event=TestEnd&passed=1&elapsed_time=12ms\n"
+      "event=TestEnd&passed=1&elapsed_time=-12ms\n";
+  EXPECT_EQ(reader.Next().value().value().elapsed,
+            std::chrono::milliseconds(12));
+  const StreamEvent backwards = reader.Next().value().value();
+  EXPECT_TRUE(backwards.passed);
+  EXPECT_FALSE(backwards.elapsed);
 }
 
 TEST(Stream, RefusesWhatIsNoEventAndALineWithoutEnd) {

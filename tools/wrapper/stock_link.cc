@@ -51,6 +51,10 @@ class StockLink final : public BatchLink {
     return drain_until_ ? std::chrono::milliseconds(1) : BatchLink::Patience();
   }
 
+  bool MayGoUnread() const override {
+    return stream_.is_open() && !drain_until_ && interpreter_->MayLag();
+  }
+
  private:
   absl::Status Prepare(const Lease& lease, os::Command& command) override {
     std::string selection = "--gtest_filter=" + FilterFor(lease);
@@ -111,15 +115,26 @@ class StockLink final : public BatchLink {
     return report.ok() ? std::optional(*std::move(report)) : std::nullopt;
   }
 
+  // Later callers can wait in the listener's queue until the stream is quiet.
   bool ReadFromProcess() override {
-    // Each threadsafe death test's child connects too, and aborts if it cannot.
+    return ReadStream() || (AnswerCallers() && ReadStream());
+  }
+
+  // Whether the first has called, whose connection is the stream. Each
+  // threadsafe death test's child connects too, and aborts if it cannot.
+  bool AnswerCallers() {
+    bool is_first = false;
     while (true) {
       os::Descriptor caller = os::Accept(listener_);
-      if (!caller.is_open()) break;
+      if (!caller.is_open()) return is_first;
       if (!streams_place_.is_open()) continue;
       streams_place_.Close();
       stream_ = std::move(caller);
+      is_first = true;
     }
+  }
+
+  bool ReadStream() {
     if (!stream_.is_open()) return false;
     const os::Received received =
         os::Receive(stream_, os::Wait::kNo, events_.Inbox());

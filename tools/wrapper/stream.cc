@@ -37,6 +37,15 @@ bool ParsePart(absl::string_view fields, StreamEvent& event) {
   return absl::SimpleAtoi(values[1], &event.line);
 }
 
+// Older versions time by the calendar, and so may send a negative number.
+std::optional<std::chrono::milliseconds> ParseElapsed(absl::string_view field) {
+  uint32_t count = 0;
+  if (!absl::ConsumePrefix(&field, "&elapsed_time=") ||
+      !absl::ConsumeSuffix(&field, "ms") || !absl::SimpleAtoi(field, &count))
+    return std::nullopt;
+  return std::chrono::milliseconds(count);
+}
+
 std::optional<StreamEvent> Parse(absl::string_view line) {
   static constexpr std::array<std::pair<absl::string_view, Kind>, 8> kStarts = {
       {{"TestStart&name=", Kind::kTestStart},
@@ -58,8 +67,10 @@ std::optional<StreamEvent> Parse(absl::string_view line) {
     if (kind == Kind::kPart && !ParsePart(line, event)) return std::nullopt;
     // Names are not escaped, and so take up the rest of the line.
     if (absl::EndsWith(start, "name=")) event.name = std::string(line);
-    if (absl::EndsWith(start, "passed="))
+    if (absl::EndsWith(start, "passed=")) {
       event.passed = absl::StartsWith(line, "1");
+      event.elapsed = ParseElapsed(absl::ClippedSubstr(line, 1));
+    }
     break;
   }
   return event;

@@ -3,6 +3,7 @@
 #ifndef GTEST_PARALLEL_TOOLS_WRAPPER_STREAM_H_
 #define GTEST_PARALLEL_TOOLS_WRAPPER_STREAM_H_
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,6 +29,7 @@ struct StreamEvent {
   Kind kind = Kind::kOther;
   std::string name;     // Of what starts.
   bool passed = false;  // Of what ends. False for a skipped test too.
+  std::optional<std::chrono::milliseconds> elapsed;  // Of what ends.
   // Of a part.
   std::string file;
   int line = -1;
