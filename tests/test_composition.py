@@ -60,6 +60,19 @@ def test_fail_fast_waits_for_a_failures_reruns(run: Runner) -> None:
     assert result.last_line == "PASSED: 4 selected = 3 passed + 1 flaky"
 
 
+@pytest.mark.parametrize("place", ["@set_up A", "A.T0", "@tear_down A"])
+def test_what_fail_fast_leaves_is_cancelled_wherever_the_failure_was(
+    run: Runner, place: str
+) -> None:
+    script = {**passing("A", 1), place: "fail", **passing("B", 3)}
+    result = play(run, script, "--parallel_jobs=1", "--gtest_fail_fast")
+    assert result.status == 1
+    # A lasting worker learns that A is over only by getting the next test.
+    assert [result.verdicts[name] for name in ("B.T1", "B.T2")] == ["cancelled"] * 2
+    assert result.verdicts["B.T0"] == ("passed" if "B.T0" in ran(run) else "cancelled")
+    assert visits(run, "@environment_down")
+
+
 def test_timeouts_draw_on_no_restart_budget(run: Runner) -> None:
     script = {**passing("Hangs", 6, "hang"), **passing("B", 2)}
     result = play(run, script, "--parallel_jobs=3", "--parallel_max_restarts=0",

@@ -100,10 +100,14 @@ class Audit {
               record_.catalog.BinaryOf(body->test).driver != Driver::kLasting,
           "a lasting worker started it while being stopped", result.test);
     }
-    bodies.erase(
-        std::remove_if(bodies.begin(), bodies.end(),
-                       [](const Body* body) { return body->unheeded; }),
-        bodies.end());
+    // What fail-fast passed over is cancelled, and is no attempt.
+    const bool has_no_attempt = result.attempts.empty();
+    bodies.erase(std::remove_if(bodies.begin(), bodies.end(),
+                                [&](const Body* body) {
+                                  return body->unheeded ||
+                                         (body->passed_over && has_no_attempt);
+                                }),
+                 bodies.end());
     Expect(bodies.size() == result.attempts.size(),
            "its attempts are not the runs of its body", result.test);
     if (bodies.size() != result.attempts.size()) return;
@@ -136,7 +140,7 @@ class Audit {
       case Outcome::kCancelled:
         return MayBeCancelled() && (!body.outcome || body.end >= life.stopped);
       default:
-        return body.outcome == outcome;
+        return body.outcome == outcome && !body.passed_over;
     }
   }
 

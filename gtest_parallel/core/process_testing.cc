@@ -173,6 +173,10 @@ void SimulatedProcess::NoteTrouble() {
       std::min(life().trouble_known, std::max(last_delivery_, machine_.now));
 }
 
+void SimulatedProcess::NoteSuiteOutcome(Outcome outcome) {
+  if (lease_.fail_fast && outcome == Outcome::kFailed) halted_ = true;
+}
+
 void SimulatedProcess::End(ExitStatus status) {
   dead_ = true;
   if (body_) machine_.story.bodies[*body_].end = machine_.now;
@@ -206,8 +210,9 @@ void SimulatedProcess::Perform(Phase phase, uint32_t owner) {
             : NextDeed(script->second, machine_.runs_of_phase[script->first]);
     Sleep(deed_.takes);
   });
-  Then([this] {
+  Then([this, phase] {
     phase_outcome_ = OutcomeOf(deed_.act);
+    if (IsSuitePhase(phase)) NoteSuiteOutcome(phase_outcome_);
     if (phase_outcome_ != Outcome::kPassed)
       Say(PartRecorded{PartOf(phase_outcome_)});
     if (deed_.act == Act::kFail || deed_.act >= Act::kHang) NoteTrouble();
@@ -218,9 +223,7 @@ void SimulatedProcess::Perform(Phase phase, uint32_t owner) {
 void SimulatedProcess::Enter(Phase phase, SuiteId suite) {
   Then([this, phase, suite] { Say(PhaseEntered{phase, suite}); });
   if (phase == Phase::kBetweenTests) return;
-  const bool of_suite =
-      phase == Phase::kSuiteSetUp || phase == Phase::kSuiteTearDown;
-  Perform(phase, of_suite ? suite : request_.binary);
+  Perform(phase, IsSuitePhase(phase) ? suite : request_.binary);
 }
 
 void SimulatedProcess::SetUpEnvironments(Step next) {
@@ -250,12 +253,14 @@ void SimulatedProcess::LeaveSuite() {
 void SimulatedProcess::RunTest(TestId test) {
   Then([this, test] {
     const World& world = machine_.world;
-    deed_ = suite_skips_ ? Deed{Act::kSkip}
-                         : NextDeed(world.scripts[world.script_of[test]],
-                                    machine_.runs_of_test[test]);
+    deed_ = suite_skips_ || halted_
+                ? Deed{Act::kSkip}
+                : NextDeed(world.scripts[world.script_of[test]],
+                           machine_.runs_of_test[test]);
     body_ = machine_.story.bodies.size();
     machine_.story.bodies.push_back(
         {test, life_, lease_.iteration, machine_.now, kNever, std::nullopt});
+    machine_.story.bodies.back().passed_over = halted_;
     Say(TestStarted{test});
     Sleep(deed_.takes);
   });
@@ -271,6 +276,7 @@ void SimulatedProcess::FinishTest() {
   Body& body = machine_.story.bodies[*std::exchange(body_, std::nullopt)];
   body.end = machine_.now;
   body.outcome = OutcomeOf(deed_.act);
+  NoteSuiteOutcome(*body.outcome);
   const TestFinished finished{body.test, *body.outcome};
   if (driver() != Driver::kStock) return Say(finished);
   Say(TestLeft{body.test, std::chrono::floor<std::chrono::milliseconds>(

@@ -70,6 +70,7 @@ class SimulatedProcess {
   void Die(ExitStatus status, bool matters = true);
   void End(ExitStatus status);
   void NoteTrouble();
+  void NoteSuiteOutcome(Outcome outcome);
   void CarryOut(Act act);
 
   // These add steps.
@@ -107,6 +108,7 @@ class SimulatedProcess {
   std::optional<SuiteId> suite_;
   int64_t suite_iteration_ = 0;
   bool suite_skips_ = false;
+  bool halted_ = false;         // By GoogleTest's fail-fast: it skips the rest.
   std::optional<size_t> body_;  // In flight.
   // Of a stock binary: tests whose outcomes are read when it has ended.
   std::vector<TestFinished> unresolved_;

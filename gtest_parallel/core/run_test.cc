@@ -199,6 +199,30 @@ TEST(FailFast, StopsALongTestButLetsTearDownsFinish) {
   EXPECT_FALSE(story.lives.at(0).killed_by_core);
 }
 
+TEST(FailFast, WhatABatchPassesOverIsCancelledWhateverHaltedIt) {
+  for (const Driver driver : {Driver::kBatch, Driver::kStock}) {
+    for (const Phase phase : {Phase::kSuiteSetUp, Phase::kSuiteTearDown}) {
+      World world(1, driver);
+      world.plan.fail_fast = true;
+      world.Add("A", {{Act::kSkip}});
+      world.Add("B", {kPasses}, 2);
+      world.In(phase, 0) = {{Act::kFail}};
+      const Story story = Play(world);
+      EXPECT_EQ(story.Tally(), phase == Phase::kSuiteSetUp
+                                   ? "3 cancelled: failed"
+                                   : "1 skipped + 2 cancelled: failed");
+      EXPECT_FALSE(story.lives.at(0).killed_by_core);
+    }
+    World world(1, driver);
+    world.plan.fail_fast = true;
+    world.Add("A", {{Act::kSkip}});
+    world.Add("A", {{Act::kFail}});
+    world.Add("A", {{Act::kSkip}}, 2);
+    EXPECT_EQ(Play(world).Tally(),
+              "1 skipped + 1 failed + 2 cancelled: failed");
+  }
+}
+
 TEST(FailFast, WaitsForRerunsAndExcuses) {
   World world = WithTimeoutAndReruns();
   world.plan.fail_fast = true;

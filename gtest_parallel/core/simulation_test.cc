@@ -97,13 +97,14 @@ TEST_P(SmallWorlds, DISABLED_AnyTwoFaultsKeepTheInvariants) {
 
 TEST_P(SmallWorlds, EveryPairOfActsKeepsTheInvariants) {
   constexpr int kActs = static_cast<int>(Act::kFlood) + 1;
-  for (int choice = 0; choice < kActs * kActs * 8 && !HasFailure(); ++choice) {
+  for (int choice = 0; choice < kActs * kActs * 16 && !HasFailure(); ++choice) {
     SCOPED_TRACE(choice);
     World world = Empty(1 + choice % 2);
     world.policy().reruns = choice / 2 % 2;
     world.plan.max_restarts = choice / 4 % 2;
-    Add(world, "A", {{static_cast<Act>(choice / 8 % kActs)}});
-    Add(world, "A", {{static_cast<Act>(choice / 8 / kActs)}, {Act::kPass}});
+    world.plan.fail_fast = choice / 8 % 2 == 1;
+    Add(world, "A", {{static_cast<Act>(choice / 16 % kActs)}});
+    Add(world, "A", {{static_cast<Act>(choice / 16 / kActs)}, {Act::kPass}});
     Add(world, "A", {{Act::kPass}});
     Play(world);
   }

@@ -27,6 +27,8 @@ struct Body {
   std::optional<Outcome> outcome;  // Absent if its process ended first.
   // Word of its start came only after the core had begun to stop its process.
   bool unheeded = false;
+  // GoogleTest's fail-fast passed over it: it was only announced, as a skip.
+  bool passed_over = false;
 };
 
 struct LifeStory {

@@ -18,10 +18,6 @@ constexpr Duration kMostLead = std::chrono::milliseconds(10);
 // The most that a time in whole milliseconds leaves out.
 constexpr Duration kRoundedOff = std::chrono::microseconds(999);
 
-bool IsSuitePhase(Phase phase) {
-  return phase == Phase::kSuiteSetUp || phase == Phase::kSuiteTearDown;
-}
-
 }  // namespace
 
 WorkerWatch::WorkerWatch(Context& context, Recovery& recovery,
@@ -243,7 +239,6 @@ void WorkerWatch::On(TestStarted& event) {
   self.test = event.test;
   in_flight_ = true;
   flight_.test = event.test;
-  flight_.after_halt = halted_;
   flight_.attempt = Attempt();
   flight_.attempt.process = request_.process;
   flight_.attempt.tests_before = tests_started_++;
@@ -268,6 +263,7 @@ void WorkerWatch::On(PartRecorded& event) {
                       skip_message_.empty() ? "" : "\n"),
          0, ""});
   }
+  if (IsSuitePhase(phase_)) NoteFailureAfter(tests_started_);
   RunError error = NewError(event.part.message);
   error.kind = RunError::Kind::kFailure;
   error.part = std::move(event.part);
@@ -307,14 +303,20 @@ void WorkerWatch::Land() {
   context_.reporter.WorkerLeftTest(request_.worker);
 }
 
+void WorkerWatch::NoteFailureAfter(uint32_t tests) {
+  if (fails_fast_)
+    halted_after_ = std::min(tests, halted_after_.value_or(tests));
+}
+
 void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
-  if (flight.after_halt && outcome == Outcome::kSkipped) {
+  Attempt& attempt = flight.attempt;
+  if (outcome == Outcome::kSkipped && halted_after_ &&
+      attempt.tests_before >= *halted_after_) {
     flight.transcript = {};
     return context_.ledger.Abandon(flight.test, iteration_, Verdict::kCancelled,
                                    "cancelled by --gtest_fail_fast");
   }
-  halted_ = halted_ || (fails_fast_ && outcome == Outcome::kFailed);
-  Attempt& attempt = flight.attempt;
+  if (outcome == Outcome::kFailed) NoteFailureAfter(attempt.tests_before + 1);
   const bool finished_well =
       outcome == Outcome::kPassed || outcome == Outcome::kSkipped;
   attempt.outcome = finished_well && flight.transcript.HasFailure()

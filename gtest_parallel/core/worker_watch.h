@@ -48,7 +48,6 @@ class WorkerWatch {
     TestId test = 0;
     Attempt attempt;
     Transcript transcript;
-    bool after_halt = false;
   };
 
   // Why we are ending the process.
@@ -98,6 +97,7 @@ class WorkerWatch {
   void LeavePhase();
   void NoteOverhead();
   void Land();
+  void NoteFailureAfter(uint32_t tests);
   void Conclude(Flight& flight, Outcome outcome);
   void Violate(const std::string& what);
   std::string PhaseText() const;
@@ -137,7 +137,8 @@ class WorkerWatch {
   std::vector<std::string> raced_;
 
   bool fails_fast_ = false;  // Its batch halts itself at a failure.
-  bool halted_ = false;      // It has: what follows are GoogleTest's skips.
+  // It has, after so many tests: what follows are GoogleTest's skips.
+  std::optional<uint32_t> halted_after_;
   bool dismissed_ = false;
   bool extended_ = false;
   std::optional<Cancellation> cancellation_;

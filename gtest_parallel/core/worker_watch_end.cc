@@ -59,7 +59,7 @@ void WorkerWatch::OnLimit() {
 }
 
 bool WorkerWatch::RunsOn() const {
-  return !occupant().lasting && !halted_ && slot().Unstarted() > 0;
+  return !occupant().lasting && !halted_after_ && slot().Unstarted() > 0;
 }
 
 void WorkerWatch::Cancel(const Cancellation& cancellation) {
@@ -75,7 +75,7 @@ void WorkerWatch::Cancel(const Cancellation& cancellation) {
 
 bool WorkerWatch::IsDueToBeCancelled() const {
   return cancellation_ && !stopping_ &&
-         (cancellation_->urgent || (in_flight_ && !halted_) || RunsOn());
+         (cancellation_->urgent || (in_flight_ && !halted_after_) || RunsOn());
 }
 
 Duration WorkerWatch::NextDue() const {

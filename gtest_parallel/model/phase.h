@@ -21,6 +21,10 @@ enum class Phase : uint8_t {
   kDownHook,
 };
 
+constexpr bool IsSuitePhase(Phase phase) {
+  return phase == Phase::kSuiteSetUp || phase == Phase::kSuiteTearDown;
+}
+
 // "collection", "SetUpTestSuite of Db". Only the two suite phases use `suite`.
 std::string PhaseName(Phase phase, absl::string_view suite = "");
 
