@@ -120,6 +120,10 @@ void SimulatedProcess::Say(Event event) {
   if (fault == Fault::kLate)
     return Post(std::move(event), machine_.world.lateness);
   life().corrupted = true;
+  if (fault == Fault::kMissing &&
+      (std::holds_alternative<TestFinished>(event) ||
+       std::holds_alternative<TestLeft>(event)))
+    seems_in_test_ = true;
   if (fault == Fault::kGarbled) Post(Misbehaved{"protocol", "garbage"}, {});
   if (fault != Fault::kDuplicate) return;
   Post(event, {});
@@ -169,6 +173,8 @@ void SimulatedProcess::Die(ExitStatus status, bool matters) {
 }
 
 void SimulatedProcess::NoteTrouble() {
+  // Nothing tells it from trouble in that test, which a rerun may excuse.
+  if (seems_in_test_) return;
   life().trouble_known =
       std::min(life().trouble_known, std::max(last_delivery_, machine_.now));
 }

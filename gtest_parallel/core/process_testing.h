@@ -110,6 +110,7 @@ class SimulatedProcess {
   bool suite_skips_ = false;
   bool halted_ = false;         // By GoogleTest's fail-fast: it skips the rest.
   std::optional<size_t> body_;  // In flight.
+  bool seems_in_test_ = false;  // Word of a test's end has gone missing.
   // Of a stock binary: tests whose outcomes are read when it has ended.
   std::vector<TestFinished> unresolved_;
 };
