@@ -35,9 +35,13 @@ def assert_runs_with_fewer_workers(run: Runner, limit: str) -> None:
     """The tests are held, or the first workers might finish them before the limit is reached."""
     (run.folder / "hold").touch()
     console = run.folder / "console"
+    flags = [WORK, "--parallel_jobs=32"]
+    if run.way in ("public_api", "wrapper"):
+        # Where starting is slow, a few batches would take all the tests.
+        flags.append("--parallel_isolation=test")
     with console.open("w") as stdout:
         running = run.start_command(
-            ["prlimit", limit, *run.command("machine"), WORK, "--parallel_jobs=32"], stdout=stdout)
+            ["prlimit", limit, *run.command("machine"), *flags], stdout=stdout)
     journal.until(lambda: "fewer workers" in console.read_text(), "the warning")
     (run.folder / "go").touch()
     assert running.wait().status == 0, console.read_text()
