@@ -16,6 +16,16 @@ constexpr Duration kTimeAfterCancel = std::chrono::seconds(5);
 constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
 constexpr int kMostRetries = 50;
 
+// An idle worker may itself be waiting for hooks to end.
+bool WillAWorkerMakeRoom(const Context& context) {
+  for (int worker = 0; worker < context.plan.workers; ++worker) {
+    const std::optional<Occupant>& occupant =
+        context.scheduler.SlotOf(worker).occupant;
+    if (occupant && !occupant->wants_lease) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 HookCall::HookCall(Context& context, StartRequest request)
@@ -55,7 +65,8 @@ std::optional<Ending> HookCall::OnNotStarted(const NotStarted& failure) {
     return Ending{Ending::Kind::kOutOfResources, phase(), 0, false,
                   failure.message};
   // A resource is waiting to be cleaned up, so wait for room to do it.
-  if (stopping_ || ++retries_ > kMostRetries) return End(failure.message);
+  if (!WillAWorkerMakeRoom(context_)) ++retries_;
+  if (stopping_ || retries_ > kMostRetries) return End(failure.message);
   retry_at_ = context_.now.active + kRetryInterval;
   return std::nullopt;
 }
@@ -98,6 +109,7 @@ void HookCall::Advance() {
   const Duration now = context_.now.active;
   if (now >= retry_at_) {
     retry_at_ = kNever;
+    if (!stopping_) watchdog_.Restart(now, context_.plan.setup_timeout);
     context_.pool.Start(request_);
   }
   if (watchdog_.IsPastLimit(now)) {

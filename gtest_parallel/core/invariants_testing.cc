@@ -288,6 +288,7 @@ class Audit {
                  result.attempts.front().outcome == Outcome::kCrashed;
         });
     return story_.faults == 0 && PhasesAreSound() &&
+           world_.most_processes > 0 &&
            crashes <= (world_.plan.in_process ? 0 : world_.plan.max_restarts);
   }
 

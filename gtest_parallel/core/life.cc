@@ -21,6 +21,7 @@ Life::Life(Context& context, Recovery& recovery, int worker)
 
   Occupant& occupant = slot.occupant.emplace();
   occupant.process = request_.process;
+  occupant.lives_ended_before = recovery_.lives_ended();
   occupant.binary = request_.binary;
   occupant.iteration = slot.unit->iteration;
   occupant.lasting = binary().driver == Driver::kLasting;
@@ -67,6 +68,7 @@ void Life::LeaveSlot(const Ending& ending, bool provisioned) {
 
 void Life::End() {
   context_.pool.Release(request_.process);
+  recovery_.NoteLifeEnded();
   context_.ledger.CloseProcess(request_.process, context_.now.wall);
 }
 

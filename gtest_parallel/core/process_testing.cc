@@ -149,14 +149,20 @@ void SimulatedProcess::Post(Event event, Duration delay) {
 }
 
 bool SimulatedProcess::Spawn() {
+  if (machine_.processes == machine_.world.most_processes)
+    machine_.next_start = Fault::kOutOfResources;
   if (const auto fault = std::exchange(machine_.next_start, std::nullopt)) {
     dead_ = true;
-    Post(NotStarted{"cannot start", fault == Fault::kOutOfResources}, {});
+    // The coordinator learns of it in its next round, among other news.
+    Post(NotStarted{"cannot start", fault == Fault::kOutOfResources},
+         machine_.world.sloth);
     // Trying is all that can be asked.
     if (request_.stage == Stage::kDown && fault == Fault::kCannotExec)
       ++life().clean_ups;
     return false;
   }
+  ++machine_.processes;
+  spawned_ = true;
   if (request_.stage == Stage::kDown) ++life().clean_ups;
   if (request_.stage == Stage::kWorker) {
     life().start = machine_.now;
@@ -185,6 +191,7 @@ void SimulatedProcess::NoteSuiteOutcome(Outcome outcome) {
 
 void SimulatedProcess::End(ExitStatus status) {
   dead_ = true;
+  if (spawned_) --machine_.processes;
   if (body_) machine_.story.bodies[*body_].end = machine_.now;
   if (request_.stage == Stage::kWorker) life().end = machine_.now;
   for (const TestFinished& finished : unresolved_) {

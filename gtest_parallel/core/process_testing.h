@@ -36,6 +36,7 @@ struct Machine {
   std::function<void(ProcessId, Heard)> deliver;
   std::function<void(const char* signal)> interrupt;
   std::optional<Fault> next_start;
+  int processes = 0;  // Alive.
   // How far each script has got.
   std::vector<uint32_t> runs_of_test;
   std::map<std::pair<Phase, uint32_t>, uint32_t> runs_of_phase;
@@ -95,6 +96,7 @@ class SimulatedProcess {
   bool sleeping_ = false;
   bool frozen_ = false;
   bool deaf_ = false;
+  bool spawned_ = false;
   bool dead_ = false;
   std::optional<Fault> next_message_;
   Duration last_delivery_{};

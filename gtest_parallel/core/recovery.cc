@@ -113,7 +113,7 @@ bool Recovery::Recover(int worker, const Occupant& occupant,
     case Ending::Kind::kQuitEarly:
       return true;
     case Ending::Kind::kOutOfResources:
-      RunWithFewerWorkers(worker, ending);
+      MakeDoWithLess(worker, occupant, ending);
       return true;
     case Ending::Kind::kCrashed:
       context_.scheduler.SlotOf(worker).has_crashed = true;
@@ -148,16 +148,31 @@ bool Recovery::RecoverOutsideTest(int worker, const Occupant& occupant,
   return ending.kind == Ending::Kind::kHung || DrawRestart(worker, occupant);
 }
 
-void Recovery::RunWithFewerWorkers(int worker, const Ending& ending) {
+bool Recovery::HooksAreRunning() const {
+  for (int worker = 0; worker < context_.plan.workers; ++worker) {
+    if (context_.scheduler.SlotOf(worker).hooks_running > 0) return true;
+  }
+  return false;
+}
+
+void Recovery::MakeDoWithLess(int worker, const Occupant& occupant,
+                              const Ending& ending) {
   troubled_ = true;
-  context_.scheduler.Retire(worker, std::nullopt);
   for (int other = 0; other < context_.plan.workers; ++other) {
     if (context_.scheduler.SlotOf(other).occupant) {
+      context_.scheduler.Retire(worker, std::nullopt);
       return context_.ledger.Warn(
           absl::StrCat("running with fewer workers than ",
                        context_.plan.workers, ": ", ending.message));
     }
   }
+  // The slot tries again, unless this start had the machine to itself.
+  if (HooksAreRunning()) {
+    cramped_ = true;
+    return;
+  }
+  if (occupant.lives_ended_before < lives_ended_) return;
+  context_.scheduler.Retire(worker, std::nullopt);
   RunError error;
   error.worker = WorkerName(worker);
   error.phase = PhaseName(ending.phase);

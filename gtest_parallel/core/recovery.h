@@ -34,6 +34,11 @@ class Recovery {
 
   // Frees the slot of the occupant that has ended.
   void Handle(int worker, const Ending& ending);
+  // A worker has ended, and its hooks too.
+  void NoteLifeEnded() { ++lives_ended_; }
+  uint64_t lives_ended() const { return lives_ended_; }
+  // False while a new process would only fail for the room that hooks take.
+  bool HasRoomToStart() const { return !cramped_ || !HooksAreRunning(); }
   // Settles queued tests that no worker is left to run.
   void AbandonOrphans();
   bool CanRunAnything() const;
@@ -64,7 +69,9 @@ class Recovery {
                uint32_t attempt);
   bool RecoverOutsideTest(int worker, const Occupant& occupant,
                           const Ending& ending);
-  void RunWithFewerWorkers(int worker, const Ending& ending);
+  void MakeDoWithLess(int worker, const Occupant& occupant,
+                      const Ending& ending);
+  bool HooksAreRunning() const;
   void AddError(int worker, BinaryId binary, std::string phase,
                 std::string message);
 
@@ -73,6 +80,8 @@ class Recovery {
   std::vector<SuiteState> suites_;
   std::vector<SuiteId> doomed_suites_;
   bool troubled_ = false;  // Until then there can be no orphans.
+  uint64_t lives_ended_ = 0;
+  bool cramped_ = false;  // A worker had no room beside worker-down hooks.
 };
 
 }  // namespace gtest_parallel::internal

@@ -210,6 +210,58 @@ TEST(Machine, WithNoRoomForAProcessTheRunHasFewerWorkers) {
   EXPECT_THAT(story.record.warnings, ElementsAre(HasSubstr("fewer workers")));
 }
 
+TEST(Machine, RoomForOneProcessIsEnoughHoweverLateAFailedStartIsHeard) {
+  for (const Driver driver :
+       {Driver::kLasting, Driver::kBatch, Driver::kStock}) {
+    for (const Duration sloth : {0ms, 1ms, 9ms}) {
+      World world(8, driver);
+      world.most_processes = 1;
+      world.start_up = 100us;
+      world.sloth = sloth;
+      world.Add("A", {{Act::kPass}}, 20);
+      world.policy().isolation = Isolation::kTest;
+      EXPECT_EQ(Play(world).Tally(), "20 passed: passed");
+    }
+  }
+}
+
+TEST(Machine, AWorkerWaitsForTheRoomThatAHookTakes) {
+  World world;
+  world.most_processes = 1;
+  world.binary().has_down_hook = true;
+  world.In(Phase::kDownHook) = {{Act::kPass, 1s}};
+  world.Add("A", {kPasses}, 3);
+  world.policy().isolation = Isolation::kTest;
+  const Story story = Play(world);
+  EXPECT_EQ(story.Tally(), "3 passed: passed");
+  EXPECT_EQ(story.lives.size(), 4U);
+}
+
+TEST(Machine, AHookWaitsForTheRoomThatAWorkerTakes) {
+  World world;
+  world.most_processes = 1;
+  world.plan.setup_timeout = 1s;
+  world.binary().has_down_hook = true;
+  world.Add("A", {{Act::kPass, 20s}}, 2);
+  world.policy().isolation = Isolation::kTest;
+  // The first hook misses its turn, and the second worker gets in.
+  world.faults[0] = Fault::kOutOfResources;
+  EXPECT_EQ(Play(world).Tally(), "2 passed: passed");
+}
+
+TEST(Machine, WithNoRoomAtAllTheRunIsBroken) {
+  for (const int repeat : {1, -1}) {
+    World world(3);
+    world.most_processes = 0;
+    world.record.repeat = repeat;
+    world.Add("A", {kPasses}, 6);
+    const Story story = Play(world);
+    EXPECT_EQ(story.record.counts[Verdict::kLost],
+              story.record.counts.selected);
+    EXPECT_THAT(story.Errors(), ElementsAre("collection: cannot start"));
+  }
+}
+
 World WithHooks(int workers) {
   World world(workers);
   world.binary().has_provision_hook = true;

@@ -211,7 +211,8 @@ void Run::Dispatch() {
       const bool is_free = with_process
                                ? slot.occupant && slot.occupant->wants_lease
                                : !slot.occupant && !slot.retired &&
-                                     slot.hooks_running < kMostHooksPerSlot;
+                                     slot.hooks_running < kMostHooksPerSlot &&
+                                     recovery_.HasRoomToStart();
       if (!is_free) continue;
       if (lives_.size() == most_lives) {
         next_dispatch_ = context_.now.active;

@@ -17,6 +17,7 @@ namespace gtest_parallel::internal {
 // The process that fills a slot, as far as handing out work is concerned.
 struct Occupant {
   ProcessId process = 0;
+  uint64_t lives_ended_before = 0;  // In the whole run.
   BinaryId binary = 0;
   int64_t iteration = 0;
   bool lasting = true;

@@ -30,6 +30,7 @@ class Generator {
     }
     if (OneIn(3)) AddHistory();
     if (!in_process_ && OneIn(2)) AddFaults();
+    if (!in_process_ && OneIn(10)) world_.most_processes = 1 + Below(3);
     return std::move(world_);
   }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -122,6 +123,7 @@ struct World {
   Duration lateness = 300ms;
   // How long the coordinator takes to act, while more events gather.
   Duration sloth{};
+  int most_processes = INT_MAX;  // That the machine has room for at once.
   // By step, counted over all processes.
   std::map<uint64_t, Fault> faults;
   Duration sigint_at = kNever;
