@@ -24,19 +24,31 @@ std::string DataOf(const RunRecord& record) {
   return page.substr(start, page.find("</script", start) - start);
 }
 
-TEST(Timeline, NestsSlicesThatTheRecordOverlaps) {
+// An attempt runs from 0 to 7 ms in a worker's first process, whose worker-down
+// hook goes on until 12 ms. The second process begins at `next`.
+std::string Drawn(milliseconds next) {
   FakeRun run({"A.a"});
   run.record.processes = {{0, 0, "old", milliseconds(1), {}},
-                          {0, 0, "new", milliseconds(6), milliseconds(20)}};
+                          {0, 0, "new", next, milliseconds(20)}};
   run.record.spans = {
-      {1, Phase::kCollection, {}, milliseconds(6), milliseconds(9)}};
+      {0, Phase::kDownHook, {}, milliseconds(7), milliseconds(12)},
+      {1, Phase::kCollection, {}, next, milliseconds(15)}};
   run.Start();
   run.Pass(0);
   std::string drawn;
-  for (const Slice& slice : Timeline(run.record)) {
-    absl::StrAppend(&drawn, slice.start / 1000, "-", slice.end / 1000, " ");
-  }
-  EXPECT_EQ(drawn, "0-6 0-6 6-20 6-9 ");
+  for (const Slice& slice : Timeline(run.record))
+    absl::StrAppend(&drawn, slice.start, "-", slice.end, " ");
+  return drawn;
+}
+
+TEST(Timeline, NestsSlicesThatTheRecordOverlaps) {
+  EXPECT_EQ(Drawn(milliseconds(9)),
+            "0-9000 0-7000 7000-9000 9000-20000 9000-15000 ");
+}
+
+TEST(Timeline, BeginsAProcessAfterTheAttemptsOfTheOneBefore) {
+  EXPECT_EQ(Drawn(milliseconds(6)),
+            "0-7001 0-7000 7000-7001 7001-20000 7001-15000 ");
 }
 
 TEST(Trace, HasALaneForEachWorkerAndASliceForEachAttempt) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
+#include <numeric>
 #include <tuple>
 
 namespace gtest_parallel::internal {
@@ -43,10 +45,50 @@ std::vector<Slice> AllSlices(const RunRecord& record) {
   return slices;
 }
 
+ProcessId ProcessOf(const RunRecord& record, const Slice& slice) {
+  switch (slice.kind) {
+    case Slice::Kind::kPhase:
+      return record.spans[slice.index].process;
+    case Slice::Kind::kAttempt:
+      return record.results[slice.index].attempts[slice.attempt].process;
+    default:
+      return static_cast<ProcessId>(slice.index);
+  }
+}
+
+// A stock binary's tests that were heard of together are laid end to end, which
+// can reach past the start of the worker's next process. That one gives way.
+void MakeWayForAttempts(const RunRecord& record, std::vector<Slice>& slices) {
+  const size_t processes = record.processes.size();
+  std::vector<int64_t> done(processes, -1);
+  for (const Slice& slice : slices) {
+    if (slice.kind != Slice::Kind::kAttempt) continue;
+    int64_t& end = done[ProcessOf(record, slice)];
+    end = std::max(end, slice.end);
+  }
+  std::vector<size_t> order(processes);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+    return slices[a].start < slices[b].start;
+  });
+  std::vector<int64_t> earliest(processes);
+  std::map<int, int64_t> free_from;  // By worker.
+  for (const size_t id : order) {
+    int64_t& free = free_from[slices[id].worker];
+    earliest[id] = free;
+    if (done[id] >= 0) free = std::max(free, done[id]) + 1;
+  }
+  for (Slice& slice : slices) {
+    slice.start = std::max(slice.start, earliest[ProcessOf(record, slice)]);
+    slice.end = std::max(slice.end, slice.start);
+  }
+}
+
 }  // namespace
 
 std::vector<Slice> Timeline(const RunRecord& record) {
   std::vector<Slice> slices = AllSlices(record);
+  MakeWayForAttempts(record, slices);
   std::stable_sort(slices.begin(), slices.end(),
                    [](const Slice& a, const Slice& b) {
                      return std::tie(a.worker, a.start, b.end) <

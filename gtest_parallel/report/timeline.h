@@ -26,7 +26,8 @@ struct Slice {
 
 // Ordered by worker and start, with a slice before those that it holds. Two of
 // a worker's slices are apart or nested: where the record has one begin before
-// another has ended, the earlier is cut short.
+// another has ended, the earlier is cut short. But an attempt stays whole, and
+// inside its own process.
 std::vector<Slice> Timeline(const RunRecord& record);
 
 // "SetUpTestSuite of Db".
