@@ -83,6 +83,19 @@ def test_sigkill_leaves_no_process_and_no_folder(run: Runner) -> None:
     wait_until(lambda: not list(run.temp.iterdir()), "the run's folder has been removed")
 
 
+def test_sigkill_leaves_no_worker_that_was_not_yet_listed(run: Runner) -> None:
+    """The coordinator may die between starting a worker and noting its id."""
+    running = start(run, {"A.Hangs": ["hang"]})
+    (worker,) = await_visits(run, running, "A.Hangs")
+    (groups,) = run.temp.glob("*/groups")
+    wait_until(lambda: str(worker.pid) in groups.read_text().split(), "the worker is listed")
+    groups.write_text("")
+    os.kill(running.process.pid, signal.SIGKILL)
+    assert running.wait().status == -signal.SIGKILL
+    wait_until(lambda: not survivors(run), "the worker has been killed")
+    wait_until(lambda: not list(run.temp.iterdir()), "the run's folder has been removed")
+
+
 def test_a_worker_killed_from_outside_costs_its_test(run: Runner) -> None:
     running = start(run, {"A.Victim": "hang", "A.Next": []}, "--parallel_jobs=1")
     (victim,) = await_visits(run, running, "A.Victim")

@@ -15,11 +15,17 @@ namespace {
 constexpr size_t kLineBytes = 16;
 
 // The folder is in a variable, so that no command line shows a path that a
-// `pkill -f` aimed at the tests would match.
+// `pkill -f` aimed at the tests would match. A worker is listed only after it
+// has started, so on Linux the unlisted are found by their TEST_TMPDIR, which
+// holds the folder's random name. Ids from another namespace's /proc would
+// name other processes here.
 constexpr const char* kScript = R"(read -r _
 while read -r group; do
   [ -z "$group" ] || kill -s KILL -- "-$group" "$group"
 done <"$FOLDER/groups"
+[ /proc/self -ef "/proc/$$" ] &&
+  grep -lsz "^TEST_TMPDIR=.*/${FOLDER##*/}/" /proc/[0-9]*/environ |
+  while IFS=/ read -r _ _ id _; do kill -s KILL -- "-$id" "$id"; done
 rm -rf -- "$FOLDER" || { sleep 1; chmod -R u+rwx -- "$FOLDER"; rm -rf -- "$FOLDER"; })";
 
 }  // namespace
