@@ -18,12 +18,9 @@ constexpr int kMostRetries = 50;
 
 // An idle worker may itself be waiting for hooks to end.
 bool WillAWorkerMakeRoom(const Context& context) {
-  for (int worker = 0; worker < context.plan.workers; ++worker) {
-    const std::optional<Occupant>& occupant =
-        context.scheduler.SlotOf(worker).occupant;
-    if (occupant && !occupant->wants_lease) return true;
-  }
-  return false;
+  return context.scheduler.AnySlot([](const Slot& slot) {
+    return slot.occupant && !slot.occupant->wants_lease;
+  });
 }
 
 }  // namespace

@@ -149,22 +149,19 @@ bool Recovery::RecoverOutsideTest(int worker, const Occupant& occupant,
 }
 
 bool Recovery::HooksAreRunning() const {
-  for (int worker = 0; worker < context_.plan.workers; ++worker) {
-    if (context_.scheduler.SlotOf(worker).hooks_running > 0) return true;
-  }
-  return false;
+  return context_.scheduler.AnySlot(
+      [](const Slot& slot) { return slot.hooks_running > 0; });
 }
 
 void Recovery::MakeDoWithLess(int worker, const Occupant& occupant,
                               const Ending& ending) {
   troubled_ = true;
-  for (int other = 0; other < context_.plan.workers; ++other) {
-    if (context_.scheduler.SlotOf(other).occupant) {
-      context_.scheduler.Retire(worker, std::nullopt);
-      return context_.ledger.Warn(
-          absl::StrCat("running with fewer workers than ",
-                       context_.plan.workers, ": ", ending.message));
-    }
+  if (context_.scheduler.AnySlot(
+          [](const Slot& slot) { return slot.occupant.has_value(); })) {
+    context_.scheduler.Retire(worker, std::nullopt);
+    return context_.ledger.Warn(absl::StrCat("running with fewer workers than ",
+                                             context_.plan.workers, ": ",
+                                             ending.message));
   }
   // The slot tries again, unless this start had the machine to itself.
   if (HooksAreRunning()) {

@@ -53,8 +53,7 @@ bool Scheduler::CanRun(const Slot& slot, BinaryId binary) const {
 }
 
 bool Scheduler::CanAnySlotRun(BinaryId binary) const {
-  return std::any_of(slots_.begin(), slots_.end(),
-                     [&](const Slot& slot) { return CanRun(slot, binary); });
+  return AnySlot([&](const Slot& slot) { return CanRun(slot, binary); });
 }
 
 std::optional<int> Scheduler::SerialHost(BinaryId binary) const {
@@ -193,8 +192,7 @@ bool Scheduler::IsShareable(const Slot& slot) const {
 }
 
 bool Scheduler::HasTestsToShare() const {
-  return std::any_of(slots_.begin(), slots_.end(),
-                     [&](const Slot& slot) { return IsShareable(slot); });
+  return AnySlot([&](const Slot& slot) { return IsShareable(slot); });
 }
 
 bool Scheduler::AssignShared(int worker, Duration now) {
@@ -262,7 +260,7 @@ bool Scheduler::MayBeNeeded(int worker) const {
   };
   return std::any_of(backlog_.lanes().begin(), backlog_.lanes().end(),
                      queued) ||
-         std::any_of(slots_.begin(), slots_.end(), shareable);
+         AnySlot(shareable);
 }
 
 bool Scheduler::IsFirstSerialLane(const Needs& needs) const {

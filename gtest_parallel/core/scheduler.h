@@ -4,6 +4,7 @@
 #ifndef GTEST_PARALLEL_CORE_SCHEDULER_H_
 #define GTEST_PARALLEL_CORE_SCHEDULER_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -30,6 +31,10 @@ class Scheduler {
   Slot& SlotOf(int worker) { return slots_[static_cast<size_t>(worker)]; }
   const Slot& SlotOf(int worker) const {
     return slots_[static_cast<size_t>(worker)];
+  }
+  template <typename Predicate>
+  bool AnySlot(const Predicate& holds) const {
+    return std::any_of(slots_.begin(), slots_.end(), holds);
   }
   const Backlog& backlog() const { return backlog_; }
 
