@@ -14,15 +14,17 @@ namespace {
 std::vector<Slice> AllSlices(const RunRecord& record) {
   std::vector<Slice> slices;
   for (const ProcessRecord& process : record.processes) {
+    const auto id = static_cast<ProcessId>(slices.size());
     slices.push_back(
-        {Slice::Kind::kProcess, process.worker, Microseconds(process.start),
-         Microseconds(std::max(process.start, process.end)), slices.size(), 0});
+        {Slice::Kind::kProcess, process.worker, id, Microseconds(process.start),
+         Microseconds(std::max(process.start, process.end)), id, 0});
   }
   const auto add = [&](Slice::Kind kind, ProcessId id, Duration start,
                        Duration end, size_t index, size_t attempt) {
     Slice& process = slices[id];
     const Slice slice = {kind,
                          process.worker,
+                         id,
                          Microseconds(start),
                          Microseconds(std::max(start, end)),
                          index,
@@ -45,17 +47,6 @@ std::vector<Slice> AllSlices(const RunRecord& record) {
   return slices;
 }
 
-ProcessId ProcessOf(const RunRecord& record, const Slice& slice) {
-  switch (slice.kind) {
-    case Slice::Kind::kPhase:
-      return record.spans[slice.index].process;
-    case Slice::Kind::kAttempt:
-      return record.results[slice.index].attempts[slice.attempt].process;
-    default:
-      return static_cast<ProcessId>(slice.index);
-  }
-}
-
 // A stock binary's tests that were heard of together are laid end to end, which
 // can reach past the start of the worker's next process. That one gives way.
 void MakeWayForAttempts(const RunRecord& record, std::vector<Slice>& slices) {
@@ -63,7 +54,7 @@ void MakeWayForAttempts(const RunRecord& record, std::vector<Slice>& slices) {
   std::vector<int64_t> done(processes, -1);
   for (const Slice& slice : slices) {
     if (slice.kind != Slice::Kind::kAttempt) continue;
-    int64_t& end = done[ProcessOf(record, slice)];
+    int64_t& end = done[slice.process];
     end = std::max(end, slice.end);
   }
   std::vector<size_t> order(processes);
@@ -79,7 +70,7 @@ void MakeWayForAttempts(const RunRecord& record, std::vector<Slice>& slices) {
     if (done[id] >= 0) free = std::max(free, done[id]) + 1;
   }
   for (Slice& slice : slices) {
-    slice.start = std::max(slice.start, earliest[ProcessOf(record, slice)]);
+    slice.start = std::max(slice.start, earliest[slice.process]);
     slice.end = std::max(slice.end, slice.start);
   }
 }

@@ -16,6 +16,7 @@ struct Slice {
 
   Kind kind = Kind::kProcess;
   int worker = 0;
+  ProcessId process = 0;
   // In whole microseconds, so that no reader's rounding makes slices overlap.
   int64_t start = 0;
   int64_t end = 0;
