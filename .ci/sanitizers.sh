@@ -6,9 +6,9 @@ set -euo pipefail
 left_out=(
   # These need builds of their own.
   --ignore=tests/test_{bazel,benchmark,examples,packaging,real_suites,sanitizers}.py
-  # The sanitizers do not work under a debugger, under libfaketime, or when short of
-  # memory, descriptors or processes.
-  --ignore=tests/test_{debugger,hostile_machine,limits}.py
+  # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
+  # or when short of memory, descriptors or processes.
+  --ignore=tests/test_{debugger,hostile_machine,limits,started_under}.py
 )
 
 googletest=$SCRATCH/googletest

@@ -8,6 +8,7 @@
 #include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/launcher.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/terminal.h"
@@ -60,9 +61,16 @@ absl::StatusOr<CommandLine> ReadCommandLine(
   command_line.wants_help =
       std::any_of(arguments.begin(), arguments.end(), AsksForHelp);
   command_line.arguments = std::move(arguments);
+  // Abseil's parser exits after its help, and may drop a flag it does not know.
+  for (const std::string& argument : command_line.arguments) {
+    if (argument == "--" || command_line.wants_help) break;
+    if (GoogleTestFlagName(argument) && IsUnknownToAbseil(argument))
+      return BadGoogleTestFlag(argument);
+  }
+  if (command_line.wants_help && HasAbseilFlags()) os::WriteStdout(FlagHelp());
   command_line.unread = PassToGoogleTest(command_line);
   if (command_line.wants_help) {
-    os::WriteStdout(FlagHelp());
+    if (!HasAbseilFlags()) os::WriteStdout(FlagHelp());
     return command_line;
   }
   for (const char* argument : command_line.unread) {
@@ -85,6 +93,10 @@ absl::StatusOr<Job> OpenJob(const CommandLine& command_line,
                     OriginalFolder());
   if (!completed.ok()) return completed;
   if (job.settings.explain) return job;
+  absl::StatusOr<std::vector<std::string>> launcher =
+      FindLauncher(job.settings);
+  if (!launcher.ok()) return launcher.status();
+  job.launcher = *std::move(launcher);
   absl::StatusOr<Outputs> outputs =
       Outputs::Claim(job.settings, job.flags, job.variables);
   if (!outputs.ok()) return outputs.status();

@@ -1,20 +1,27 @@
 #include "gtest_parallel/own_run.h"
 
+#include <algorithm>
+#include <cstdio>
 #include <optional>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/bridge/flags.h"
 #include "gtest_parallel/bridge/inventory.h"
 #include "gtest_parallel/bridge/listener.h"
+#include "gtest_parallel/bridge/runner.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/coordinator/launcher.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/in_process.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/program.h"
+#include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/messages.h"
 #include "gtest_parallel/worker/hooks.h"
@@ -30,16 +37,90 @@ Catalog OwnCatalog(const Inventory& inventory) {
   return catalog;
 }
 
-bool ChooseInProcess(const Job& job, Remarks& remarks) {
-  if (job.settings.in_process) return *job.settings.in_process;
-  if (!job.settings.replay.empty()) return true;
-  if (!job.flags.break_on_failure && !os::UnderDebugger()) return false;
-  remarks.notes.push_back(
-      absl::StrCat("running in process ",
-                   job.flags.break_on_failure ? "for --gtest_break_on_failure"
-                                              : "under a debugger",
-                   "; --parallel_in_process=false starts workers"));
-  return true;
+// Empty if workers are to run the tests.
+std::string ReasonToRunInProcess(const Job& job) {
+  constexpr const char* kWorkers =
+      "; --parallel_in_process=false starts workers";
+  if (os::UnderDebugger()) return absl::StrCat("under a debugger", kWorkers);
+  if (os::MpiRanks()) return "under MPI, whose ranks must keep in step";
+  if (!job.launcher.empty()) return "";
+  if (job.flags.break_on_failure)
+    return absl::StrCat("for --gtest_break_on_failure", kWorkers);
+  const std::string tool = os::ToolThatChildrenEscape();
+  if (tool.empty()) return "";
+  return absl::StrCat("under ", tool,
+                      "; --parallel_launcher starts workers under it");
+}
+
+absl::StatusOr<bool> ChooseInProcess(const Job& job, Remarks& remarks) {
+  const Settings& settings = job.settings;
+  if (settings.in_process == true && !job.launcher.empty()) {
+    return absl::InvalidArgumentError(
+        "--parallel_in_process starts no process for --parallel_launcher to "
+        "launch; put the launcher before the binary instead");
+  }
+  if (settings.in_process == false) {
+    if (absl::Status status = CheckWorkersCanFollow(settings); !status.ok())
+      return status;
+  }
+  if (settings.in_process) return *settings.in_process;
+  if (!settings.replay.empty() && job.launcher.empty()) return true;
+  const std::string reason = ReasonToRunInProcess(job);
+  if (!reason.empty()) remarks.notes.push_back("running in process " + reason);
+  return !reason.empty();
+}
+
+Program OwnProgram(const CommandLine& command_line, const os::OwnImage& image,
+                   const Job& job) {
+  // GoogleTest starts a threadsafe death test from argv[0], as a path.
+  const bool is_path = absl::StrContains(command_line.program, '/');
+  // A launcher could not open our descriptor.
+  const bool is_held = image.is_held() && job.launcher.empty();
+  return {
+      is_held ? image.path() : image.file(),
+      WorkerArguments(is_path ? command_line.program : image.file(),
+                      job.catalog.binaries.front().rerun_arguments, job.flags),
+      {},
+      is_held ? std::nullopt : os::FileIdentity(image.file())};
+}
+
+bool OnlyAssertionsFailed(const RunRecord& record) {
+  const auto was_cut_off = [](const TestResult& result) {
+    return result.verdict != Verdict::kFlaky &&
+           std::any_of(result.attempts.begin(), result.attempts.end(),
+                       [](const Attempt& attempt) {
+                         return attempt.outcome == Outcome::kCrashed ||
+                                attempt.outcome == Outcome::kTimedOut;
+                       });
+  };
+  const bool ran_out_of_time = record.counts[Verdict::kCancelled] > 0 &&
+                               record.counts[Verdict::kFailed] == 0 &&
+                               record.errors.empty();
+  return record.status == RunStatus::kFailed && !ran_out_of_time &&
+         std::none_of(record.results.begin(), record.results.end(),
+                      was_cut_off);
+}
+
+// Whatever main returns counts, as under the stock main. But there a crash or a
+// leak ends the program whatever main would say, and main can read every
+// result.
+void HandResultsToMain(const RunRecord& record, const Inventory& inventory) {
+  const bool is_shown = ShowResults(record, inventory);
+  if (record.status == RunStatus::kPassed ||
+      (is_shown && OnlyAssertionsFailed(record)))
+    return;
+  static const int run_status = ExitCode(record.status);
+  static const pid_t owner = os::OwnProcessId();
+  os::CallAtExit([](std::optional<int> status) {
+    if (status.value_or(0) != 0 || os::OwnProcessId() != owner) return;
+    if (status) {
+      os::WriteStderr(
+          "gtest_parallel: main returned 0, but the run did not pass; return "
+          "the result of RunAllTests()\n");
+    }
+    std::fflush(nullptr);
+    os::ExitNow(run_status);
+  });
 }
 
 RunError FailureInCollection(const std::string& binary, std::string message) {
@@ -64,6 +145,7 @@ void Collect(const CommandLine& command_line, const Inventory& inventory,
   Binary& binary = job.catalog.binaries.front();
   binary.name = os::BaseName(command_line.program);
   binary.path = command_line.program;
+  binary.launcher = job.settings.launcher;
   binary.rerun_arguments = ArgumentsOfEveryProcess(command_line.arguments);
 
   // Workers report the same again, if they do the same; the ledger keeps one.
@@ -98,28 +180,27 @@ int CoordinateOwnTests(const CommandLine& command_line,
   if (job.settings.explain) return PrintExplanation(job);
 
   const os::OwnImage image(command_line.program, job.folder);
-  job.programs = {
-      {image.path(),
-       WorkerArguments(command_line.program,
-                       job.catalog.binaries.front().rerun_arguments, job.flags),
-       {},
-       image.is_held() ? std::nullopt : os::FileIdentity(image.path())}};
+  job.programs = {OwnProgram(command_line, image, job)};
   Remarks remarks;
-  const bool in_process = ChooseInProcess(job, remarks);
+  const absl::StatusOr<bool> in_process = ChooseInProcess(job, remarks);
+  if (!in_process.ok()) return Refuse(in_process.status());
   const auto session =
-      Session::Open(std::move(job), in_process, std::move(remarks));
+      Session::Open(std::move(job), *in_process, std::move(remarks));
   if (!session.ok()) return Refuse(session.status());
-  if (in_process) return RunInProcess(**session, inventory);
+  if (*in_process) return RunInProcess(**session, inventory);
   const auto signals = os::SignalWatch::Start();
-  return signals.ok() ? RunWorkers(**session, **signals)
-                      : Refuse(signals.status());
+  if (!signals.ok()) return Refuse(signals.status());
+  const int status = RunWorkers(**session, **signals);
+  HandResultsToMain((*session)->record(), inventory);
+  return status;
 }
 
 int DescribeOwnTests(const std::string& path,
                      const std::vector<Annotation>& annotations) {
   std::string bytes;
-  Encode(Description{OwnCatalog(TakeInventory()), annotations,
-                     ReadGoogleTestFlags().filter},
+  const GoogleTestFlags flags = ReadGoogleTestFlags();
+  Encode(Description{OwnCatalog(TakeInventory()), annotations, flags.filter,
+                     flags.also_run_disabled},
          bytes);
   const absl::Status written = os::WriteAtomically(
       path, os::Access::kOwnerOnly, [&](std::ostream& out) { out << bytes; });

@@ -23,6 +23,22 @@ std::vector<char*> InitGoogleTest(const std::vector<std::string>& arguments) {
   return argv;
 }
 
+// Before 1.14 GoogleTest defines the second macro alone, maybe as 0.
+#if defined(GTEST_HAS_ABSL_FLAGS) || \
+    (GTEST_HAS_ABSL + 0 && !defined(GTEST_NO_ABSL_FLAGS))
+bool HasAbseilFlags() { return true; }
+
+bool IsUnknownToAbseil(const std::string& flag) {
+  const size_t start = flag.find_first_not_of('-');
+  return absl::FindCommandLineFlag(
+             flag.substr(start, flag.find('=') - start)) == nullptr;
+}
+#else
+bool HasAbseilFlags() { return false; }
+
+bool IsUnknownToAbseil(const std::string& /*flag*/) { return false; }
+#endif
+
 std::string TakeStreamTarget() {
   std::string target = GTEST_FLAG_GET(stream_result_to);
   GTEST_FLAG_SET(stream_result_to, "");

@@ -14,6 +14,11 @@ namespace gtest_parallel::internal {
 // with argv[0]. The pointers are good for the life of the process.
 std::vector<char*> InitGoogleTest(const std::vector<std::string>& arguments);
 
+// Whether GoogleTest is built to have Abseil parse its flags.
+bool HasAbseilFlags();
+// For "--name=value". False in any other build.
+bool IsUnknownToAbseil(const std::string& flag);
+
 // The streaming target that a variable or code has set. It is cleared, so that
 // InitGoogleTest opens no connection.
 std::string TakeStreamTarget();

@@ -42,6 +42,7 @@ class Listener final : public testing::EmptyTestEventListener {
  public:
   void Run(Steering& steering) {
     steering_ = &steering;
+    may_fail_fast_ = GTEST_FLAG_GET(fail_fast);
     const bool failed = RUN_ALL_TESTS() != 0;
     steering_ = nullptr;
     // An exception from an Environment ends the run without another word.
@@ -62,6 +63,7 @@ class Listener final : public testing::EmptyTestEventListener {
                             : result.HasFatalFailure() ? Outcome::kFailed
                                                        : Outcome::kPassed;
     Tell(EnvironmentsSetUp{outcome});
+    HandOverFailFast();
     state_ = outcome == Outcome::kPassed ? State::kRunning : State::kRefused;
     if (state_ == State::kRunning) steering_->OnReady();
   }
@@ -89,6 +91,7 @@ class Listener final : public testing::EmptyTestEventListener {
   void OnTestEnd(const testing::TestInfo& test) override {
     if (state_ != State::kRunning) return;
     const testing::TestResult& result = *test.result();
+    HandOverFailFast();
     TellProperties(result, PropertyRecorded::Owner::kTest, test_);
     Tell(TestFinished{test_, result.Failed()    ? Outcome::kFailed
                              : result.Skipped() ? Outcome::kSkipped
@@ -114,6 +117,14 @@ class Listener final : public testing::EmptyTestEventListener {
  private:
   enum class State : uint8_t { kStarting, kRunning, kRefused, kOver };
 
+  // GoogleTest would skip what follows a failure, even one that is excused.
+  void HandOverFailFast() const {
+    if (may_fail_fast_ || !GTEST_FLAG_GET(fail_fast)) return;
+    GTEST_FLAG_SET(fail_fast, false);
+    Tell(FailFastSet());
+  }
+
+  bool may_fail_fast_ = false;
   Steering* steering_ = nullptr;
   std::atomic<State> state_{State::kStarting};
   SuiteId suite_ = 0;

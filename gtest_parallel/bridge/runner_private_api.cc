@@ -22,6 +22,7 @@ namespace gtest_parallel::internal {
 namespace {
 
 using testing::TestInfo;
+using testing::TestPartResult;
 using testing::TestResult;
 using testing::TestSuite;
 
@@ -30,13 +31,14 @@ bool TestSuite::*suite_should_run = nullptr;
 std::vector<int> TestSuite::*test_indices = nullptr;
 bool TestInfo::*test_should_run = nullptr;
 void (TestResult::*clear_result)() = nullptr;
+void (TestResult::*add_part)(const TestPartResult&) = nullptr;
 
 void FindPrivateMembers();
 
 // An explicit instantiation may name private members. If one is renamed or
 // changes its type, this fails to compile.
 template <auto RunSuite, auto SuiteShouldRun, auto TestIndices,
-          auto TestShouldRun, auto ClearResult>
+          auto TestShouldRun, auto ClearResult, auto AddPart>
 struct PrivateMembers {
   friend void FindPrivateMembers() {
     run_suite = RunSuite;
@@ -44,11 +46,12 @@ struct PrivateMembers {
     test_indices = TestIndices;
     test_should_run = TestShouldRun;
     clear_result = ClearResult;
+    add_part = AddPart;
   }
 };
-template struct PrivateMembers<&TestSuite::Run, &TestSuite::should_run_,
-                               &TestSuite::test_indices_,
-                               &TestInfo::should_run_, &TestResult::Clear>;
+template struct PrivateMembers<
+    &TestSuite::Run, &TestSuite::should_run_, &TestSuite::test_indices_,
+    &TestInfo::should_run_, &TestResult::Clear, &TestResult::AddTestPartResult>;
 
 void SetShouldRun(const TestSuite& suite, bool value) {
   const_cast<TestSuite&>(suite).*suite_should_run = value;
@@ -58,6 +61,20 @@ void SetShouldRun(const TestInfo& test, bool value) {
 }
 void Clear(const TestResult& result) {
   (const_cast<TestResult&>(result).*clear_result)();
+}
+
+void Add(const TestResult& result, const Part& part) {
+  (const_cast<TestResult&>(result).*add_part)(TestPartResult(
+      part.is_skip ? TestPartResult::kSkip : TestPartResult::kNonFatalFailure,
+      part.file.empty() ? nullptr : part.file.c_str(), part.line,
+      part.message.c_str()));
+}
+
+Part PartSaying(absl::string_view message, bool is_skip) {
+  Part part;
+  part.is_skip = is_skip;
+  part.message = std::string(message);
+  return part;
 }
 
 // One stay in a suite, from its set-up to its tear-down.
@@ -212,6 +229,39 @@ void RunLeases(Host& host, const Inventory& inventory, int seed,
   ListenFor(&host);
   LastingSteering steering(host, inventory);
   RunSteered(steering);
+}
+
+bool ShowResults(const RunRecord& record, const Inventory& inventory) {
+  FindPrivateMembers();
+  const auto counts = [&](Verdict verdict) {
+    return verdict == Verdict::kSkipped ||
+           FailsRun(verdict, record.fail_on_flaky);
+  };
+  for (const auto& kept : record.results) {
+    if (kept.attempts.empty() || !counts(kept.verdict) ||
+        kept.verdict != record.standings[kept.test].verdict)
+      continue;
+    for (const Part& part : kept.attempts.back().parts)
+      Add(*inventory.tests[kept.test]->result(), part);
+  }
+  for (TestId test = 0; test < inventory.tests.size(); ++test) {
+    const std::optional<Verdict> verdict = record.standings[test].verdict;
+    SetShouldRun(*inventory.tests[test], verdict.has_value());
+    if (!verdict || !counts(*verdict)) continue;
+    const auto& shown = *inventory.tests[test]->result();
+    // As GoogleTest shows the tests that fail-fast leaves.
+    const bool is_skip =
+        verdict == Verdict::kSkipped || verdict == Verdict::kCancelled;
+    if (is_skip ? !shown.Skipped() : !shown.Failed())
+      Add(shown, PartSaying(Name(*verdict), is_skip));
+  }
+  const testing::UnitTest& unit = *testing::UnitTest::GetInstance();
+  for (const RunError& error : record.errors) {
+    Add(error.suite ? inventory.suites[*error.suite]->ad_hoc_test_result()
+                    : unit.ad_hoc_test_result(),
+        error.part.value_or(PartSaying(error.message, false)));
+  }
+  return true;
 }
 
 }  // namespace gtest_parallel::internal

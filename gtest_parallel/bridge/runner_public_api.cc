@@ -70,10 +70,17 @@ void RunLeases(Host& host, const Inventory& inventory, int seed,
       names.push_back(NameOf(test));
     return names;
   }));
-  LeaveRunToCoordinator(seed, shuffled, lease->fail_fast);
+  LeaveRunToCoordinator(seed, shuffled && !lease->in_order, lease->fail_fast);
   ListenFor(&host);
   BatchSteering steering(inventory, *lease);
   RunSteered(steering);
+}
+
+bool ShowResults(const RunRecord& record, const Inventory& /*inventory*/) {
+  GTEST_FLAG_SET(throw_on_failure, false);
+  GTEST_FLAG_SET(break_on_failure, false);
+  if (record.status != RunStatus::kPassed) FailOutsideTests("the run failed");
+  return false;
 }
 
 }  // namespace gtest_parallel::internal

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/config/words.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/file.h"
 
@@ -99,7 +100,8 @@ constexpr FlagTable kFlags = {{
      Set<ParseJobs, &Settings::jobs>},
     {"", "in_process", "",
      "Run the tests in this process, with no workers. This is the default "
-     "under a debugger and with --gtest_break_on_failure.",
+     "under a debugger, Valgrind, an emulator or mpirun, and with "
+     "--gtest_break_on_failure.",
      Set<ParseBool, &Settings::in_process>},
     {"", "isolation", "worker|suite|test",
      "How long one process lives. The default is worker: the whole run.",
@@ -108,6 +110,10 @@ constexpr FlagTable kFlags = {{
      "Start each worker afresh (the default), or fork it from a warmed, "
      "single-threaded template (Linux).",
      Set<ParseLaunch, &Settings::launch>},
+    {"", "launcher", "'COMMAND...'",
+     "Start every process of a test binary through this command, such as "
+     "Valgrind or an emulator. Its error status fails the run.",
+     Set<SplitWords, &Settings::launcher>},
     {"", "max_restarts", "N|unlimited",
      "Replace at most N crashed workers. The default is the number of "
      "workers, and at least 4.",

@@ -30,7 +30,7 @@ struct Flag {
   absl::Status (*apply)(const Given& given, Settings& settings);
 };
 
-using FlagTable = std::array<Flag, 27>;
+using FlagTable = std::array<Flag, 28>;
 
 const FlagTable& AllFlags();
 

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "gtest_parallel/config/lines.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/config/words.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/file.h"
 
@@ -38,6 +39,25 @@ absl::Status CheckLine(absl::string_view line, absl::string_view place) {
   return absl::OkStatus();
 }
 
+// A '#' after a blank starts a comment, outside quotes. But "issue #12" may be
+// a path or a regular expression.
+absl::string_view WithoutComment(absl::string_view line) {
+  const bool is_filter = absl::StartsWith(line, "--gtest_filter=");
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"' || line[at] == '\'') {
+      const size_t close = line.find(line[at], at + 1);
+      if (close != absl::string_view::npos) at = close;
+    } else if (line[at] == '#') {
+      const absl::string_view before = StripBlanks(line.substr(0, at));
+      const absl::string_view after = line.substr(at + 1);
+      const bool stands_alone =
+          after.empty() || StripBlanks(after).size() < after.size();
+      if (before.size() < at && (stands_alone || is_filter)) return before;
+    }
+  }
+  return line;
+}
+
 // A flag that was copied from a command line may still have its shell quotes.
 std::string Unquoted(absl::string_view flag) {
   const size_t open = flag.find_first_of("'\"");
@@ -60,6 +80,7 @@ absl::Status AppendFlags(absl::string_view argument,
   if (!text.ok()) return BadInput(kFlag, text.status().message());
   return ForEachLine(*text, path,
                      [&](absl::string_view line, const std::string& place) {
+                       line = WithoutComment(line);
                        flags.push_back(Unquoted(line));
                        return CheckLine(line, place);
                      });

@@ -32,11 +32,25 @@ TestHistory UpdatedTest(TestHistory test, const TestStanding& standing,
   return test;
 }
 
+// What failed outside tests comes back only if they run again: those of its
+// suite, or else all of its binary. The rest of the errors lose their tests.
+bool FailedAround(const RunRecord& record, SuiteId suite) {
+  const Catalog& catalog = record.catalog;
+  const std::string& binary =
+      catalog.binaries[catalog.suites[suite].binary].name;
+  return std::any_of(
+      record.errors.begin(), record.errors.end(), [&](const RunError& error) {
+        return error.binary == binary && error.suite.value_or(suite) == suite &&
+               error.phase != "restart budget";
+      });
+}
+
 // `after` starts with the listed tests that are to be kept even if `id` lacks
 // them.
 void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
                  SuiteId id, SuiteHistory& after) {
   const Suite& suite = record.catalog.suites[id];
+  const bool failed_around = FailedAround(record, id);
   Duration quick_total{};
   int64_t quick_count = 0;
   for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
@@ -46,6 +60,7 @@ void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
     const TestStanding& standing = record.standings[test];
     if (TellsAnything(standing))
       entry = UpdatedTest(entry, standing, record.fail_on_flaky);
+    if (failed_around && standing.verdict) entry.failed = true;
     if (entry.failed || entry.elapsed >= kNotable) {
       after.tests[PrintableLine(name)] = entry;
       continue;

@@ -1,11 +1,10 @@
 #include "gtest_parallel/config/lines.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/config/words.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -22,8 +21,7 @@ absl::Status ForEachLine(absl::string_view text, absl::string_view file_name,
   size_t number = 0;
   for (absl::string_view line : absl::StrSplit(text, line_end)) {
     ++number;
-    // Files that were joined have a byte order mark past their first line.
-    line = absl::StripAsciiWhitespace(absl::StripPrefix(line, "\xEF\xBB\xBF"));
+    line = StripBlanks(line);
     if (line.empty() || line.front() == '#') continue;
     absl::Status status = visit(line, absl::StrCat(name, ":", number));
     if (!status.ok()) return status;

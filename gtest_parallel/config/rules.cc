@@ -5,12 +5,12 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/config/lines.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/config/words.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
@@ -110,33 +110,12 @@ absl::Status SetKey(absl::string_view word, Rule& rule) {
   return status.ok() ? status : BadInput(key->name, status.message());
 }
 
-// Takes the next word off `text`, without its quotes, and the blanks after it.
-absl::StatusOr<std::string> TakeWord(absl::string_view& text) {
-  std::string word;
-  while (!text.empty() &&
-         !absl::ascii_isspace(static_cast<unsigned char>(text.front()))) {
-    const char first = text.front();
-    text.remove_prefix(1);
-    if (first != '"' && first != '\'') {
-      word += first;
-      continue;
-    }
-    const size_t close = text.find(first);
-    if (close == absl::string_view::npos)
-      return absl::InvalidArgumentError("a quote is not closed");
-    absl::StrAppend(&word, text.substr(0, close));
-    text.remove_prefix(close + 1);
-  }
-  text = absl::StripLeadingAsciiWhitespace(text);
-  return word;
-}
-
 bool AtEnd(absl::string_view text) {
   return text.empty() || text.front() == '#';
 }
 
 absl::Status Fill(absl::string_view text, Rule& rule) {
-  text = absl::StripLeadingAsciiWhitespace(text);
+  text = StripBlanks(text);
   absl::StatusOr<std::string> word = TakeWord(text);
   if (!word.ok()) return word.status();
   rule.tests = *std::move(word);

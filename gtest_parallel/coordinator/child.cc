@@ -12,17 +12,17 @@ class SpawnedChild final : public Child {
  public:
   SpawnedChild(os::Process process, os::Guardian* guardian)
       : process_(std::move(process)), guardian_(guardian) {
-    if (guardian_ != nullptr) guardian_->Watch(id());
+    if (guardian_ != nullptr) guardian_->Watch(family());
   }
   SpawnedChild(const SpawnedChild&) = delete;
   SpawnedChild& operator=(const SpawnedChild&) = delete;
   ~SpawnedChild() override {
     // Before the id is reaped, and can come to name another group.
-    os::SignalGroup(id(), os::GroupSignal::kKill);
-    if (guardian_ != nullptr) guardian_->Forget(id());
+    os::Signal(family(), os::GroupSignal::kKill);
+    if (guardian_ != nullptr) guardian_->Forget(family());
   }
 
-  pid_t id() const override { return process_.id(); }
+  os::Family family() const override { return process_.family(); }
 
   std::optional<Event> End() override {
     const std::optional<os::WaitStatus> status = process_.Ended();

@@ -19,8 +19,8 @@ class Child {
  public:
   virtual ~Child() = default;
 
-  // The leader of the group to signal, or 0 if there is none.
-  virtual pid_t id() const = 0;
+  // Whom to signal.
+  virtual os::Family family() const = 0;
 
   // Exited or NotStarted, once it is over. Its group is killed by then.
   virtual std::optional<Event> End() = 0;

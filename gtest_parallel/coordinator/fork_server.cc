@@ -36,9 +36,9 @@ class ForkServer::ForkedChild final : public Child {
   }
 
   // Until there is a worker, whatever hangs is the template.
-  pid_t id() const override {
-    if (spawned_) return spawned_->id();
-    return id_ != 0 || end_ ? id_ : server_.template_->id();
+  os::Family family() const override {
+    if (spawned_) return spawned_->family();
+    return is_forked() || end_ ? family_ : server_.template_->family();
   }
 
   std::optional<Event> End() override {
@@ -66,9 +66,9 @@ class ForkServer::ForkedChild final : public Child {
     socket_.Close();
   }
 
-  void NoteId(pid_t id) {
-    id_ = id;
-    if (server_.guardian_ != nullptr) server_.guardian_->Watch(id_);
+  void NoteFamily(os::Family family) {
+    family_ = family;
+    if (server_.guardian_ != nullptr) server_.guardian_->Watch(family_);
   }
 
   void Print(const std::string& output) const {
@@ -81,24 +81,26 @@ class ForkServer::ForkedChild final : public Child {
     if (end_ || spawned_) return;
     // A worker dies with its template, and nobody is left to see how. One that
     // was never forked would have ended as the template did.
-    if (id_ == 0) Print(output);
-    end_ = id_ == 0 ? end : Exited();
+    if (!is_forked()) Print(output);
+    end_ = is_forked() ? Exited() : end;
   }
 
   // Kills the group, whose id is about to be free for others.
   void Disown() {
-    if (id_ == 0) return;
-    os::SignalGroup(id_, os::GroupSignal::kKill);
-    if (server_.guardian_ != nullptr) server_.guardian_->Forget(id_);
-    id_ = 0;
+    if (!is_forked()) return;
+    os::Signal(family_, os::GroupSignal::kKill);
+    if (server_.guardian_ != nullptr) server_.guardian_->Forget(family_);
+    family_ = {};
   }
 
  private:
+  bool is_forked() const { return family_.process != 0; }
+
   ForkServer& server_;
   const uint32_t ticket_;
   os::Command command_;
   os::Descriptor socket_;
-  pid_t id_ = 0;
+  os::Family family_;
   std::unique_ptr<Child> spawned_;
   std::optional<Event> end_;
 };
@@ -168,8 +170,9 @@ void ForkServer::Take(const TemplateRemark& remark) {
       news(*child->second);
   };
   if (const auto* forked = std::get_if<Forked>(&remark)) {
-    tell(forked->ticket,
-         [&](ForkedChild& child) { child.NoteId(forked->process_id); });
+    tell(forked->ticket, [&](ForkedChild& child) {
+      child.NoteFamily({forked->process_id, forked->group_id});
+    });
   } else if (const auto* ended = std::get_if<ForkEnded>(&remark)) {
     tell(ended->ticket, [&](ForkedChild& child) {
       child.NoteEnd(Exited{ExitStatusOf({ended->signal, ended->code})});

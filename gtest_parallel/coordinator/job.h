@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "gtest_parallel/coordinator/link.h"
 #include "gtest_parallel/coordinator/outputs.h"
+#include "gtest_parallel/coordinator/run_clock.h"
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/record.h"
 #include "gtest_parallel/model/rule.h"
@@ -33,8 +34,10 @@ struct Job {
   Settings settings;
   GoogleTestFlags flags;
   Outputs outputs;
-  os::Variables variables;  // As this process has them.
-  std::string folder;       // Where workers start; empty for this process's.
+  RunClock clock;                     // From before the tests were collected.
+  std::vector<std::string> launcher;  // From its program's path.
+  os::Variables variables;            // As this process has them.
+  std::string folder;  // Where workers start; empty for this process's.
 
   Catalog catalog;
   std::vector<Program> programs;  // By BinaryId.

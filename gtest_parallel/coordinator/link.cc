@@ -1,5 +1,6 @@
 #include "gtest_parallel/coordinator/link.h"
 
+#include "gtest_parallel/coordinator/sanitizer_logs.h"
 #include "gtest_parallel/os/stack.h"
 
 namespace gtest_parallel::internal {
@@ -7,15 +8,31 @@ namespace gtest_parallel::internal {
 void Link::Stop(Force force) {
   if (force == Force::kKill) return Signal(os::GroupSignal::kKill);
   if (force == Force::kTerminate) return Signal(os::GroupSignal::kTerminate);
-  if (child_) os::RequestStacks(child_->id());
+  if (child_) os::RequestStacks(child_->family().process);
 }
 
 void Link::Signal(os::GroupSignal signal) const {
-  if (child_) os::SignalGroup(child_->id(), signal);
+  if (child_) os::Signal(child_->family(), signal);
 }
 
 void Link::Inspect() {
   if (setup_.log.Inspect()) Hear(OutputOverflowed());
+}
+
+void Link::Peek() {
+  if (setup_.request.stage != Stage::kWorker) return;
+  // First, so that no byte is taken for that of a test which has ended.
+  const uint64_t size = setup_.log.file().Size();
+  if (!Read()) Hear(StillRunning{setup_.log.Untaken(size)});
+}
+
+void Link::CopySanitizerLogs() const {
+  if (!child_) return;
+  for (const std::string& stem : setup_.sanitizer_logs) {
+    os::WriteAll(setup_.log.file().descriptor(),
+                 SanitizerLogOf(stem, child_->family().process))
+        .IgnoreError();
+  }
 }
 
 std::optional<Heard> Link::CheckEnd() {
@@ -27,6 +44,8 @@ std::optional<Heard> Link::CheckEnd() {
   constexpr int kMostReads = 4096;
   for (int reads = 0; reads < kMostReads && Read(); ++reads) {
   }
+  if (setup_.log.inlet() >= 0) setup_.log.CatchUp();
+  CopySanitizerLogs();
   Heard heard = Conclude(*std::move(last));
   setup_.log.Finish();
   return heard;

@@ -33,6 +33,8 @@ struct LinkSetup {
   LogReader log;
   os::Guardian* guardian = nullptr;
   const RunClock& clock;
+  // Where sanitizers are told to write, in place of stderr.
+  const std::vector<std::string>& sanitizer_logs;
   // Passes an event to the core, which may call the link's TakeBack meanwhile.
   std::function<void(Heard)> hear;
 };
@@ -60,9 +62,13 @@ class Link {
   virtual void Stop(Force force);
 
   void Signal(os::GroupSignal signal) const;
+  LogReader& log() { return setup_.log; }
 
   // Looks at the output between events.
   virtual void Inspect();
+
+  // Tells what the test in flight has printed so far.
+  virtual void Peek();
 
   // If the process is over, passes on all that it said, and returns its last
   // event.
@@ -92,6 +98,8 @@ class Link {
   }
 
  private:
+  void CopySanitizerLogs() const;
+
   LinkSetup setup_;
   std::unique_ptr<Child> child_;
 };

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/core/transcript.h"
+#include "gtest_parallel/core/tool_reports.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 
@@ -58,6 +58,10 @@ Excerpt LogReader::TakeUpTo(uint64_t size) {
   if (options_.copy_path.empty() && taken_ - discarded_ > kDiscardBytes)
     file_.Discard(discarded_ = taken_);
   return excerpt;
+}
+
+std::string LogReader::Start(uint64_t begin, uint64_t end) const {
+  return file_.Read(begin, std::min(end, begin + kOutputEdgeBytes));
 }
 
 bool LogReader::Inspect() {

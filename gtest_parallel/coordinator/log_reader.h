@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/events.h"
 #include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/pipe.h"
 
 namespace gtest_parallel::internal {
 
@@ -21,12 +23,19 @@ class LogReader {
     std::string
         copy_path;  // If set, all output is added to that file in the end.
     std::function<void(absl::string_view)> echo;  // If set, it gets every byte.
+    std::optional<os::Pipe> pipe;  // If set, the output comes through it.
   };
 
   LogReader(os::LogFile file, Options options)
       : file_(std::move(file)), options_(std::move(options)) {}
 
   const os::LogFile& file() const { return file_; }
+  // What the process is to write to.
+  int outlet() const {
+    return options_.pipe ? options_.pipe->writer() : file_.descriptor();
+  }
+  // When this is readable, call CatchUp. -1 if there is no need.
+  int inlet() const { return options_.pipe ? options_.pipe->reader() : -1; }
   std::function<void(absl::string_view)>& echo() { return options_.echo; }
 
   // The bytes from `begin` up to `end`: all, or their head and tail. The tail
@@ -37,9 +46,15 @@ class LogReader {
   // What was printed since the last call, until the file had `size` bytes.
   Excerpt TakeUpTo(uint64_t size);
 
+  // The start of what TakeUpTo would give.
+  std::string Untaken(uint64_t size) const { return Start(taken_, size); }
+  std::string Start(uint64_t begin, uint64_t end) const;
+
   // A test or a phase has begun when the file had `size` bytes.
   void StartCountingAt(uint64_t size) { counted_from_ = size; }
-  void Echo() {
+  // Brings the file up to date, and echoes what is new.
+  void CatchUp() {
+    if (options_.pipe) options_.pipe->MoveTo(file_.descriptor());
     if (options_.echo) EchoUpTo(file_.Size());
   }
   // Echoes what is new. True, once, if the test or phase has printed too much.

@@ -49,6 +49,7 @@ class NativeLink final : public Link {
     role.parameters_hash = binary().parameters_hash;
 
     os::Command command = CommandFor(role, std::move(setup().command));
+    command.output = setup().log.outlet();
     absl::StatusOr<std::unique_ptr<Child>> child =
         forks != nullptr
             ? forks->Fork(std::move(command), std::move(ends->second))

@@ -1,5 +1,6 @@
 #include "gtest_parallel/coordinator/outputs.h"
 
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -18,6 +19,21 @@ namespace {
 absl::Status From(absl::string_view source, const absl::Status& status) {
   return absl::InvalidArgumentError(
       absl::StrCat(source, ": ", status.message()));
+}
+
+// For whoever kills the run, and then reads the file. A reader of the JSON,
+// lit, does better without one.
+void LeaveUnfinishedXml(const std::string& path) {
+  if (os::IsStream(path)) return;
+  RunRecord record;
+  record.started = std::chrono::system_clock::now();
+  RunError& error = record.errors.emplace_back();
+  error.phase = "run";
+  error.message =
+      "the run did not finish: it was killed or refused, or is still going";
+  os::WriteAtomically(path, os::Access::kByUmask, [&](std::ostream& out) {
+    WriteGtestXml(record, out);
+  }).IgnoreError();
 }
 
 }  // namespace
@@ -57,10 +73,17 @@ absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
     }
     outputs.reports_.push_back(std::move(report));
   }
+  // Where it finds none, Bazel writes a better one, with the log in it.
+  const bool marks_xml =
+      flags.output_format == "xml" &&
+      (os::Exists(flags.output_path) ||
+       os::AbsolutePath(os::ValueOf(variables, "XML_OUTPUT_FILE")) !=
+           os::AbsolutePath(flags.output_path));
   for (const Report& report : outputs.reports_) {
     if (absl::Status cleared = os::ClearForWriting(report.path); !cleared.ok())
       return From(report.source, cleared);
   }
+  if (marks_xml) LeaveUnfinishedXml(flags.output_path);
   for (const char* name :
        {"GTEST_SHARD_STATUS_FILE", "TEST_SHARD_STATUS_FILE"}) {
     const std::string path = os::ValueOf(variables, name);

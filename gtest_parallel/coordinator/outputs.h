@@ -17,6 +17,7 @@ namespace gtest_parallel::internal {
 class Outputs {
  public:
   // Checks that each can be written, and removes any that an earlier run left.
+  // GoogleTest's XML is replaced by one that fails.
   static absl::StatusOr<Outputs> Claim(const Settings& settings,
                                        const GoogleTestFlags& flags,
                                        const os::Variables& variables);

@@ -15,6 +15,7 @@
 #include "gtest_parallel/model/exact_filter.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/model/together.h"
 #include "gtest_parallel/os/machine.h"
 
 namespace gtest_parallel::internal {
@@ -37,8 +38,23 @@ void WarnOfEmptyFilter(const RunRecord& record, Remarks& remarks) {
                    " matches no test", Suggestion(record.filter, catalog)));
 }
 
-void KeepOnlyFailed(const History& history, const Hints& hints,
-                    Catalog& catalog, Remarks& remarks) {
+// With what comes before each in its `together` group.
+std::vector<bool> FailedLastTime(const Catalog& catalog, const Plan& plan) {
+  std::vector<bool> wanted = plan.hints.failed;
+  wanted.resize(catalog.tests.size());
+  const TogetherGroups groups(catalog, plan.policies);
+  for (const std::vector<TestId>& group : groups.all()) {
+    const auto last = std::find_if(group.rbegin(), group.rend(),
+                                   [&](TestId test) { return wanted[test]; });
+    std::for_each(last, group.rend(),
+                  [&](TestId test) { wanted[test] = true; });
+  }
+  return wanted;
+}
+
+void KeepOnlyFailed(const History& history, const Plan& plan, Catalog& catalog,
+                    Remarks& remarks) {
+  const std::vector<bool> wanted = FailedLastTime(catalog, plan);
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
     const std::string& name = catalog.binaries[binary].name;
     if (!history.Knows(binary)) {
@@ -50,8 +66,7 @@ void KeepOnlyFailed(const History& history, const Hints& hints,
     const auto [first, last] = catalog.TestsOf(binary);
     bool any = false;
     for (TestId test = first; test < last; ++test) {
-      const bool failed = !hints.failed.empty() && hints.failed[test];
-      if (!failed) catalog.tests[test].selection = Selection::kExcluded;
+      if (!wanted[test]) catalog.tests[test].selection = Selection::kExcluded;
       any = any || catalog.tests[test].selection == Selection::kSelected;
     }
     if (!any) {
@@ -126,7 +141,9 @@ RunRecord OpenRecord(Job& job) {
   RunRecord record;
   record.catalog = std::move(job.catalog);
   record.run_id = os::NewUuid();
-  record.started = std::chrono::system_clock::now();
+  record.started = std::chrono::system_clock::now() -
+                   std::chrono::duration_cast<std::chrono::microseconds>(
+                       job.clock.Now().wall);
   record.shard = job.flags.shard;
   record.filter = job.flags.filter;
   record.also_run_disabled = job.flags.also_run_disabled;
@@ -152,13 +169,13 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
     replayed = *std::move(tests);
   } else {
     WarnOfEmptyFilter(record, remarks);
-    if (settings.only_failed)
-      KeepOnlyFailed(history, plan.hints, record.catalog, remarks);
   }
 
   plan.policies = ResolvePolicies(
       record.catalog, settings,
       WithInseparables(job.annotations, record.catalog), remarks.warnings);
+  if (settings.only_failed && !replayed)
+    KeepOnlyFailed(history, plan, record.catalog, remarks);
   plan.workers = WorkersOf(job);
   plan.fail_fast = job.flags.fail_fast;
   // GoogleTest sets Environments up, and takes a seed, once a process.

@@ -1,12 +1,18 @@
 // ProcessPool: the core's actions.
 #include "gtest_parallel/coordinator/process_pool.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/native_link.h"
+#include "gtest_parallel/coordinator/sanitizer_logs.h"
 #include "gtest_parallel/coordinator/workplace.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/os/machine.h"
+#include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
 
@@ -25,6 +31,13 @@ absl::Status ProcessPool::Prepare() {
   if (claims_) return absl::OkStatus();
   variables_ = RunVariables(record_.run_id, options_.workers);
   variables_.merge(VariablesOfEveryProcess(job_.variables));
+  lineage_ = absl::StrSplit(
+      absl::StrCat(os::ValueOf(job_.variables, kLineageVariable), ",",
+                   os::ValueOf(job_.variables, kUuidVariable)),
+      ',', absl::SkipEmpty());
+  if (!lineage_.empty())
+    variables_[kLineageVariable] = absl::StrJoin(lineage_, ",");
+  sanitizer_logs_ = SanitizerLogStems(variables_, job_.folder);
   if (!workshop_) {
     absl::StatusOr<Workshop> workshop = Workshop::Open();
     if (!workshop.ok()) return workshop.status();
@@ -41,12 +54,14 @@ absl::Status ProcessPool::Prepare() {
 os::Command ProcessPool::CommandOf(BinaryId binary) const {
   const Program& program = job_.programs[binary];
   os::Command command;
+  command.launcher = job_.launcher;
   command.program = program.path;
   command.arguments = program.arguments;
   command.variables = variables_;
   for (const auto& [name, value] : program.variables)
     command.variables[name] = value;
   command.folder = job_.folder;
+  command.runs_tests = true;
   return command;
 }
 
@@ -54,12 +69,24 @@ absl::StatusOr<ForkServer*> ProcessPool::ForksOf(BinaryId binary) {
   for (const auto& [owner, server] : fork_servers_) {
     if (owner == binary && !server->IsDead()) return server.get();
   }
+  // One that has no worker now serves a binary that is done, as a rule. If not,
+  // it is started again.
+  DropForkServers([](const ForkServer& /*server*/) { return true; });
   auto server = ForkServer::Start(
       CommandOf(binary), claims_->descriptor(), workshop_->folder(),
       workshop_->guardian(),
       [this](const std::string& line) { run_->ledger().Warn(line); });
   if (!server.ok()) return server.status();
   return fork_servers_.emplace_back(binary, *std::move(server)).second.get();
+}
+
+void ProcessPool::DropForkServers(bool (*is_spent)(const ForkServer&)) {
+  const auto is_dropped = [&](const auto& entry) {
+    return !entry.second->HasChildren() && is_spent(*entry.second);
+  };
+  fork_servers_.erase(
+      std::remove_if(fork_servers_.begin(), fork_servers_.end(), is_dropped),
+      fork_servers_.end());
 }
 
 absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
@@ -72,15 +99,17 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
         program.path, " was rebuilt or deleted during the run; run it again"));
   }
   if (!tenancy.temp) {
-    auto temp = os::TempFolder::Create(
-        absl::StrCat(workshop_->folder(), "/", temp_folders_made_++));
+    auto temp = os::TempFolder::CreateUnique(workshop_->folder() + "/");
     if (!temp.ok()) return temp.status();
+    temp->Admit(os::TempFolder::Guests::kWrite);
     tenancy.temp = *std::move(temp);
   }
   absl::StatusOr<os::LogFile> log = os::LogFile::Create(workshop_->folder());
   if (!log.ok()) return log.status();
 
   os::Command command = CommandOf(request.binary);
+  // The end of a terminal would hang up on what a provision hook has started.
+  command.runs_tests = request.stage == Stage::kWorker;
   for (auto& [name, value] :
        WorkerVariables(request, tenancy.temp->path(), tenancy.inputs))
     command.variables[name] = std::move(value);
@@ -89,6 +118,11 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
   if (!options_.logs_folder.empty())
     log_options.copy_path = absl::StrCat(options_.logs_folder, "/",
                                          WorkerName(request.worker), ".log");
+  if (request.piped) {
+    absl::StatusOr<os::Pipe> pipe = os::Pipe::Open();
+    if (!pipe.ok()) return pipe.status();
+    log_options.pipe = *std::move(pipe);
+  }
   if (options_.echo) {
     log_options.echo = [this,
                         worker = request.worker](absl::string_view bytes) {
@@ -103,6 +137,7 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
                      LogReader(*std::move(log), std::move(log_options)),
                      workshop_->guardian(),
                      clock_,
+                     sanitizer_logs_,
                      [this, process = request.process](Heard heard) {
                        run_->Hear(process, std::move(heard), clock_.Now());
                      }};
@@ -110,7 +145,7 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
   const bool is_native =
       record_.catalog.binaries[request.binary].driver <= Driver::kBatch;
   absl::StatusOr<ForkServer*> forks = nullptr;
-  if (is_native && request.stage == Stage::kWorker &&
+  if (is_native && request.stage == Stage::kWorker && !request.piped &&
       job_.settings.launch == Launch::kFork)
     forks = ForksOf(request.binary);
   if (!forks.ok()) return forks.status();
@@ -126,6 +161,8 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
 void ProcessPool::Start(const StartRequest& request) {
   Tenancy& tenancy = tenancies_[request.process];
   tenancy.stage = request.stage;
+  tenancy.binary = request.binary;
+  tenancy.uuid = request.uuid;
   if (const absl::Status opened = Open(request, tenancy); !opened.ok())
     failed_starts_.emplace_back(request.process, NotStartedFor(opened));
 }
@@ -146,10 +183,30 @@ size_t ProcessPool::TakeBack(ProcessId process, size_t keep) {
   return link == nullptr ? keep : link->TakeBack(keep);
 }
 
+bool ProcessPool::Lock(ProcessId process, const std::set<std::string>& locks) {
+  const Tenancy& tenancy = tenancies_.at(process);
+  RunLocks& of_binary =
+      locks_
+          .try_emplace(tenancy.binary, job_.programs[tenancy.binary].path,
+                       lineage_)
+          .first->second;
+  const bool taken = of_binary.Hold(tenancy.uuid, locks);
+  if (of_binary.IsIdle()) locks_.erase(tenancy.binary);
+  return taken;
+}
+
 void ProcessPool::Stop(ProcessId process, Force force) {
   if (Link* const link = LinkOf(process)) link->Stop(force);
 }
 
-void ProcessPool::Release(ProcessId process) { tenancies_.erase(process); }
+void ProcessPool::Release(ProcessId process) {
+  auto released = tenancies_.extract(process);
+  if (released.empty() || !workshop_) return;
+  // Before its folder goes, in which they may be writing.
+  Tenancy& tenancy = released.mapped();
+  tenancy.link.reset();
+  tenancy.provisioner.reset();
+  workshop_->orphans().KillMarked(kUuidVariable, tenancy.uuid);
+}
 
 }  // namespace gtest_parallel::internal

@@ -15,6 +15,7 @@
 #include "gtest_parallel/coordinator/job.h"
 #include "gtest_parallel/coordinator/link.h"
 #include "gtest_parallel/coordinator/run_clock.h"
+#include "gtest_parallel/coordinator/run_locks.h"
 #include "gtest_parallel/coordinator/workshop.h"
 #include "gtest_parallel/core/pool.h"
 #include "gtest_parallel/core/run.h"
@@ -48,12 +49,15 @@ class ProcessPool final : public Pool {
   void Give(ProcessId process, const Lease& lease) override;
   void Dismiss(ProcessId process) override;
   size_t TakeBack(ProcessId process, size_t keep) override;
+  bool Lock(ProcessId process, const std::set<std::string>& locks) override;
   void Stop(ProcessId process, Force force) override;
   void Release(ProcessId process) override;
 
  private:
   // What one life of a worker holds, through its stages.
   struct Tenancy {
+    BinaryId binary = 0;
+    std::string uuid;
     std::optional<os::TempFolder> temp;
     WorkerInputs inputs;
     std::unique_ptr<Child> provisioner;
@@ -64,6 +68,8 @@ class ProcessPool final : public Pool {
   absl::Status Prepare();
   os::Command CommandOf(BinaryId binary) const;
   absl::StatusOr<ForkServer*> ForksOf(BinaryId binary);
+  // Of those without workers.
+  void DropForkServers(bool (*is_spent)(const ForkServer&));
   absl::Status Open(const StartRequest& request, Tenancy& tenancy);
   Link* LinkOf(ProcessId process) const;
 
@@ -83,13 +89,15 @@ class ProcessPool final : public Pool {
 
   // Made when the first process is; each goes before those above it.
   os::Variables variables_;
+  std::vector<std::string> lineage_;
+  std::vector<std::string> sanitizer_logs_;
+  std::map<BinaryId, RunLocks> locks_;
   std::optional<Workshop> workshop_;
   std::unique_ptr<os::SharedWords> claims_;
   std::vector<std::pair<BinaryId, std::unique_ptr<ForkServer>>> fork_servers_;
   std::map<ProcessId, Tenancy> tenancies_;
 
   bool has_caught_up_ = false;  // The last Await read something, and all of it.
-  uint64_t temp_folders_made_ = 0;
   std::deque<std::pair<ProcessId, NotStarted>> failed_starts_;
 };
 

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "gtest_parallel/coordinator/process_pool.h"
+#include "gtest_parallel/os/terminal.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -52,7 +53,9 @@ void ProcessPool::Drive(Run& run, Reporter& reporter) {
     Await(time_left());
     if (clock_.Now().wall < next_tick) continue;
     for (const auto& [process, tenancy] : tenancies_) {
-      if (tenancy.link) tenancy.link->Inspect();
+      if (!tenancy.link) continue;
+      tenancy.link->Inspect();
+      if (record_.workers == 1 && !options_.echo) tenancy.link->Peek();
     }
     next_tick = clock_.Now().wall + tick;
   }
@@ -62,18 +65,20 @@ bool ProcessPool::MayDoze() const {
   return has_caught_up_ && !tenancies_.empty() &&
          std::all_of(
              tenancies_.begin(), tenancies_.end(), [](const auto& entry) {
-               return entry.second.link && entry.second.link->MayGoUnread();
+               return entry.second.link && entry.second.link->MayGoUnread() &&
+                      entry.second.link->log().inlet() < 0;
              });
 }
 
 void ProcessPool::Await(Duration timeout) {
   std::vector<int> descriptors;
-  // Each link, with the end of its descriptors.
+  // Each link, with the end of its descriptors, of which its log's is last.
   std::vector<std::pair<Link*, size_t>> links;
   Duration patience = kNever;
   for (const auto& [process, tenancy] : tenancies_) {
     if (!tenancy.link) continue;
     tenancy.link->AddDescriptors(descriptors);
+    descriptors.push_back(tenancy.link->log().inlet());
     links.emplace_back(tenancy.link.get(), descriptors.size());
     patience = std::min(patience, tenancy.link->Patience());
   }
@@ -94,6 +99,7 @@ void ProcessPool::Await(Duration timeout) {
     if (!any_ready(std::exchange(begin, end), end) &&
         link->Patience() == kNever)
       continue;
+    if (descriptors[end - 1] >= 0) link->log().CatchUp();
     int reads = 0;
     while (reads < kMostReadsInARow && link->Read()) ++reads;
     most_reads = std::max(most_reads, reads);
@@ -109,6 +115,8 @@ void ProcessPool::Await(Duration timeout) {
 }
 
 void ProcessPool::Obey(const os::Signals& signals) {
+  // An endless run has no verdict to reach, and now has no reader either.
+  if (record_.repeat < 0 && os::StdoutIsAbandoned()) os::EndForBrokenPipe();
   if (os::EndWasRequested())
     run_->Interrupt(os::SignalName(os::EndSignal()), clock_.Now());
   if (signals.status_wanted) run_->Announce(clock_.Now());
@@ -127,12 +135,8 @@ void ProcessPool::CollectEnds() {
     tenancy.link.reset();
     run_->Hear(process, *std::move(last), clock_.Now());
   }
-  fork_servers_.erase(std::remove_if(fork_servers_.begin(), fork_servers_.end(),
-                                     [](const auto& entry) {
-                                       return entry.second->IsDead() &&
-                                              !entry.second->HasChildren();
-                                     }),
-                      fork_servers_.end());
+  DropForkServers([](const ForkServer& server) { return server.IsDead(); });
+  if (workshop_) workshop_->orphans().ReapEnded();
 }
 
 void ProcessPool::Suspend() {

@@ -25,6 +25,9 @@ class Both final : public Reporter {
   void TestStarted(int worker, TestId test) override {
     Tell(&Reporter::TestStarted, worker, test);
   }
+  void AttemptSoFar(TestId test, const Attempt& attempt) override {
+    Tell(&Reporter::AttemptSoFar, test, attempt);
+  }
   void AttemptFailed(const TestResult& result) override {
     Tell(&Reporter::AttemptFailed, result);
   }

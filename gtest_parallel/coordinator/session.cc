@@ -68,7 +68,12 @@ int Session::Finish() {
     reporter_->Noticed(absl::StrCat("history is not saved: ", saved.message()));
   reporter_->RunFinished(record_);
   if (signal != 0) os::DieBySignal(signal);
-  return ExitCode(record_.status);
+  // As the stock main's status would be.
+  const bool is_skip =
+      record_.status == RunStatus::kPassed && record_.says_skipped &&
+      job_.open_foreign_link &&
+      record_.counts[Verdict::kSkipped] == record_.counts.selected;
+  return is_skip ? kExitSkipped : ExitCode(record_.status);
 }
 
 int RunWorkers(Session& session, os::SignalWatch& signals) {

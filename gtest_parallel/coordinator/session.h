@@ -41,7 +41,7 @@ class Session {
   const Plan& plan() const { return plan_; }
 
   Reporter& reporter() const { return *reporter_; }
-  const RunClock& clock() const { return clock_; }
+  const RunClock& clock() const { return job_.clock; }
 
  private:
   explicit Session(Job job);
@@ -53,7 +53,6 @@ class Session {
   Plan plan_;
 
   std::unique_ptr<Reporter> reporter_;
-  RunClock clock_;
 };
 
 // Runs the session's tests in worker processes, and finishes it.

@@ -6,6 +6,7 @@ absl::StatusOr<Workshop> Workshop::Open() {
   absl::StatusOr<os::TempFolder> folder =
       os::TempFolder::CreateUnique(os::TempRoot() + "/gtp");
   if (!folder.ok()) return folder.status();
+  folder->Admit(os::TempFolder::Guests::kPass);
   Workshop workshop(*std::move(folder));
   if (auto guardian = os::Guardian::Start(workshop.folder()); guardian.ok())
     workshop.guardian_ = *std::move(guardian);

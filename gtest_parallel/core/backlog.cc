@@ -78,7 +78,8 @@ Unit Backlog::Take(const Needs& needs, const Portion& portion) {
   const auto can_join = [&](const Unit& next) {
     const bool alike =
         next.iteration == taken.iteration &&
-        (next.death_tests == taken.death_tests || portion.mix_death_tests);
+        (portion.is_batch || (next.death_tests == taken.death_tests &&
+                              next.has_locks == taken.has_locks));
     const bool plain = !next.whole && !taken.whole &&
                        !next.NeedsFreshProcess() && !taken.NeedsFreshProcess();
     return alike && plain && taken.weight + next.weight <= portion.weight;

@@ -30,8 +30,8 @@ class Backlog {
     size_t tests = 1;
     // Whether to stop within a suite to keep to `weight`.
     bool divide_suites = false;
-    // Whether death tests and others may share the lease.
-    bool mix_death_tests = false;
+    // Then unlike units may share it, since each lease costs a process.
+    bool is_batch = false;
   };
 
   explicit Backlog(const Estimates& estimates) : estimates_(estimates) {}

@@ -2,6 +2,7 @@
 #define GTEST_PARALLEL_CORE_CONTEXT_H_
 
 #include "gtest_parallel/core/estimates.h"
+#include "gtest_parallel/core/exit_checks.h"
 #include "gtest_parallel/core/ledger.h"
 #include "gtest_parallel/core/plan.h"
 #include "gtest_parallel/core/pool.h"
@@ -21,7 +22,9 @@ struct Context {
   Ledger& ledger;
   Estimates& estimates;
   Scheduler& scheduler;
+  ExitChecks& exit_checks;
   Instant now;
+  bool fail_fast = false;  // As planned, or as the program has set it since.
 };
 
 }  // namespace gtest_parallel::internal

@@ -27,7 +27,8 @@ struct Ending {
   Phase phase = Phase::kExit;
   SuiteId suite = 0;  // For the two suite phases.
   bool started_a_test = false;
-  std::string message;
+  std::string message;  // Why it never started, or could not be followed.
+  TestId test = 0;      // For kCrashed.
 };
 
 }  // namespace gtest_parallel::internal

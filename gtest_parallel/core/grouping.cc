@@ -19,6 +19,15 @@ enum KeyKind : int {
 
 }  // namespace
 
+Grouping::Grouping(const Catalog& catalog, const Plan& plan,
+                   const Estimates& estimates)
+    : catalog_(catalog),
+      plan_(plan),
+      estimates_(estimates),
+      groups_(plan.order ? TogetherGroups()
+                         : TogetherGroups(catalog, plan.policies)),
+      finished_(catalog.tests.size()) {}
+
 bool Grouping::ForgetHost(int worker) {
   bool hosted = false;
   for (auto& [suite, host] : whole_suites_) {
@@ -35,7 +44,8 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
   const SuiteId suite = catalog_.tests[test].suite;
   if (policy.together) return Key(kTogether, *policy.together);
   if (IsKeptWhole(suite)) return Key(kShiftedSuite, suite);
-  if (policy.isolation == Isolation::kTest) return Key(kIsolatedTest, test);
+  if (policy.isolation == Isolation::kTest || apart_.count(test) > 0)
+    return Key(kIsolatedTest, test);
   if (policy.isolation == Isolation::kSuite)
     return Key(policy.serial ? kIsolatedSerialSuite : kIsolatedSuite, suite);
   return std::nullopt;
@@ -44,6 +54,7 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
 void Grouping::Constrain(Unit& unit, TestId test) const {
   const Policy& policy = plan_.policies.For(test);
   Needs& needs = unit.needs;
+  unit.has_locks = unit.has_locks || !policy.locks.empty();
   if (plan_.in_process) {
     // The one process runs all; and a batch or a replay, in its own order.
     needs.serial = policy.serial && !plan_.order &&
@@ -104,7 +115,25 @@ std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,
     unit.tests.push_back(test);
     unit.weight += estimates_.Weight(test);
   }
+  for (const auto& [key, index] : whole_units) StartFromTheTop(units[index]);
   return units;
+}
+
+void Grouping::StartFromTheTop(Unit& unit) const {
+  const std::vector<TestId>* const group = groups_.Of(unit.tests.front());
+  if (group == nullptr) return;
+  std::set<TestId> wanted(unit.tests.begin(), unit.tests.end());
+  unit.tests.clear();
+  for (auto next = group->begin(); !wanted.empty(); ++next) {
+    if (wanted.erase(*next) == 0) {
+      if (!finished_[*next]) continue;
+      Constrain(unit, *next);
+      unit.lead_in.push_back(*next);
+      unit.weight += estimates_.Weight(*next);
+    }
+    unit.tests.push_back(*next);
+  }
+  std::sort(unit.lead_in.begin(), unit.lead_in.end());
 }
 
 bool Grouping::FailedRecently(TestId test) const {

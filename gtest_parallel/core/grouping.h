@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "gtest_parallel/core/estimates.h"
 #include "gtest_parallel/core/plan.h"
 #include "gtest_parallel/core/unit.h"
 #include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/together.h"
 
 namespace gtest_parallel::internal {
 
@@ -21,8 +23,16 @@ inline constexpr size_t kMostTestsPerUnit = 4096;
 
 class Grouping {
  public:
-  Grouping(const Catalog& catalog, const Plan& plan, const Estimates& estimates)
-      : catalog_(catalog), plan_(plan), estimates_(estimates) {}
+  Grouping(const Catalog& catalog, const Plan& plan,
+           const Estimates& estimates);
+
+  // Whether the test ran to its end last time. Only such a one leads in.
+  void NoteRun(TestId test, bool finished) { finished_[test] = finished; }
+  // From now on the test shares no lease. False if it cannot be set apart, or
+  // is already.
+  bool SetApart(TestId test) {
+    return !KeyOf(test) && apart_.insert(test).second;
+  }
 
   // From now on the suite's tests make one whole unit.
   void KeepWhole(SuiteId suite, std::optional<int> host) {
@@ -47,12 +57,16 @@ class Grouping {
 
   std::optional<Key> KeyOf(TestId test) const;
   void Constrain(Unit& unit, TestId test) const;
+  void StartFromTheTop(Unit& unit) const;
   bool FailedRecently(TestId test) const;
 
   const Catalog& catalog_;
   const Plan& plan_;
   const Estimates& estimates_;
   std::map<SuiteId, std::optional<int>> whole_suites_;
+  TogetherGroups groups_;
+  std::vector<bool> finished_;  // By TestId.
+  std::set<TestId> apart_;
 };
 
 }  // namespace gtest_parallel::internal

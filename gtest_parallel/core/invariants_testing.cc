@@ -17,8 +17,10 @@ class Audit {
  public:
   Audit(const World& world, const Story& story)
       : world_(world), story_(story), record_(story.record) {
-    for (const Body& body : story.bodies)
-      bodies_[{body.iteration, body.test}].push_back(&body);
+    for (const Body& body : story.bodies) {
+      if (!body.uncounted)
+        bodies_[{body.iteration, body.test}].push_back(&body);
+    }
   }
 
   std::vector<std::string> Findings() && {
@@ -34,6 +36,8 @@ class Audit {
                  life.trouble_known >= life.stopped,
              "a run passed in spite of trouble outside its tests");
     }
+    if (record_.status == RunStatus::kPassed) ExitChecksWereMade();
+    OnlyTroubleCostsRuns();
     RulesHoldAtEachStart();
     ProcessesAreSharedAsAllowed();
     EachLifeIsCleanedUpOnce();
@@ -169,6 +173,45 @@ class Audit {
            result.test);
   }
 
+  // The status 1 of a stock binary with a failed test says nothing more. But an
+  // expected failure that leads in cannot be done without.
+  void ExitChecksWereMade() {
+    if (world_.plan.in_process || world_.plan.order) return;
+    std::set<uint32_t> with_failure;
+    for (const Body& body : story_.bodies) {
+      if (body.outcome == Outcome::kFailed &&
+          !(body.uncounted && PolicyOf(body.test).xfail))
+        with_failure.insert(body.life);
+    }
+    std::set<TestId> checked;
+    for (const Body& body : story_.bodies) {
+      const std::optional<int> code = LifeOf(body).exit_code;
+      if (code == 0 || (code == 1 && with_failure.count(body.life) == 0))
+        checked.insert(body.test);
+    }
+    for (const TestResult& result : record_.results) {
+      Expect(result.attempts.empty() || result.verdict == Verdict::kXfailed ||
+                 result.attempts.back().outcome == Outcome::kFailed ||
+                 checked.count(result.test) > 0,
+             "green, though no process of it had its exit checks made",
+             result.test);
+    }
+  }
+
+  void OnlyTroubleCostsRuns() {
+    const auto is_sound = [&](const Body& body) {
+      return body.outcome && body.outcome != Outcome::kFailed &&
+             body.end - body.start < PolicyOf(body.test).timeout &&
+             LifeOf(body).stopped == kNever;
+    };
+    if (story_.faults > 0 || !PhasesAreSound() ||
+        std::none_of(story_.bodies.begin(), story_.bodies.end(),
+                     [](const Body& body) { return body.uncounted; }))
+      return;
+    Expect(!std::all_of(story_.bodies.begin(), story_.bodies.end(), is_sound),
+           "a test ran again though nothing had gone wrong");
+  }
+
   void RulesHoldAtEachStart() {
     Bodies running;
     std::set<int64_t> in_serial_phase;
@@ -196,7 +239,8 @@ class Audit {
       }
       Expect(cpus <= world_.plan.workers, "too many cpus in use", body.test);
       running.push_back(&body);
-      if (IsGrouped(body.test) || world_.plan.in_process) continue;
+      if (IsGrouped(body.test) || body.uncounted || world_.plan.in_process)
+        continue;
       if (policy.serial) in_serial_phase.insert(body.iteration);
       Expect(policy.serial || in_serial_phase.count(body.iteration) == 0,
              "ran after the serial phase had begun", body.test);
@@ -227,7 +271,8 @@ class Audit {
                  first.iteration == body.iteration,
              "two iterations shared a process", body.test);
       const std::optional<uint32_t> group = PolicyOf(body.test).together;
-      if (!group || bodies_[{body.iteration, body.test}].front() != &body)
+      if (!group || body.uncounted ||
+          bodies_[{body.iteration, body.test}].front() != &body)
         continue;
       const Body* last =
           std::exchange(last_of_group[{body.iteration, *group}], &body);
@@ -235,8 +280,7 @@ class Audit {
       Expect(last->life == body.life || !last->outcome ||
                  LifeOf(*last).stopped != kNever || ReachedALimit(last->life),
              "its group was divided", body.test);
-      Expect(record_.shuffled || last->test < body.test,
-             "its group ran out of order", body.test);
+      Expect(last->test < body.test, "its group ran out of order", body.test);
     }
   }
 
@@ -279,8 +323,15 @@ class Audit {
         });
   }
 
-  // Tests may do anything, so long as first attempts crash within the budget.
+  // Tests may do anything, so long as first attempts crash within the budget,
+  // and uncounted runs go well.
   bool IsFaultless() const {
+    if (std::any_of(
+            story_.bodies.begin(), story_.bodies.end(), [](const Body& body) {
+              return body.uncounted && body.outcome != Outcome::kPassed &&
+                     body.outcome != Outcome::kSkipped;
+            }))
+      return false;
     const auto crashes = std::count_if(
         record_.results.begin(), record_.results.end(),
         [](const TestResult& result) {

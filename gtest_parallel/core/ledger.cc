@@ -74,6 +74,9 @@ TestResult Ledger::TakeResult(TestId test, int64_t iteration) {
 }
 
 bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt) {
+  if (auto doubted = doubted_.extract({iteration, test});
+      doubted && attempt.outcome == Outcome::kPassed)
+    attempt = std::move(doubted.mapped());
   Counts& counts = record_.counts;
   for (const Subtest& subtest : attempt.subtests) {
     ++counts.subtests;

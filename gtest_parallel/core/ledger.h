@@ -40,6 +40,11 @@ class Ledger {
   // Takes an attempt that has ended. True if the test is to be rerun; if not,
   // it has its verdict.
   bool Conclude(TestId test, int64_t iteration, Attempt attempt);
+  // The test did not pass, and runs again only to learn whether it skipped. If
+  // it then passes, this attempt is the one that counts.
+  void Doubt(TestId test, int64_t iteration, Attempt failed) {
+    doubted_[{iteration, test}] = std::move(failed);
+  }
   // Settles a test that will not run (again). Earlier attempts outweigh
   // `verdict`.
   void Abandon(TestId test, int64_t iteration, Verdict verdict,
@@ -53,6 +58,7 @@ class Ledger {
   void NoteOverhead(SuiteId suite, Duration overhead) {
     record_.suite_overheads[suite] = overhead;
   }
+  void NoteSaysSkipped() { record_.says_skipped = true; }
   ProcessId OpenProcess(ProcessRecord process);
   void CloseProcess(ProcessId process, Duration end);
 
@@ -87,6 +93,7 @@ class Ledger {
   uint64_t settled_ = 0;
   std::map<int64_t, Iteration> iterations_;
   std::map<Key, TestResult> awaiting_rerun_;
+  std::map<Key, Attempt> doubted_;
   std::map<std::tuple<std::string, std::string, std::string>, size_t>
       error_index_;
   // Output kept so far, of results that fail the run and of those that do not.

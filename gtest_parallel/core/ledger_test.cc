@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "gtest_parallel/core/tool_reports.h"
 #include "gtest_parallel/core/transcript.h"
 #include "gtest_parallel/core/world_testing.h"
 #include "gtest_parallel/model/limits.h"

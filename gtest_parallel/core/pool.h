@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "gtest_parallel/model/catalog.h"
@@ -23,6 +24,8 @@ struct StartRequest {
   std::string uuid;
   int seed = 0;
   uint32_t attempt = 1;
+  // Its output goes through a pipe, which no limit on file sizes applies to.
+  bool piped = false;
 };
 
 // The steps of stopping a process. They only escalate.
@@ -44,6 +47,12 @@ class Pool {
   // Cuts a lasting worker's lease down to its first `keep` tests, or to as many
   // as it has claimed if that is more. Returns how many it keeps.
   virtual size_t TakeBack(ProcessId process, size_t keep) = 0;
+  // Makes these the locks that the process holds against other runs of its
+  // binary. If one is taken, it holds none, and the result is false.
+  virtual bool Lock(ProcessId /*process*/,
+                    const std::set<std::string>& /*locks*/) {
+    return true;
+  }
   virtual void Stop(ProcessId process, Force force) = 0;
   // The last stage is over, and all that the life held can go.
   virtual void Release(ProcessId process) = 0;

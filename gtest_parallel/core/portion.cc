@@ -72,7 +72,7 @@ Backlog::Portion PortionFor(const Needs& needs, const Backlog& backlog,
                       ? kMostTestsPerBatch
                       : TestsThatFitAnArgument(lane, catalog);
   if (plan.in_process) portion.tests = SIZE_MAX;
-  portion.mix_death_tests = true;
+  portion.is_batch = true;
   if (!alone && needs.locks.empty()) {
     portion.divide_suites = true;
     portion.weight = BatchWeight(needs.binary, lane, backlog.ParallelWeight(),

@@ -194,6 +194,7 @@ void SimulatedProcess::End(ExitStatus status) {
   if (spawned_) --machine_.processes;
   if (body_) machine_.story.bodies[*body_].end = machine_.now;
   if (request_.stage == Stage::kWorker) life().end = machine_.now;
+  if (exiting_) life().exit_code = status.code;
   for (const TestFinished& finished : unresolved_) {
     Post(TestTranscribed{finished.test, "", {PartOf(finished.outcome)}}, {});
     Post(finished, {});
@@ -234,7 +235,10 @@ void SimulatedProcess::Perform(Phase phase, uint32_t owner) {
 }
 
 void SimulatedProcess::Enter(Phase phase, SuiteId suite) {
-  Then([this, phase, suite] { Say(PhaseEntered{phase, suite}); });
+  Then([this, phase, suite] {
+    exiting_ = phase == Phase::kExit;
+    Say(PhaseEntered{phase, suite});
+  });
   if (phase == Phase::kBetweenTests) return;
   Perform(phase, IsSuitePhase(phase) ? suite : request_.binary);
 }
@@ -290,6 +294,7 @@ void SimulatedProcess::FinishTest() {
   body.end = machine_.now;
   body.outcome = OutcomeOf(deed_.act);
   NoteSuiteOutcome(*body.outcome);
+  any_test_failed_ = any_test_failed_ || body.outcome == Outcome::kFailed;
   const TestFinished finished{body.test, *body.outcome};
   if (driver() != Driver::kStock) return Say(finished);
   Say(TestLeft{body.test, std::chrono::floor<std::chrono::milliseconds>(
@@ -306,7 +311,9 @@ void SimulatedProcess::Leave() {
 
 void SimulatedProcess::Exit() {
   Enter(Phase::kExit);
-  Then([this] { End({"", 0}); });
+  Then([this] {
+    End({"", driver() == Driver::kStock && any_test_failed_ ? 1 : 0});
+  });
 }
 
 void SimulatedProcess::CallHook() {

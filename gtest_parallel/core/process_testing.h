@@ -98,6 +98,8 @@ class SimulatedProcess {
   bool deaf_ = false;
   bool spawned_ = false;
   bool dead_ = false;
+  bool exiting_ = false;
+  bool any_test_failed_ = false;
   std::optional<Fault> next_message_;
   Duration last_delivery_{};
   bool wants_lease_ = false;

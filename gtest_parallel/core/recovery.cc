@@ -69,10 +69,23 @@ bool Recovery::DrawRestart(int worker, const Occupant& occupant) {
   return false;
 }
 
+// Else a lead-in that ends its process would be tried for ever.
+void Recovery::DropVainLeadIn(const Slot& slot) {
+  const Unit& unit = *slot.unit;
+  const auto started =
+      unit.tests.begin() + static_cast<ptrdiff_t>(slot.started);
+  if (!std::all_of(unit.tests.begin(), started,
+                   [&](TestId test) { return unit.LeadsIn(test); }))
+    return;
+  for (const TestId test : unit.lead_in)
+    context_.scheduler.grouping().NoteRun(test, false);
+}
+
 void Recovery::Handle(int worker, const Ending& ending) {
   Slot& slot = context_.scheduler.SlotOf(worker);
   const Occupant occupant = *slot.occupant;
   const bool was_given = slot.given;
+  if (was_given) DropVainLeadIn(slot);
   // A unit that waited for this process to make way stays for the next one.
   const bool stays = ending.kind == Ending::Kind::kOrderly && !was_given &&
                      slot.unit && slot.CanRun(slot.unit->needs.binary);
@@ -117,7 +130,10 @@ bool Recovery::Recover(int worker, const Occupant& occupant,
       return true;
     case Ending::Kind::kCrashed:
       context_.scheduler.SlotOf(worker).has_crashed = true;
-      return attempt > 1 || DrawRestart(worker, occupant);
+      if (attempt > 1 || restarted_for_.count(ending.test) > 0) return true;
+      if (!DrawRestart(worker, occupant)) return false;
+      restarted_for_.insert(ending.test);
+      return true;
     case Ending::Kind::kDied:
     case Ending::Kind::kHung:
       return RecoverOutsideTest(worker, occupant, ending);
@@ -135,7 +151,15 @@ bool Recovery::RecoverOutsideTest(int worker, const Occupant& occupant,
     // A set-up that has worked before gets one more chance.
     if (++suite.deaths >= (suite.host ? 2 : 1)) {
       troubled_ = true;
-      doomed_suites_.push_back(ending.suite);
+      doomed_suites_.emplace_back(
+          ending.suite,
+          ending.message.empty()
+              ? absl::StrCat(
+                    "the ",
+                    PhaseName(Phase::kSuiteSetUp,
+                              context_.catalog.suites[ending.suite].name),
+                    " killed or hung its worker")
+              : "its worker could not be followed: " + ending.message);
     }
     if (suite.deaths > 1) return true;
   } else if (!ending.started_a_test) {
@@ -146,11 +170,6 @@ bool Recovery::RecoverOutsideTest(int worker, const Occupant& occupant,
     return true;
   }
   return ending.kind == Ending::Kind::kHung || DrawRestart(worker, occupant);
-}
-
-bool Recovery::HooksAreRunning() const {
-  return context_.scheduler.AnySlot(
-      [](const Slot& slot) { return slot.hooks_running > 0; });
 }
 
 void Recovery::MakeDoWithLess(int worker, const Occupant& occupant,
@@ -164,7 +183,7 @@ void Recovery::MakeDoWithLess(int worker, const Occupant& occupant,
                                              ending.message));
   }
   // The slot tries again, unless this start had the machine to itself.
-  if (HooksAreRunning()) {
+  if (context_.scheduler.HooksAreRunning()) {
     cramped_ = true;
     return;
   }
@@ -179,17 +198,14 @@ void Recovery::MakeDoWithLess(int worker, const Occupant& occupant,
 
 void Recovery::Abandon(const Unit& unit, Verdict verdict,
                        const std::string& reason) {
-  for (const TestId test : unit.tests)
+  if (context_.exit_checks.have_begun()) return;
+  for (const TestId test : unit.OwnTests())
     context_.ledger.Abandon(test, unit.iteration, verdict, reason);
 }
 
 void Recovery::AbandonOrphans() {
   if (!troubled_) return;
-  for (const SuiteId suite : std::exchange(doomed_suites_, {})) {
-    const std::string reason = absl::StrCat(
-        "the ",
-        PhaseName(Phase::kSuiteSetUp, context_.catalog.suites[suite].name),
-        " killed or hung its worker");
+  for (const auto& [suite, reason] : std::exchange(doomed_suites_, {})) {
     for (const Unit& unit :
          context_.scheduler.Recall(suite, [](const Unit&) { return true; }))
       Abandon(unit, Verdict::kLost, reason);

@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gtest_parallel/core/context.h"
@@ -32,13 +34,18 @@ class Recovery {
   // The last worker that got past the suite's set-up.
   std::optional<int> HostOf(SuiteId suite) const { return suites_[suite].host; }
 
+  void UsePipes(BinaryId binary) { binaries_[binary].piped = true; }
+  bool UsesPipes(BinaryId binary) const { return binaries_[binary].piped; }
+
   // Frees the slot of the occupant that has ended.
   void Handle(int worker, const Ending& ending);
   // A worker has ended, and its hooks too.
   void NoteLifeEnded() { ++lives_ended_; }
   uint64_t lives_ended() const { return lives_ended_; }
   // False while a new process would only fail for the room that hooks take.
-  bool HasRoomToStart() const { return !cramped_ || !HooksAreRunning(); }
+  bool HasRoomToStart() const {
+    return !cramped_ || !context_.scheduler.HooksAreRunning();
+  }
   // Settles queued tests that no worker is left to run.
   void AbandonOrphans();
   bool CanRunAnything() const;
@@ -51,6 +58,7 @@ class Recovery {
   struct BinaryState {
     int64_t restarts = 0;
     int failed_starts = 0;
+    bool piped = false;
     bool ever_ready = false;  // Some worker's Environments were set up.
     std::optional<int> skipped_in;
     std::string refusal;  // Why its Environments run no test.
@@ -61,6 +69,7 @@ class Recovery {
     int deaths = 0;  // In its set-up.
   };
 
+  void DropVainLeadIn(const Slot& slot);
   void FailStart(int worker, BinaryId binary, bool for_all);
   // False, with the slot retired, if the budget is spent.
   bool DrawRestart(int worker, const Occupant& occupant);
@@ -71,15 +80,15 @@ class Recovery {
                           const Ending& ending);
   void MakeDoWithLess(int worker, const Occupant& occupant,
                       const Ending& ending);
-  bool HooksAreRunning() const;
   void AddError(int worker, BinaryId binary, std::string phase,
                 std::string message);
 
   Context& context_;
   std::vector<BinaryState> binaries_;
   std::vector<SuiteState> suites_;
-  std::vector<SuiteId> doomed_suites_;
-  bool troubled_ = false;  // Until then there can be no orphans.
+  std::vector<std::pair<SuiteId, std::string>> doomed_suites_;  // With why.
+  std::set<TestId> restarted_for_;  // Their later crashes cost nothing.
+  bool troubled_ = false;           // Until then there can be no orphans.
   uint64_t lives_ended_ = 0;
   bool cramped_ = false;  // A worker had no room beside worker-down hooks.
 };

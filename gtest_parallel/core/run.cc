@@ -8,12 +8,14 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/model/together.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
 constexpr Duration kLeastPatience = std::chrono::milliseconds(1);
 constexpr Duration kMostPatience = std::chrono::milliseconds(32);
+constexpr Duration kBetweenTriesToLock = std::chrono::milliseconds(5);
 constexpr int kMostVainTriesToShare = 16;
 // Starting a process takes the coordinator's time. The first of many workers
 // must not wait for their leases until the last has been started.
@@ -48,6 +50,7 @@ std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
         tests.push_back(test);
     }
   }
+  if (seed) TogetherGroups(catalog, plan.policies).Unshuffle(tests);
   return tests;
 }
 
@@ -58,8 +61,11 @@ Run::Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter)
       ledger_(record, plan, reporter, selected_),
       estimates_(record.catalog, plan.hints),
       scheduler_(record.catalog, plan, estimates_, pool),
-      context_{record,  record.catalog, plan,       pool, reporter,
-               ledger_, estimates_,     scheduler_, {}},
+      exit_checks_(record.catalog, plan, ledger_),
+      context_{record,     record.catalog, plan,
+               pool,       reporter,       ledger_,
+               estimates_, scheduler_,     exit_checks_,
+               {},         plan.fail_fast},
       recovery_(context_) {
   has_serial_tests_ =
       std::any_of(selected_.begin(), selected_.end(),
@@ -177,7 +183,7 @@ Duration Run::Advance(Instant now) {
                          FormatDuration(plan_.run_timeout)),
             true, true});
   }
-  if (plan_.fail_fast && ledger_.HasFailure() && !cancellation_)
+  if (context_.fail_fast && ledger_.HasFailure() && !cancellation_)
     Cancel({"--gtest_fail_fast", false, false});
   if (next_timer_ <= now.active) FireTimers();
   if (scheduler_.backlog().NextDue() <= now.active ||
@@ -229,10 +235,20 @@ void Run::Dispatch() {
   }
   if (vain_tries > 0 && scheduler_.HasTestsToShare()) {
     patience_ = std::clamp(2 * patience_, kLeastPatience, kMostPatience);
-    next_dispatch_ = context_.now.active + patience_;
+    next_dispatch_ = std::min(next_dispatch_, context_.now.active + patience_);
   }
-  if (lives_.empty() && scheduler_.backlog().NextDue() == kNever)
+  if (lives_.empty() && scheduler_.backlog().NextDue() == kNever) {
     AbandonQueue();
+    BeginExitChecks();
+  }
+}
+
+void Run::BeginExitChecks() {
+  if (cancellation_ || !exit_checks_.BeginRound(selected_, scheduler_)) return;
+  next_dispatch_ = context_.now.active;
+  context_.reporter.Noticed(
+      absl::StrCat("running ", Plural(exit_checks_.owed(), "test"),
+                   " again, for the checks at exit that an excused test hid"));
 }
 
 bool Run::FindWork(int worker, bool may_share) {
@@ -243,6 +259,8 @@ bool Run::FindWork(int worker, bool may_share) {
 
 void Run::Serve(int worker) {
   const Slot& slot = scheduler_.SlotOf(worker);
+  if (slot.unit && slot.unit->needs.serial && scheduler_.HooksAreRunning())
+    return;
   if (!slot.occupant) {
     if (!slot.unit) return;
     auto life = std::make_unique<Life>(context_, recovery_, worker);
@@ -254,7 +272,12 @@ void Run::Serve(int worker) {
   const Life& life = *lives_.at(slot.occupant->process);
   WorkerWatch& watch = *life.worker();
   if (slot.unit && scheduler_.Fits(*slot.occupant, *slot.unit)) {
-    watch.GiveUnit();
+    if (watch.TakeLocks()) {
+      watch.GiveUnit();
+    } else {
+      next_dispatch_ =
+          std::min(next_dispatch_, context_.now.active + kBetweenTriesToLock);
+    }
   } else if (slot.unit || cancellation_ || slot.occupant->spent ||
              !scheduler_.MayBeNeeded(worker)) {
     watch.Dismiss();
@@ -290,6 +313,7 @@ void Run::Close(Instant now) {
                      " before its workers had ended");
     ledger_.AddError(std::move(error));
   }
+  if (record_.interrupted_by.empty()) exit_checks_.Close();
   ledger_.Close(now.wall);
 }
 

@@ -62,6 +62,7 @@ class Run {
   // False if it found nothing to take over from another worker.
   bool FindWork(int worker, bool may_share);
   void Serve(int worker);
+  void BeginExitChecks();
 
   RunRecord& record_;
   const Plan& plan_;
@@ -69,6 +70,7 @@ class Run {
   Ledger ledger_;
   Estimates estimates_;
   Scheduler scheduler_;
+  ExitChecks exit_checks_;
   Context context_;
   Recovery recovery_;
   std::unordered_map<ProcessId, std::unique_ptr<Life>> lives_;

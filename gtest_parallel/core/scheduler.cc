@@ -43,7 +43,8 @@ void Scheduler::AddRerun(TestId test, int64_t iteration, uint32_t attempt,
 }
 
 void Scheduler::Requeue(const Unit& unit) {
-  backlog_.PushFront(grouping_.Group(unit.tests, unit.iteration, unit.attempt));
+  backlog_.PushFront(
+      grouping_.Group(unit.OwnTests(), unit.iteration, unit.attempt));
 }
 
 bool Scheduler::CanRun(const Slot& slot, BinaryId binary) const {
@@ -282,6 +283,8 @@ std::vector<Unit> Scheduler::Recall(
   }
   std::map<int64_t, Unit> by_iteration;
   for (Unit& unit : backlog_.Extract(wanted)) {
+    unit.tests = unit.OwnTests();
+    unit.lead_in.clear();
     const auto others = std::stable_partition(
         unit.tests.begin(), unit.tests.end(),
         [&](TestId test) { return catalog_.tests[test].suite == suite; });

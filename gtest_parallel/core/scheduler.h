@@ -37,6 +37,10 @@ class Scheduler {
     return std::any_of(slots_.begin(), slots_.end(), holds);
   }
   const Backlog& backlog() const { return backlog_; }
+  Grouping& grouping() { return grouping_; }
+  bool HooksAreRunning() const {
+    return AnySlot([](const Slot& slot) { return slot.hooks_running > 0; });
+  }
 
   // Queues one binary's tests of an iteration; by the history, if `prioritise`.
   void Add(const std::vector<TestId>& tests, int64_t iteration,

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <iterator>
 #include <map>
+#include <set>
+#include <tuple>
 #include <utility>
 #include <variant>
 
@@ -21,12 +23,11 @@ using Stopwatch = std::chrono::steady_clock;
 
 std::string Describe(const Event& event) {
   constexpr std::array<const char*, std::variant_size_v<Event>> kNames = {
-      "Collected",       "PhaseEntered", "EnvironmentsSetUp",
-      "LeaseWanted",     "TestStarted",  "PartRecorded",
-      "SubtestStarted",  "SubtestEnded", "PropertyRecorded",
-      "TestFinished",    "HookReturned", "TestLeft",
-      "TestTranscribed", "Misbehaved",   "OutputOverflowed",
-      "NotStarted",      "Exited"};
+      "Collected",        "PhaseEntered", "EnvironmentsSetUp", "LeaseWanted",
+      "TestStarted",      "PartRecorded", "SubtestStarted",    "SubtestEnded",
+      "PropertyRecorded", "TestFinished", "HookReturned",      "TestLeft",
+      "TestTranscribed",  "Misbehaved",   "OutputOverflowed",  "NotStarted",
+      "Exited",           "FailFastSet",  "StillRunning"};
   std::string detail;
   if (const auto* entered = std::get_if<PhaseEntered>(&event))
     detail = PhaseName(entered->phase, absl::StrCat(entered->suite));
@@ -58,6 +59,7 @@ class Simulation : public Pool, public Reporter {
     Connect(run);
     Loop(run);
     InCore([&] { run.Close(machine_.Now()); });
+    MarkUncountedBodies();
     story_.core_share =
         ToSeconds(in_core_) / ToSeconds(Stopwatch::now() - began);
     Expect(settled_ == story_.record.counts.selected,
@@ -133,6 +135,7 @@ class Simulation : public Pool, public Reporter {
         Name(result.verdict), " ", result.reason);
     Expect(result.iteration < iterations_, "a verdict before its iteration");
     ++settled_;
+    settled_before_[{result.iteration, result.test}] = story_.bodies.size();
   }
 
   void ErrorRecorded(const RunError& error) override {
@@ -171,6 +174,27 @@ class Simulation : public Pool, public Reporter {
     const Stopwatch::time_point began = Stopwatch::now();
     call();
     in_core_ += Stopwatch::now() - began;
+  }
+
+  // Only a test that has its verdict, or is in a group, may run uncounted.
+  void MarkUncountedBodies() {
+    std::set<std::tuple<ProcessId, uint32_t, TestId>> attempts;
+    for (const TestResult& result : story_.record.results) {
+      for (const Attempt& attempt : result.attempts)
+        attempts.emplace(attempt.process, attempt.tests_before, result.test);
+    }
+    std::vector<uint32_t> run_in_life(story_.lives.size());
+    for (size_t index = 0; index < story_.bodies.size(); ++index) {
+      Body& body = story_.bodies[index];
+      const auto settled = settled_before_.find({body.iteration, body.test});
+      const bool is_attempt =
+          attempts.count({story_.lives[body.life].request.process,
+                          run_in_life[body.life]++, body.test}) > 0;
+      body.uncounted =
+          !is_attempt &&
+          ((settled != settled_before_.end() && settled->second <= index) ||
+           world_.plan.policies.For(body.test).together);
+    }
   }
 
   void Connect(Run& run) {
@@ -236,6 +260,8 @@ class Simulation : public Pool, public Reporter {
   int uuids_ = 0;
   int64_t iterations_ = 0;
   uint64_t settled_ = 0;
+  // How many bodies had begun by then.
+  std::map<std::pair<int64_t, TestId>, size_t> settled_before_;
   bool woken_ = false;
   Duration in_core_{};
 };

@@ -29,6 +29,9 @@ struct Body {
   bool unheeded = false;
   // GoogleTest's fail-fast passed over it: it was only announced, as a skip.
   bool passed_over = false;
+  // The core has had this run for exit checks or as a lead-in, not as an
+  // attempt.
+  bool uncounted = false;
 };
 
 struct LifeStory {
@@ -40,6 +43,7 @@ struct LifeStory {
   // When the core could first know of a failure, death or hang outside a test.
   Duration trouble_known = kNever;
   bool killed_by_core = false;
+  std::optional<int> exit_code;  // If it went through its exit.
   bool provisioned = false;  // The hook returned; without one, a worker began.
   int clean_ups = 0;         // Starts of the worker-down hook.
   int releases = 0;

@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "gtest_parallel/core/tool_reports.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
-constexpr size_t kMostReports = 20;
 constexpr size_t kLongestLine = 1000;
 
 }  // namespace
@@ -101,6 +99,16 @@ void Transcript::Replace(std::string output, std::vector<Part> parts) {
   parts_.resize(parts_.size() - parts_cut_);
 }
 
+Attempt Transcript::SoFar(absl::string_view more) const {
+  Attempt attempt;
+  attempt.output = absl::StrCat(head_, cut_ > 0 || !tail_.empty() ? "" : more);
+  attempt.output.resize(std::min(attempt.output.size(), kOutputEdgeBytes));
+  for (const Part& part : parts_) {
+    if (part.output_position <= head_.size()) attempt.parts.push_back(part);
+  }
+  return attempt;
+}
+
 std::string Transcript::SubtestInFlight() const {
   return open_subtests_.empty() ? "" : open_subtests_.rbegin()->second;
 }
@@ -145,29 +153,6 @@ void Transcript::MoveInto(Attempt& attempt) {
   attempt.properties = std::move(properties_);
   attempt.sanitizer_reports = SanitizerReports(attempt.output);
   *this = Transcript();
-}
-
-std::vector<std::string> SanitizerReports(absl::string_view output) {
-  // UBSan prints a summary line under Clang alone, after this one.
-  constexpr absl::string_view kUndefined = ": runtime error: ";
-  std::vector<std::string> reports;
-  const bool undefined =
-      FindBytes(output, kUndefined) != absl::string_view::npos;
-  if (!undefined && FindBytes(output, "SUMMARY: ") == absl::string_view::npos)
-    return reports;
-  for (const absl::string_view line : absl::StrSplit(output, '\n')) {
-    const bool summary =
-        absl::StartsWith(line, "SUMMARY: ") &&
-        absl::StrContains(line, "Sanitizer") &&
-        !(undefined && absl::StrContains(line, "UndefinedBehavior"));
-    const size_t mark = line.find(kUndefined);
-    const bool located =
-        mark != absl::string_view::npos && mark > 0 &&
-        absl::ascii_isdigit(static_cast<unsigned char>(line[mark - 1]));
-    if ((summary || located) && reports.size() < kMostReports)
-      reports.emplace_back(line.substr(0, kLongestLine));
-  }
-  return reports;
 }
 
 }  // namespace gtest_parallel::internal

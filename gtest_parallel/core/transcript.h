@@ -26,6 +26,12 @@ class Transcript {
 
   bool HasFailure() const { return has_failure_; }
   bool HasOutput() const { return !head_.empty(); }
+  const std::vector<Part>& parts() const { return parts_; }
+  // What it has kept of the output.
+  std::string Text() const { return head_ + tail_; }
+  // An attempt with as much of the output and parts as no cut will alter, were
+  // `more` printed next.
+  Attempt SoFar(absl::string_view more) const;
   // The name of the subtest that started last and has not ended, or "".
   std::string SubtestInFlight() const;
 
@@ -53,9 +59,6 @@ class Transcript {
   std::map<uint32_t, std::string> open_subtests_;
   Properties properties_;
 };
-
-// One line for each sanitizer report in `output`.
-std::vector<std::string> SanitizerReports(absl::string_view output);
 
 }  // namespace gtest_parallel::internal
 

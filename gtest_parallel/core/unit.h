@@ -1,7 +1,9 @@
 #ifndef GTEST_PARALLEL_CORE_UNIT_H_
 #define GTEST_PARALLEL_CORE_UNIT_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -37,11 +39,27 @@ struct Unit {
   bool death_tests = false;  // It starts with a death-test suite.
   std::vector<TestId> tests;
   Duration weight{};
+  // Those of `tests` that have run already, and earn no verdict here: a
+  // `together` group always runs from its start. Sorted.
+  std::vector<TestId> lead_in;
+  bool has_locks = false;  // Even where `needs` has no use for them.
 
-  bool NeedsFreshProcess() const { return own_process || attempt > 1; }
+  bool NeedsFreshProcess() const {
+    return own_process || attempt > 1 || !lead_in.empty();
+  }
+  bool LeadsIn(TestId test) const {
+    return std::binary_search(lead_in.begin(), lead_in.end(), test);
+  }
+  std::vector<TestId> OwnTests() const {
+    std::vector<TestId> own;
+    std::copy_if(tests.begin(), tests.end(), std::back_inserter(own),
+                 [this](TestId test) { return !LeadsIn(test); });
+    return own;
+  }
   // The same kind of unit, without tests.
   Unit EmptyCopy() const {
-    return {needs, iteration, attempt, whole, own_process, death_tests, {}, {}};
+    return {needs,       iteration, attempt, whole,   own_process,
+            death_tests, {},        {},      lead_in, has_locks};
   }
 };
 

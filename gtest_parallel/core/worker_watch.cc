@@ -6,7 +6,6 @@
 #include <variant>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace gtest_parallel::internal {
@@ -38,39 +37,6 @@ std::optional<Ending> WorkerWatch::Hear(Heard& heard) {
         .AddOutput(heard.output);
   std::visit([this](auto& event) { On(event); }, heard.event);
   return ending_;
-}
-
-bool WorkerWatch::AnyFailureEndsRun(const Unit& unit) const {
-  return context_.plan.fail_fast &&
-         std::all_of(unit.tests.begin(), unit.tests.end(), [&](TestId test) {
-           const Policy& policy = context_.plan.policies.For(test);
-           return policy.reruns == 0 && !policy.xfail;
-         });
-}
-
-void WorkerWatch::GiveUnit() {
-  const Unit& unit = *slot().unit;
-  slot().given = true;
-  Occupant& self = occupant();
-  self.wants_lease = false;
-  self.had_lease = true;
-  self.spent = !self.lasting || unit.own_process;
-  if (self.iteration != unit.iteration) self.ran_ordinary_tests = false;
-  self.iteration = iteration_ = unit.iteration;
-  self.busy_since = context_.now.active;
-  attempt_ = unit.attempt;
-  fails_fast_ = !self.lasting && AnyFailureEndsRun(unit);
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
-  context_.pool.Give(request_.process,
-                     {unit.tests, unit.iteration, unit.attempt,
-                      !unit.needs.locks.empty(), fails_fast_});
-}
-
-void WorkerWatch::Dismiss() {
-  occupant().wants_lease = false;
-  occupant().leaving = dismissed_ = true;
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
-  context_.pool.Dismiss(request_.process);
 }
 
 bool WorkerWatch::MayMoveOn() {
@@ -216,6 +182,8 @@ void WorkerWatch::On(LeaseWanted& /*event*/) {
   if (unfinished || occupant().wants_lease || occupant().leaving)
     return Violate("asked for more tests before it had run its own");
   if (slot().given) context_.scheduler.Vacate(request_.worker);
+  if (leaves_suite_ && std::exchange(holds_locks_, false))
+    context_.pool.Lock(request_.process, {});
   occupant().wants_lease = true;
   watchdog_.Pause();
 }
@@ -245,8 +213,10 @@ void WorkerWatch::On(TestStarted& event) {
   flight_.attempt.start = at_;
   // The clock may have been read just before the test started.
   const Duration ahead = std::max(at_ - context_.now.wall, Duration());
+  const Duration limit = context_.plan.policies.For(event.test).timeout;
+  // One that has met its limit already is not held to it so closely again.
   watchdog_.Restart(Later(context_.now.active, std::min(ahead, kGrace)),
-                    context_.plan.policies.For(event.test).timeout);
+                    EarnsVerdict(event.test) ? limit : Later(limit, limit));
   context_.reporter.TestStarted(request_.worker, event.test);
 }
 
@@ -263,6 +233,7 @@ void WorkerWatch::On(PartRecorded& event) {
                       skip_message_.empty() ? "" : "\n"),
          0, ""});
   }
+  has_failure_ = true;
   if (IsSuitePhase(phase_)) NoteFailureAfter(tests_started_);
   RunError error = NewError(event.part.message);
   error.kind = RunError::Kind::kFailure;
@@ -283,6 +254,7 @@ void WorkerWatch::On(SubtestEnded& event) {
 
 void WorkerWatch::On(PropertyRecorded& event) {
   if (event.owner == PropertyRecorded::Owner::kTest) {
+    if (!EarnsVerdict(event.id)) return;
     if (IsInFlight(event.id))
       return flight_.transcript.SetProperty(event.key, std::move(event.value));
     if (const auto left = unresolved_.find(event.id); left != unresolved_.end())
@@ -296,6 +268,7 @@ void WorkerWatch::On(PropertyRecorded& event) {
 
 void WorkerWatch::Land() {
   in_flight_ = false;
+  context_.scheduler.grouping().NoteRun(flight_.test, true);
   flight_.attempt.elapsed = at_ - flight_.attempt.start;
   context_.estimates.NoteTest(flight_.test, flight_.attempt.elapsed);
   occupant().test.reset();
@@ -303,46 +276,13 @@ void WorkerWatch::Land() {
   context_.reporter.WorkerLeftTest(request_.worker);
 }
 
-void WorkerWatch::NoteFailureAfter(uint32_t tests) {
-  if (fails_fast_)
-    halted_after_ = std::min(tests, halted_after_.value_or(tests));
-}
-
-void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
-  Attempt& attempt = flight.attempt;
-  if (outcome == Outcome::kSkipped && halted_after_ &&
-      attempt.tests_before >= *halted_after_) {
-    flight.transcript = {};
-    return context_.ledger.Abandon(flight.test, iteration_, Verdict::kCancelled,
-                                   "cancelled by --gtest_fail_fast");
-  }
-  if (outcome == Outcome::kFailed) NoteFailureAfter(attempt.tests_before + 1);
-  const bool finished_well =
-      outcome == Outcome::kPassed || outcome == Outcome::kSkipped;
-  attempt.outcome = finished_well && flight.transcript.HasFailure()
-                        ? Outcome::kFailed
-                        : outcome;
-  flight.transcript.MoveInto(attempt);
-  const auto is_race = [](const std::string& report) {
-    return absl::StrContains(report, "ThreadSanitizer");
-  };
-  if (finished_well && raced_.size() < 10 &&
-      std::any_of(attempt.sanitizer_reports.begin(),
-                  attempt.sanitizer_reports.end(), is_race)) {
-    raced_.push_back(context_.catalog.FullName(flight.test));
-  }
-  if (context_.ledger.Conclude(flight.test, iteration_, std::move(attempt))) {
-    context_.scheduler.AddRerun(
-        flight.test, iteration_, attempt_ + 1,
-        Later(context_.now.active, context_.plan.rerun_delay));
-  }
-}
-
 void WorkerWatch::On(TestFinished& event) {
   if (event.outcome > Outcome::kFailed)
     return Violate("finished a test with an outcome that does not exist");
-  if (auto left = unresolved_.extract(event.test))
+  if (auto left = unresolved_.extract(event.test)) {
+    if (event.may_have_skipped && Doubt(left.mapped())) return;
     return Conclude(left.mapped(), event.outcome);
+  }
   if (!MayLeave(event.test)) return;
   Land();
   Conclude(flight_, event.outcome);
@@ -367,6 +307,14 @@ void WorkerWatch::On(TestTranscribed& event) {
   if (left == unresolved_.end() && !IsInFlight(event.test)) return;
   (left == unresolved_.end() ? flight_ : left->second)
       .transcript.Replace(std::move(event.output), std::move(event.parts));
+}
+
+void WorkerWatch::On(FailFastSet& /*event*/) { context_.fail_fast = true; }
+
+void WorkerWatch::On(StillRunning& event) {
+  if (in_flight_ && !stopping_ && EarnsVerdict(flight_.test))
+    context_.reporter.AttemptSoFar(flight_.test,
+                                   flight_.transcript.SoFar(event.output));
 }
 
 void WorkerWatch::On(HookReturned& /*event*/) {

@@ -3,8 +3,9 @@
 // in flight only between its start event and its finish event, so no other is
 // ever blamed for the process's death.
 //
-// worker_watch.cc hears events; worker_watch_end.cc stops the process and
-// accounts for its end.
+// worker_watch.cc hears events; worker_watch_lease.cc hands the process its
+// tests; worker_watch_attempt.cc accounts for each of them; worker_watch_end.cc
+// stops the process and accounts for its end.
 
 #ifndef GTEST_PARALLEL_CORE_WORKER_WATCH_H_
 #define GTEST_PARALLEL_CORE_WORKER_WATCH_H_
@@ -33,6 +34,8 @@ class WorkerWatch {
 
   // Returns how it ended, with its last event.
   std::optional<Ending> Hear(Heard& heard);
+  // Takes the locks of its slot's unit, unless another run has one of them.
+  bool TakeLocks();
   // These two answer LeaseWanted.
   void GiveUnit();
   void Dismiss();
@@ -79,6 +82,8 @@ class WorkerWatch {
   void On(OutputOverflowed& event);
   void On(NotStarted& event);
   void On(Exited& event);
+  void On(FailFastSet& event);
+  void On(StillRunning& event);
 
   Slot& slot() const { return context_.scheduler.SlotOf(request_.worker); }
   Occupant& occupant() const { return *slot().occupant; }
@@ -98,7 +103,14 @@ class WorkerWatch {
   void NoteOverhead();
   void Land();
   void NoteFailureAfter(uint32_t tests);
+  bool EarnsVerdict(TestId test) const;
+  void Abandon(TestId test, Verdict verdict, const std::string& reason);
+  void RunAgain(Flight& flight);
+  // False if running the test alone could tell no more.
+  bool Doubt(Flight& flight);
+  bool WasPassedOver(const Flight& flight) const;
   void Conclude(Flight& flight, Outcome outcome);
+  void Tally(TestId test, const Attempt& attempt, bool is_expected);
   void Violate(const std::string& what);
   std::string PhaseText() const;
   RunError NewError(std::string message) const;
@@ -109,8 +121,12 @@ class WorkerWatch {
   bool IsDueToBeCancelled() const;
   void Stop(std::optional<Outcome> outcome, std::string cause, Force first);
   void OnLimit();
+  Ending::Kind End(const ExitStatus& status);
   Ending::Kind EndInTest(const ExitStatus& status);
   Ending::Kind EndOutsideTest(const ExitStatus& status);
+  // Whether main may have returned it for how the tests went.
+  bool FailuresExplain(const ExitStatus& status) const;
+  bool SkipsExplain(const ExitStatus& status) const;
   void ReportDeath(std::string message);
 
   Context& context_;
@@ -136,7 +152,19 @@ class WorkerWatch {
   // Tests whose race reports make ThreadSanitizer fail the process at its exit.
   std::vector<std::string> raced_;
 
-  bool fails_fast_ = false;  // Its batch halts itself at a failure.
+  std::vector<TestId> lead_in_;  // Of its lease, sorted.
+  ExitChecks::Tests finished_well_;
+  bool any_passed_ = false;
+  bool any_skipped_ = false;
+  uint32_t failed_tests_ = 0;
+  bool has_failure_ = false;  // In a test or outside.
+  // How many tests had run before it. An xfail that only leads in is none.
+  std::optional<uint32_t> first_failure_at_;
+
+  bool holds_locks_ = false;
+  bool waits_for_locks_ = false;
+  bool leaves_suite_ = false;  // At the end of its lease.
+  bool fails_fast_ = false;    // Its batch halts itself at a failure.
   // It has, after so many tests: what follows are GoogleTest's skips.
   std::optional<uint32_t> halted_after_;
   bool dismissed_ = false;

@@ -3,9 +3,11 @@
 #include <chrono>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "gtest_parallel/core/tool_reports.h"
 #include "gtest_parallel/core/worker_watch.h"
 
 namespace gtest_parallel::internal {
@@ -46,6 +48,7 @@ void WorkerWatch::OnLimit() {
                              " (--parallel_setup_timeout)"),
                 Force::kStacks);
   }
+  context_.scheduler.grouping().NoteRun(flight_.test, false);
   context_.scheduler.Requeue(context_.scheduler.TakeBack(request_.worker));
   // If it has claimed its next test, this one has finished, and word of that is
   // on its way. A kill now would hit the next.
@@ -117,13 +120,23 @@ void WorkerWatch::On(NotStarted& event) {
 
 void WorkerWatch::On(Exited& event) {
   for (auto& [test, flight] : std::exchange(unresolved_, {})) {
-    context_.ledger.Abandon(test, iteration_, Verdict::kLost,
-                            "its worker never said how it went");
+    Abandon(test, Verdict::kLost, "its worker never said how it went");
   }
   const Phase phase = phase_;
-  const Ending::Kind kind =
-      in_flight_ ? EndInTest(event.status) : EndOutsideTest(event.status);
-  ending_ = Ending{kind, phase, suite_, tests_started_ > 0, ""};
+  const Ending::Kind kind = End(event.status);
+  ending_ = Ending{kind,
+                   phase,
+                   suite_,
+                   tests_started_ > 0,
+                   stopping_ && !stopping_->outcome ? stopping_->cause : "",
+                   flight_.test};
+  if (kind == Ending::Kind::kOrderly &&
+      (event.status.ok() || !first_failure_at_)) {
+    context_.exit_checks.NoteMade(finished_well_);
+  } else {
+    context_.exit_checks.NoteHidden(finished_well_);
+  }
+  if (holds_locks_) context_.pool.Lock(request_.process, {});
   if (!raced_.empty() && phase != Phase::kExit) {
     // Its exit status would have failed the run, and now nothing else will.
     RunError error = NewError(absl::StrCat("ThreadSanitizer reported on ",
@@ -131,6 +144,21 @@ void WorkerWatch::On(Exited& event) {
     error.phase = PhaseName(Phase::kExit);
     context_.ledger.AddError(std::move(error));
   }
+}
+
+Ending::Kind WorkerWatch::End(const ExitStatus& status) {
+  if (status.signal != "SIGXFSZ" || request_.piped || stopping_)
+    return in_flight_ ? EndInTest(status) : EndOutsideTest(status);
+  // A test has limited the size of files, and the file may have been ours. If
+  // it was the test's own, it will die again.
+  recovery_.UsePipes(request_.binary);
+  if (in_flight_) {
+    Land();
+    context_.scheduler.grouping().NoteRun(flight_.test, false);
+    RunAgain(flight_);
+  }
+  LeavePhase();
+  return Ending::Kind::kStopped;
 }
 
 Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {
@@ -141,11 +169,11 @@ Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {
   const Duration end =
       stopping_ ? std::max(stopping_->at, flight_.attempt.start) : at_;
   Land();
+  context_.scheduler.grouping().NoteRun(flight_.test, false);
   if (stopping_ ? !stopping_->outcome : !was_seen) {
-    context_.ledger.Abandon(
-        flight_.test, iteration_, Verdict::kLost,
-        absl::StrCat("it was running when ", WorkerName(request_.worker),
-                     " could no longer be followed"));
+    Abandon(flight_.test, Verdict::kLost,
+            absl::StrCat("it was running when ", WorkerName(request_.worker),
+                         " could no longer be followed"));
     phase_transcript_ = std::move(flight_.transcript);
     ReportDeath(stopping_ ? stopping_->cause
                           : "the worker ended, and its exit status is unknown");
@@ -162,6 +190,23 @@ Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {
     absl::StrAppend(&attempt.cause, ", in subtest \"", subtest, "\"");
   Conclude(flight_, stopping_ ? *stopping_->outcome : Outcome::kCrashed);
   return stopping_ ? Ending::Kind::kStopped : Ending::Kind::kCrashed;
+}
+
+bool WorkerWatch::FailuresExplain(const ExitStatus& status) const {
+  constexpr int kMinusOne = 255;
+  if (!has_failure_ || (status.code != 1 && status.code != kMinusOne &&
+                        status.code != static_cast<int>(failed_tests_)))
+    return false;
+  // Leak checks exit with 1 too.
+  const std::string text = phase_transcript_.Text();
+  return SanitizerReports(text).empty() &&
+         !absl::StrContains(text, " leaked mock object");
+}
+
+bool WorkerWatch::SkipsExplain(const ExitStatus& status) const {
+  // MemorySanitizer's status is the same.
+  return status.code == kExitSkipped && (any_skipped_ || !any_passed_) &&
+         SanitizerReports(phase_transcript_.Text()).empty();
 }
 
 Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
@@ -187,7 +232,9 @@ Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
                     : stopping_->cause);
     return stopping_->outcome ? Ending::Kind::kHung : Ending::Kind::kDied;
   }
-  if (phase_ != Phase::kExit || !status.ok()) {
+  const bool is_sound =
+      status.ok() || FailuresExplain(status) || SkipsExplain(status);
+  if (phase_ != Phase::kExit || !is_sound) {
     const std::string after =
         raced_.empty() ? ""
                        : absl::StrCat(", after ThreadSanitizer reported on ",
@@ -196,6 +243,12 @@ Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
         "the worker died outside any test: ", status.Describe(), after));
     return Ending::Kind::kDied;
   }
+  if (const std::string report = ValgrindReport(phase_transcript_.Text());
+      !report.empty()) {
+    ReportDeath(absl::StrCat("Valgrind found errors: ", report));
+    return Ending::Kind::kDied;
+  }
+  if (SkipsExplain(status)) context_.ledger.NoteSaysSkipped();
   const bool refused = environments_ && environments_ != Outcome::kPassed;
   const bool finished = dismissed_ || (!occupant().lasting && slot().given &&
                                        slot().Unstarted() == 0);

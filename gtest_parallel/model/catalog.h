@@ -31,6 +31,7 @@ struct Binary {
   // What a command that reruns one test must repeat: the user's own arguments
   // and the GoogleTest flags that change how a test behaves.
   std::vector<std::string> rerun_arguments;
+  std::vector<std::string> launcher;  // As the user gave it.
   Driver driver = Driver::kLasting;
   bool has_provision_hook = false;
   bool has_down_hook = false;

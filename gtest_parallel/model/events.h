@@ -28,6 +28,8 @@ struct Lease {
   bool leave_suite = false;
   // For a batch: any failure ends the run, so GoogleTest is to skip the rest.
   bool fail_fast = false;
+  // For a batch: it is a `together` group, which is never shuffled.
+  bool in_order = false;
 };
 
 // What a provision hook returned.
@@ -81,6 +83,8 @@ struct PropertyRecorded {
 struct TestFinished {
   TestId test = 0;
   Outcome outcome = Outcome::kPassed;  // Passed, skipped or failed.
+  // A stock binary's test did not pass, and nothing says whether it skipped.
+  bool may_have_skipped = false;
 };
 
 // A hook has returned, and has not failed.
@@ -124,12 +128,21 @@ struct Exited {
   ExitStatus status;
 };
 
+// An Environment or a suite has switched GoogleTest's fail_fast on.
+struct FailFastSet {};
+
+// What the test in flight has printed since the last event. A later event will
+// bring the same bytes.
+struct StillRunning {
+  std::string output;
+};
+
 using Event =
     std::variant<Collected, PhaseEntered, EnvironmentsSetUp, LeaseWanted,
                  TestStarted, PartRecorded, SubtestStarted, SubtestEnded,
                  PropertyRecorded, TestFinished, HookReturned, TestLeft,
                  TestTranscribed, Misbehaved, OutputOverflowed, NotStarted,
-                 Exited>;
+                 Exited, FailFastSet, StillRunning>;
 
 // A stretch of output, of which the middle may be left out.
 struct Excerpt {

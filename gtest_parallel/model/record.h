@@ -87,6 +87,8 @@ struct RunRecord {
 
   RunStatus status = RunStatus::kBroken;
   std::string interrupted_by;  // "SIGINT".
+  // Some process's main has said, by kExitSkipped, that it skipped its tests.
+  bool says_skipped = false;
   Counts counts;
   // Once the run has ended, ordered by iteration and test. Plain passes are
   // left out when no report or diagnosis needs them, and an endless run stops

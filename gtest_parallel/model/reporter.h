@@ -23,6 +23,9 @@ class Reporter {
   // Tests of earlier iterations may still be running. `iteration` is from 0.
   virtual void IterationStarted(int64_t /*iteration*/, int /*seed*/) {}
   virtual void TestStarted(int /*worker*/, TestId /*test*/) {}
+  // Only with one worker, a few times a second: how the attempt that is running
+  // has begun.
+  virtual void AttemptSoFar(TestId /*test*/, const Attempt& /*attempt*/) {}
   // result.attempts.back() went wrong, and the test will be rerun.
   // result.verdict means nothing yet.
   virtual void AttemptFailed(const TestResult& /*result*/) {}

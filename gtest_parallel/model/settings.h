@@ -46,6 +46,7 @@ struct Settings {
   std::vector<Rule> rules;
   Sourced<Isolation> isolation = {Isolation::kWorker, ""};
   Launch launch = Launch::kExec;
+  std::vector<std::string> launcher;  // Its words.
   ConsoleKind console = ConsoleKind::kAuto;
   std::string report;
   std::string trace;

@@ -46,6 +46,8 @@ inline constexpr int kExitPassed = 0;
 inline constexpr int kExitFailed = 1;
 inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitBroken = 3;
+// Not ours: by Automake's custom, a main returns it if its tests were skipped.
+inline constexpr int kExitSkipped = 77;
 
 // The names in the JSON report: "passed", "timed_out", "broken".
 absl::string_view Name(Outcome outcome);

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/machine.h"
 
 namespace gtest_parallel::internal::os {
 namespace {
@@ -66,14 +67,6 @@ absl::Status Fill(const Descriptor& file, const std::string& path,
       absl::StrCat("cannot write ", path, ": ", buffer.status().message()));
 }
 
-// Whether `path` is a device, a pipe, or one of our own descriptors by name:
-// something to write into, and never to replace.
-bool IsStream(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored) || path == "/dev/stdout" ||
-         path == "/dev/stderr" || fs::path(path).parent_path() == "/dev/fd";
-}
-
 // A link is kept, and the file that it names is replaced.
 fs::path FollowLinks(fs::path path) {
   std::error_code ignored;
@@ -97,9 +90,8 @@ class Draft {
       : shown_(path),
         target_(FollowLinks(path)),
         path_(target_.parent_path() /
-              absl::StrCat(".gtest_parallel.", getpid(), ".tmp")) {
+              absl::StrCat(".gtest_parallel.", NewUuid(), ".tmp")) {
     MakeFolders(target_.parent_path(), access);
-    unlink(path_.c_str());
     file_ =
         Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                         access == Access::kOwnerOnly ? 0600 : 0666));
@@ -198,6 +190,12 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit) {
                                             limit >> 20U, " MiB"));
 }
 
+bool IsStream(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path == "/dev/stdout" ||
+         path == "/dev/stderr" || fs::path(path).parent_path() == "/dev/fd";
+}
+
 absl::Status WriteAtomically(const std::string& path, Access access,
                              const std::function<void(std::ostream&)>& write) {
   if (!IsStream(path)) return Draft(path, access).Publish(write);
@@ -218,9 +216,22 @@ absl::Status Touch(const std::string& path) {
   return file.is_open() ? absl::OkStatus() : Failure("cannot write " + path);
 }
 
+void LetAnyUserWrite(const std::string& path) {
+  if (geteuid() == 0 && Touch(path).ok()) chmod(path.c_str(), 0622);
+}
+
 void RemoveFile(const std::string& path) { unlink(path.c_str()); }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::vector<std::string> EntriesOf(const std::string& folder) {
+  std::vector<std::string> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error))
+    entries.push_back(entry->path());
+  return entries;
+}
 
 std::string AbsolutePath(const std::string& path) {
   std::error_code error;

@@ -9,6 +9,7 @@
 #include <ostream>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -56,6 +57,10 @@ absl::Status WriteAll(int descriptor, absl::string_view bytes);
 // The whole file. One that is larger than `limit` bytes is refused.
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit);
 
+// Whether `path` is a device, a pipe, or one of our own descriptors by name:
+// something to write into, and never to replace.
+bool IsStream(const std::string& path);
+
 // Who may read what we create.
 enum class Access : uint8_t { kByUmask, kOwnerOnly };
 
@@ -70,8 +75,12 @@ absl::Status ClearForWriting(const std::string& path);
 
 // Creates an empty file, or empties it.
 absl::Status Touch(const std::string& path);
+// For root alone: creates an empty file that others can write, but not read.
+void LetAnyUserWrite(const std::string& path);
 void RemoveFile(const std::string& path);
 bool Exists(const std::string& path);
+// The paths of what a folder holds, as far as it can be read.
+std::vector<std::string> EntriesOf(const std::string& folder);
 
 // `path` from the root, without resolving links.
 std::string AbsolutePath(const std::string& path);

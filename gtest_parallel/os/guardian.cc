@@ -12,7 +12,7 @@
 namespace gtest_parallel::internal::os {
 namespace {
 
-constexpr size_t kLineBytes = 16;
+constexpr size_t kLineBytes = 32;
 
 // The folder is in a variable, so that no command line shows a path that a
 // `pkill -f` aimed at the tests would match. A worker is listed only after it
@@ -20,8 +20,8 @@ constexpr size_t kLineBytes = 16;
 // holds the folder's random name. Ids from another namespace's /proc would
 // name other processes here.
 constexpr const char* kScript = R"(read -r _
-while read -r group; do
-  [ -z "$group" ] || kill -s KILL -- "-$group" "$group"
+while read -r group id; do
+  [ -z "$group" ] || kill -s KILL -- "-$group" "-$id" "$id"
 done <"$FOLDER/groups"
 [ /proc/self -ef "/proc/$$" ] &&
   grep -lsz "^TEST_TMPDIR=.*/${FOLDER##*/}/" /proc/[0-9]*/environ |
@@ -48,16 +48,17 @@ absl::StatusOr<Guardian> Guardian::Start(const std::string& folder) {
   return Guardian(std::move(ends->first), std::move(list), *std::move(shell));
 }
 
-void Guardian::Watch(pid_t group) { Replace(0, group); }
+void Guardian::Watch(const Family& family) { Replace(0, family); }
 
-void Guardian::Forget(pid_t group) { Replace(group, 0); }
+void Guardian::Forget(const Family& family) { Replace(family.group, {}); }
 
-void Guardian::Replace(pid_t old_group, pid_t new_group) {
+void Guardian::Replace(pid_t old_group, const Family& family) {
   const auto index = static_cast<size_t>(
       std::find(groups_.begin(), groups_.end(), old_group) - groups_.begin());
   groups_.resize(std::max(groups_.size(), index + 1));
-  groups_[index] = new_group;
-  std::string line = new_group == 0 ? "" : absl::StrCat(new_group);
+  groups_[index] = family.group;
+  std::string line =
+      family.group == 0 ? "" : absl::StrCat(family.group, " ", family.process);
   line.resize(kLineBytes - 1, ' ');
   line += '\n';
   // On a full disk the run goes on unguarded.

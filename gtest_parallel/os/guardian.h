@@ -22,8 +22,8 @@ class Guardian {
   // `folder` is the run's own temporary folder.
   static absl::StatusOr<Guardian> Start(const std::string& folder);
 
-  void Watch(pid_t group);
-  void Forget(pid_t group);
+  void Watch(const Family& family);
+  void Forget(const Family& family);
 
  private:
   Guardian(Descriptor lifeline, Descriptor list, Process shell)
@@ -31,7 +31,7 @@ class Guardian {
         list_(std::move(list)),
         shell_(std::move(shell)) {}
 
-  void Replace(pid_t old_group, pid_t new_group);
+  void Replace(pid_t old_group, const Family& family);
 
   Descriptor lifeline_;
   Descriptor list_;

@@ -1,28 +1,41 @@
 #include "gtest_parallel/os/process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
+#include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "gtest_parallel/os/own_terminal.h"
 #include "gtest_parallel/os/platform.h"
+#include "gtest_parallel/os/signals.h"
+#include "gtest_parallel/os/socket.h"
 
 #if GTEST_PARALLEL_LINUX
 #include <sys/prctl.h>
+// The child borrows our memory until it execs or ends, so none is copied.
+#define GTEST_PARALLEL_BRIEF_FORK vfork
+#else
+#define GTEST_PARALLEL_BRIEF_FORK fork
 #endif
+
+// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork):
+// posix_spawn cannot drop a Ctrl-Z that has reached a child on its way out of
+// our group. The children make only system calls, with all signals blocked.
 
 namespace gtest_parallel::internal::os {
 namespace {
+
+std::multiset<pid_t>& HeldIds() {
+  static auto& ids = *new std::multiset<pid_t>;
+  return ids;
+}
 
 std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -33,99 +46,205 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-class SpawnOptions {
- public:
-  explicit SpawnOptions(const Command& command) {
-    posix_spawn_file_actions_init(&actions_);
-    Redirect(command.input, STDIN_FILENO);
-    Redirect(command.output, STDOUT_FILENO);
-    Redirect(STDOUT_FILENO, STDERR_FILENO);
-    if (!command.folder.empty())
-      posix_spawn_file_actions_addchdir_np(&actions_, command.folder.c_str());
-
-    posix_spawnattr_init(&attributes_);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes_, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes_, &signals);
-    posix_spawnattr_setpgroup(&attributes_, 0);
-    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETPGROUP |
-                                               POSIX_SPAWN_SETSIGMASK |
-                                               POSIX_SPAWN_SETSIGDEF);
+void Reap(pid_t id) {
+  while (waitpid(id, nullptr, 0) < 0 && errno == EINTR) {
   }
-  SpawnOptions(const SpawnOptions&) = delete;
-  SpawnOptions& operator=(const SpawnOptions&) = delete;
-  ~SpawnOptions() {
-    posix_spawn_file_actions_destroy(&actions_);
-    posix_spawnattr_destroy(&attributes_);
+}
+
+void DieWithParent() {
+#if GTEST_PARALLEL_LINUX
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+}
+
+// A process group whose leader has ended. It lasts until that is reaped.
+[[gnu::noinline]] pid_t FoundGroup() {
+  const pid_t leader = GTEST_PARALLEL_BRIEF_FORK();
+  if (leader == 0) {
+    setpgid(0, 0);
+    _exit(0);
   }
+  if (leader > 0) setpgid(leader, leader);
+  return leader;
+}
 
-  const posix_spawn_file_actions_t* actions() const { return &actions_; }
-  const posix_spawnattr_t* attributes() const { return &attributes_; }
-
- private:
-  void Redirect(int from, int to) {
-    if (from >= 0) {
-      posix_spawn_file_actions_adddup2(&actions_, from, to);
-    } else {
-      posix_spawn_file_actions_addopen(&actions_, to, "/dev/null", O_RDWR, 0);
-    }
-  }
-
-  posix_spawn_file_actions_t actions_ = {};
-  posix_spawnattr_t attributes_ = {};
+// What a new process tells its parent, on a socket that closes when it is on
+// its way.
+struct Word {
+  pid_t id = 0;
+  int error = 0;
 };
 
-absl::Status CheckRunnable(const std::string& path) {
-  struct stat facts = {};
-  if (stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode)) {
-    errno = EISDIR;
-  } else if (access(path.c_str(), X_OK) == 0) {
-    return absl::OkStatus();
+void Tell(int socket, Word word) {
+  [[maybe_unused]] const ssize_t written = write(socket, &word, sizeof word);
+}
+
+[[noreturn]] void Fail(int socket) {
+  Tell(socket, {0, errno});
+  _exit(127);
+}
+
+Word HearAll(const Descriptor& socket) {
+  Word all;
+  for (Word word; read(socket.get(), &word, sizeof word) == sizeof word;) {
+    if (word.id != 0) all.id = word.id;
+    if (word.error != 0) all.error = word.error;
   }
-  return Failure("cannot run " + path);
+  return all;
+}
+
+// A command, in the form that a child can carry out without allocating.
+class Launch {
+ public:
+  explicit Launch(const Command& command)
+      : command_(command), arguments_(Pointers(command.arguments)) {
+    if (!command.launcher.empty()) {
+      const std::vector<char*> words = Pointers(command.launcher);
+      arguments_.front() = const_cast<char*>(command.program.c_str());
+      arguments_.insert(arguments_.begin(), words.begin(), words.end() - 1);
+    }
+    texts_.reserve(command.variables.size());
+    for (const auto& [name, value] : command.variables)
+      texts_.push_back(absl::StrCat(name, "=", value));
+    variables_ = Pointers(texts_);
+  }
+
+  // Starts a child that calls `enter_group`, and then becomes the program.
+  template <typename EnterGroup>
+  [[gnu::noinline]] pid_t Start(const EnterGroup& enter_group,
+                                int socket) const {
+    const pid_t id = GTEST_PARALLEL_BRIEF_FORK();
+    if (id != 0) return id;
+    if (enter_group() >= 0 && Arrange()) {
+      BlockedSignals::HandOverToProgram();
+      execve(command_.launcher.empty() ? command_.program.c_str()
+                                       : arguments_.front(),
+             arguments_.data(), variables_.data());
+    }
+    Fail(socket);
+  }
+
+ private:
+  static bool Redirect(int from, int to) {
+    if (from >= 0) return dup2(from, to) == to;
+    close(to);  // open() takes the lowest free number.
+    return open("/dev/null", O_RDWR) == to;
+  }
+
+  bool Arrange() const {
+    for (const int descriptor : command_.inherited)
+      fcntl(descriptor, F_SETFD, 0);
+    return Redirect(command_.input, STDIN_FILENO) &&
+           Redirect(command_.output, STDOUT_FILENO) &&
+           Redirect(STDOUT_FILENO, STDERR_FILENO) &&
+           (command_.folder.empty() || chdir(command_.folder.c_str()) == 0);
+  }
+
+  const Command& command_;
+  std::vector<char*> arguments_;
+  std::vector<std::string> texts_;
+  std::vector<char*> variables_;
+};
+
+// In a forked child: has `start` make the process that is wanted, on a terminal
+// of its own. Returns only in that process.
+template <typename Start>
+void StartOnTerminal(OwnTerminal& terminal, int socket, const Start& start) {
+  terminal.Open();
+  const pid_t id = start();
+  if (id == 0) return;
+  if (id < 0) Fail(socket);
+  Tell(socket, {id, 0});
+  close(socket);
+  terminal.Tend(id);
 }
 
 }  // namespace
 
 absl::StatusOr<Process> Process::Spawn(const Command& command) {
-  std::vector<std::string> variables;
-  variables.reserve(command.variables.size());
-  for (const auto& [name, value] : command.variables)
-    variables.push_back(absl::StrCat(name, "=", value));
-  const SpawnOptions options(command);
-  for (const int descriptor : command.inherited) fcntl(descriptor, F_SETFD, 0);
-  pid_t id = 0;
-  const int error = posix_spawnp(
-      &id, command.program.c_str(), options.actions(), options.attributes(),
-      Pointers(command.arguments).data(), Pointers(variables).data());
-  for (const int descriptor : command.inherited)
-    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-  if (error == 0) return Process(id);
-  errno = error;
-  return Failure("cannot run " + command.arguments.front());
+  const std::string doing =
+      "cannot run " +
+      (command.launcher.empty() ? command.arguments : command.launcher).front();
+  const Launch launch(command);
+  std::optional<OwnTerminal> terminal = OwnTerminal::Plan();
+  auto ends = SocketPair();
+  if (!ends.ok()) return ends.status();
+  const int socket = ends->second.get();
+  const BlockedSignals blocked;
+  Family family;
+  if (!command.runs_tests) {
+    family.process = family.group = launch.Start(
+        [&] { return terminal ? setsid() : setpgid(0, 0); }, socket);
+  } else if (terminal) {
+    std::fflush(nullptr);
+    family.process = family.group = fork();
+    if (family.group == 0) {
+      StartOnTerminal(*terminal, socket,
+                      [&] { return launch.Start([] { return 0; }, socket); });
+    }
+  } else if (family.group = FoundGroup(); family.group > 0) {
+    family.process =
+        launch.Start([&] { return setpgid(0, family.group); }, socket);
+  }
+  Word word = {0, family.process > 0 ? 0 : errno};
+  ends->second.Close();
+  if (word.error == 0) word = HearAll(ends->first);
+  Process process(family, word.id);
+  if (word.error == 0) return process;
+  errno = word.error;
+  return Failure(doing);
 }
 
 absl::StatusOr<std::optional<Process>> Process::Fork() {
+  std::optional<OwnTerminal> terminal = OwnTerminal::Plan();
+  auto ends = SocketPair();
+  if (!ends.ok()) return ends.status();
   std::fflush(nullptr);
-  const pid_t id = fork();
-  if (id < 0) return Failure("cannot fork");
-  // Both sides set the group, so that it exists whichever of them runs first.
-  setpgid(id, id);
-  if (id > 0) return std::optional<Process>(Process(id));
-#if GTEST_PARALLEL_LINUX
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-  return std::optional<Process>();
+  const BlockedSignals blocked;
+  Family family = {-1, terminal ? 0 : FoundGroup()};
+  if (family.group >= 0) family.process = fork();
+  if (family.process == 0) {
+    DieWithParent();
+    if (terminal) {
+      StartOnTerminal(*terminal, ends->second.get(), fork);
+      DieWithParent();
+      terminal->Leave();
+    } else {
+      setpgid(0, family.group);
+    }
+    return std::optional<Process>();
+  }
+  Word word = {0, family.process > 0 ? 0 : errno};
+  ends->second.Close();
+  if (terminal) {
+    family.group = family.process;
+    if (word.error == 0) word = HearAll(ends->first);
+  } else if (word.error == 0) {
+    // Both sides do this, so that it is done whichever of them runs first.
+    setpgid(family.process, family.group);
+  }
+  Process process(family, word.id);
+  if (word.error == 0) return std::optional(std::move(process));
+  errno = word.error;
+  return Failure("cannot fork");
+}
+
+Process::Process(Family started, pid_t grandchild)
+    : child_(started.process),
+      family_{grandchild > 0 ? grandchild : started.process, started.group} {
+  HeldIds().insert({family_.process, family_.group});
 }
 
 Process::~Process() {
-  if (id_ == 0) return;
-  SignalGroup(id_, GroupSignal::kKill);
-  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  if (family_.group == 0) return;
+  Signal(family_, GroupSignal::kKill);
+  for (const pid_t id : {family_.group, family_.process}) {
+    if (id > 0) Reap(id);
+    HeldIds().erase(HeldIds().find(id));
   }
 }
+
+bool Process::IsHeld(pid_t id) { return HeldIds().count(id) > 0; }
 
 std::optional<WaitStatus> Process::Ended() const { return Wait(WNOHANG); }
 
@@ -133,7 +252,7 @@ WaitStatus Process::Await() const { return Wait(0).value_or(WaitStatus()); }
 
 std::optional<WaitStatus> Process::Wait(int options) const {
   siginfo_t info = {};
-  while (waitid(P_PID, static_cast<id_t>(id_), &info,
+  while (waitid(P_PID, static_cast<id_t>(child_), &info,
                 WEXITED | WNOWAIT | options) != 0) {
     // Some other code in this process has reaped it, and its status is gone.
     if (errno != EINTR) return WaitStatus();
@@ -145,23 +264,15 @@ std::optional<WaitStatus> Process::Wait(int options) const {
   return std::nullopt;
 }
 
-void SignalGroup(pid_t leader, GroupSignal signal) {
-  if (leader <= 1) return;  // kill() takes these for "every process".
-  switch (signal) {
-    case GroupSignal::kTerminate:
-      kill(-leader, SIGTERM);
-      break;
-    case GroupSignal::kKill:
-      kill(-leader, SIGKILL);
-      kill(leader, SIGKILL);  // A test may have moved it to another group.
-      break;
-    case GroupSignal::kStop:
-      kill(-leader, SIGSTOP);
-      break;
-    case GroupSignal::kContinue:
-      kill(-leader, SIGCONT);
-      break;
-  }
+void Signal(const Family& family, GroupSignal signal) {
+  constexpr std::array<int, 4> kNumbers = {SIGTERM, SIGKILL, SIGSTOP, SIGCONT};
+  const int number = kNumbers[static_cast<size_t>(signal)];
+  // kill() takes small ids for "every process".
+  if (family.group > 1) kill(-family.group, number);
+  if (family.process <= 1 || getpgid(family.process) == family.group) return;
+  // A test has moved it to a group of its own, or to another's.
+  if (kill(-family.process, number) != 0 || signal == GroupSignal::kKill)
+    kill(family.process, number);
 }
 
 pid_t OwnProcessId() { return getpid(); }
@@ -177,37 +288,26 @@ void CallAtExit(void (*handler)(std::optional<int> status)) {
 #endif
 }
 
+std::string OutputOf(std::vector<std::string> arguments) {
+  auto ends = SocketPair();
+  if (!ends.ok()) return "";
+  Command command;
+  command.program = arguments.front();
+  command.arguments = std::move(arguments);
+  command.variables = AllVariables();
+  command.output = ends->second.get();
+  const absl::StatusOr<Process> process = Process::Spawn(command);
+  ends->second.Close();
+  std::string output;
+  while (Receive(ends->first, os::Wait::kYes, output) != Received::kEnd) {
+  }
+  return output;
+}
+
 absl::Status Exec(const std::vector<std::string>& arguments) {
   std::fflush(nullptr);
   execvp(arguments.front().c_str(), Pointers(arguments).data());
   return Failure("cannot run " + arguments.front());
-}
-
-absl::StatusOr<std::string> FindProgram(const std::string& name) {
-  if (!absl::StrContains(name, '/')) {
-    if (CheckRunnable(name).ok()) return "./" + name;
-    const std::string folders = GetVariable("PATH").value_or("");
-    for (const absl::string_view folder :
-         absl::StrSplit(folders, ':', absl::SkipEmpty())) {
-      std::string path = absl::StrCat(folder, "/", name);
-      if (CheckRunnable(path).ok()) return path;
-    }
-  }
-  if (absl::Status runnable = CheckRunnable(name); !runnable.ok())
-    return runnable;
-  return name;
-}
-
-OwnImage::OwnImage(const std::string& name, const std::string& folder)
-    : path_(absl::StrContains(name, '/')
-                ? (std::filesystem::path(folder) / name).string()
-                : name) {
-#if GTEST_PARALLEL_LINUX
-  // Through a descriptor: under Valgrind, open() of this path gives our
-  // program, and exec of it would give Valgrind's.
-  file_ = Descriptor(open("/proc/self/exe", O_RDONLY | O_CLOEXEC));
-  if (file_.is_open()) path_ = absl::StrCat("/proc/self/fd/", file_.get());
-#endif
 }
 
 void SetProcessName([[maybe_unused]] const std::string& name) {
@@ -222,3 +322,5 @@ Descriptor Adopt(int descriptor) {
 }
 
 }  // namespace gtest_parallel::internal::os
+
+// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)

@@ -15,13 +15,18 @@
 namespace gtest_parallel::internal::os {
 
 struct Command {
-  std::string program;                 // Looked up in PATH if it has no slash.
+  // If set, this is what runs, from its path, with `program` as an argument.
+  std::vector<std::string> launcher;
+  std::string program;                 // A path.
   std::vector<std::string> arguments;  // From argv[0].
   Variables variables;
   std::string folder;          // Empty: ours.
   int input = -1;              // For stdin; -1 is /dev/null.
   int output = -1;             // For stdout and stderr; -1 is /dev/null.
   std::vector<int> inherited;  // Open in the child, under the same numbers.
+  // Then it leads no group, so that it may start one, and has an OwnTerminal if
+  // we have a terminal. Otherwise it has none.
+  bool runs_tests = false;
 };
 
 struct WaitStatus {
@@ -29,41 +34,55 @@ struct WaitStatus {
   int code = -1;   // Its exit status, or -1.
 };
 
-// A child of ours that leads a process group of its own. It is reaped only when
-// this object goes, so until then its id cannot come to name another process.
+// A process, and the process group that it started in. 0 is none.
+struct Family {
+  pid_t process = 0;
+  pid_t group = 0;
+};
+
+// A child of ours, in a process group of its own. It is reaped only when this
+// object goes, so until then its ids cannot come to name other processes.
 class Process {
  public:
-  // Starts it with no signal blocked, caught or ignored.
+  // It blocks no signal, and ignores those that this process did before any
+  // SignalWatch, but for SIGCHLD.
   static absl::StatusOr<Process> Spawn(const Command& command);
-  // Forks. The child gets no Process. Linux only.
+  // Forks a process that runs tests. The child gets no Process. Linux only.
   static absl::StatusOr<std::optional<Process>> Fork();
 
-  Process(Process&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
+  // Whether some Process will reap that id.
+  static bool IsHeld(pid_t id);
+
+  Process(Process&& other) noexcept
+      : child_(other.child_), family_(std::exchange(other.family_, {})) {}
   Process& operator=(Process&& other) noexcept {
-    std::swap(id_, other.id_);
+    std::swap(child_, other.child_);
+    std::swap(family_, other.family_);
     return *this;
   }
   // Kills all that is left of the group.
   ~Process();
 
-  pid_t id() const { return id_; }
+  const Family& family() const { return family_; }
   // How it ended, if it has.
   std::optional<WaitStatus> Ended() const;
   // Waits until it has ended.
   WaitStatus Await() const;
   // In a forked child: forgets the parent's process without touching it.
-  void Disown() { id_ = 0; }
+  void Disown() { family_ = {}; }
 
  private:
-  explicit Process(pid_t id) : id_(id) {}
+  // If there is a `grandchild`, what was started only tends its terminal.
+  Process(Family started, pid_t grandchild);
 
   std::optional<WaitStatus> Wait(int options) const;
 
-  pid_t id_;
+  pid_t child_;
+  Family family_;
 };
 
 enum class GroupSignal { kTerminate, kKill, kStop, kContinue };
-void SignalGroup(pid_t leader, GroupSignal signal);
+void Signal(const Family& family, GroupSignal signal);
 
 pid_t OwnProcessId();
 
@@ -73,27 +92,11 @@ pid_t OwnProcessId();
 // Has exit() call `handler`, with its status where the system tells it. Once.
 void CallAtExit(void (*handler)(std::optional<int> status));
 
+// What the command prints, if it can be run. It gets our variables.
+std::string OutputOf(std::vector<std::string> arguments);
+
 // Becomes `arguments[0]`, with nothing else changed. Returns only on failure.
 absl::Status Exec(const std::vector<std::string>& arguments);
-
-// The path of the program that `name` would run, or why it cannot run.
-absl::StatusOr<std::string> FindProgram(const std::string& name);
-
-// The program of this process. On Linux it stays the running image even after
-// the file has been rebuilt or deleted.
-class OwnImage {
- public:
-  // `name` is argv[0], and `folder` the one that the process started in.
-  OwnImage(const std::string& name, const std::string& folder);
-
-  const std::string& path() const { return path_; }
-  // Whether path() stays the running image.
-  bool is_held() const { return file_.is_open(); }
-
- private:
-  Descriptor file_;
-  std::string path_;
-};
 
 // Sets the name that ps and top show, which exec of an OwnImage loses.
 void SetProcessName(const std::string& name);

@@ -18,6 +18,7 @@ namespace {
 
 std::atomic<int> wake_descriptor{-1};
 std::atomic<int> first_end_signal{0};
+const SignalWatch* current_watch = nullptr;
 
 void Wake(int signal) {
   const int saved = errno;
@@ -66,6 +67,7 @@ absl::StatusOr<std::unique_ptr<SignalWatch>> SignalWatch::Start() {
 
 SignalWatch::SignalWatch(Descriptor reader, Descriptor writer)
     : reader_(std::move(reader)), writer_(std::move(writer)) {
+  current_watch = this;
   wake_descriptor = writer_.get();
   sigset_t watched;
   sigemptyset(&watched);
@@ -90,6 +92,7 @@ SignalWatch::~SignalWatch() {
   for (const auto& [signal, action] : replaced_)
     sigaction(signal, &action, nullptr);
   wake_descriptor = -1;
+  current_watch = nullptr;
 }
 
 Signals SignalWatch::Wait(std::vector<int>& descriptors,
@@ -114,7 +117,49 @@ Signals SignalWatch::Wait(std::vector<int>& descriptors,
   return entries[0].revents == 0 ? Signals() : Drain(reader_.get());
 }
 
+BlockedSignals::BlockedSignals() {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, &old_mask_);
+}
+
+BlockedSignals::~BlockedSignals() {
+  sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
+}
+
+void BlockedSignals::HandOverToProgram() {
+  sigset_t pending;
+  sigpending(&pending);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction now = {};
+    if (sigaction(signal, nullptr, &now) != 0) continue;
+    bool ignored = now.sa_handler == SIG_IGN;
+    if (current_watch != nullptr) {
+      for (const auto& [replaced, old] : current_watch->replaced_) {
+        if (replaced == signal) ignored = old.sa_handler == SIG_IGN;
+      }
+    }
+    // A test that starts a process needs its status.
+    if (signal == SIGCHLD) ignored = false;
+    // To ignore a signal discards it.
+    if (sigismember(&pending, signal) == 1) {
+      std::signal(signal, SIG_IGN);
+    } else if (now.sa_handler == (ignored ? SIG_IGN : SIG_DFL)) {
+      continue;
+    }
+    std::signal(signal, ignored ? SIG_IGN : SIG_DFL);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
 int EndSignal() { return first_end_signal; }
+
+void EndForBrokenPipe() {
+  int none = 0;
+  first_end_signal.compare_exchange_strong(none, SIGPIPE);
+}
 
 void SuspendSelf() {
   const Stall stall;

@@ -36,6 +36,8 @@ class SignalWatch {
   Signals Wait(std::vector<int>& descriptors, std::chrono::nanoseconds timeout);
 
  private:
+  friend class BlockedSignals;
+
   SignalWatch(Descriptor reader, Descriptor writer);
 
   Descriptor reader_;
@@ -44,9 +46,28 @@ class SignalWatch {
   sigset_t old_mask_ = {};
 };
 
+// Blocks all signals while it lives, so that no handler runs in a new child.
+class BlockedSignals {
+ public:
+  BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals();
+
+  // In a child that has left our group, and is about to exec: drops what was
+  // sent to that group meanwhile, undoes any SignalWatch, and blocks nothing.
+  static void HandOverToProgram();
+
+ private:
+  sigset_t old_mask_ = {};
+};
+
 // The first signal that asked this process to end, or 0.
 int EndSignal();
 inline bool EndWasRequested() { return EndSignal() != 0; }
+
+// Has the run end as if SIGPIPE had asked it to.
+void EndForBrokenPipe();
 
 // Stops this process as Ctrl-Z would have, and returns once it is continued.
 void SuspendSelf();

@@ -1,8 +1,10 @@
 #include "gtest_parallel/os/stack.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 #include <unwind.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -10,7 +12,9 @@
 #include <csignal>
 #include <cstdint>
 #include <cstring>
-#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/debugging/symbolize.h"
 #include "absl/strings/match.h"
@@ -22,6 +26,12 @@
 
 #if GTEST_PARALLEL_LINUX
 #include <sys/syscall.h>
+
+// Null unless the program is built with a sanitizer.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*)());
+extern "C" [[gnu::weak]] const char* __sanitizer_get_report_path();
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 #endif
 
 namespace gtest_parallel::internal::os {
@@ -102,9 +112,57 @@ void WriteOwnStack(const char* heading) {
   writing.clear();
 }
 
+// GoogleTest's CaptureStderr() sends it to a file, which would now be lost with
+// whatever explains this death.
+void WriteCapturedStderr() {
+  struct stat errors = {};
+  struct stat ours = {};
+  if (fstat(STDERR_FILENO, &errors) != 0 || fstat(output, &ours) != 0 ||
+      errors.st_ino == ours.st_ino || !S_ISREG(errors.st_mode))
+    return;
+  constexpr off_t kMostBytes = 65536;
+  std::array<char, 512> piece = {};
+  const char* heading = "\n*** Captured from stderr:\n";
+  for (off_t at = std::max<off_t>(errors.st_size - kMostBytes, 0);;) {
+    const ssize_t count = pread(STDERR_FILENO, piece.data(), piece.size(), at);
+    if (count <= 0) return;
+    Write(std::exchange(heading, ""));
+    if (write(output, piece.data(), static_cast<size_t>(count)) < 0) return;
+    at += count;
+  }
+}
+
+#if GTEST_PARALLEL_LINUX
+const char* (*report_path)() = nullptr;
+
+void OnSanitizerDeath() {
+  if (getpid() != owner) return;
+  WriteCapturedStderr();
+  // Its options may be built in, where the coordinator cannot see them.
+  const char* const path = report_path == nullptr ? nullptr : report_path();
+  if (path == nullptr || *path == '\0') return;
+  Write("\nSUMMARY: Sanitizer: it has ended this process; see ");
+  Write(path);
+  Write("\n");
+}
+
+// Before the program's own initialisers, so that a callback of theirs wins.
+[[gnu::constructor(101)]] void WatchSanitizer() {
+  if (__sanitizer_set_death_callback == nullptr) return;
+  __sanitizer_set_death_callback(OnSanitizerDeath);
+  report_path = __sanitizer_get_report_path;
+}
+#endif
+
 void OnFatalSignal(int signal) {
-  if (getpid() == owner) WriteOwnStack("\n*** Crashed; stack");
-  // SA_RESETHAND has put the default back. It strikes as this handler returns.
+  // Not by SA_RESETHAND, which POSIX lets a system ignore for SIGILL and
+  // SIGTRAP, as macOS does.
+  std::signal(signal, SIG_DFL);
+  if (getpid() == owner) {
+    WriteCapturedStderr();
+    WriteOwnStack("\n*** Crashed; stack");
+  }
+  // It strikes as this handler returns.
   raise(signal);
 }
 
@@ -155,7 +213,7 @@ void WriteStacksTo(int descriptor, const char* boundary) {
   sigaddset(&action.sa_mask, SIGTERM);
   sigaddset(&action.sa_mask, kStackRequest);
   action.sa_handler = OnFatalSignal;
-  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
+  action.sa_flags = SA_ONSTACK;
   for (const int signal :
        {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS})
     HandleIfFree(signal, action);
@@ -167,16 +225,14 @@ void WriteStacksTo(int descriptor, const char* boundary) {
 void RequestStacks(pid_t process) {
   if (process <= 1) return;
 #if GTEST_PARALLEL_LINUX
-  std::error_code error;
-  for (std::filesystem::directory_iterator
-           task(absl::StrCat("/proc/", process, "/task"), error),
-       end;
-       !error && task != end; task.increment(error)) {
+  const std::vector<std::string> tasks =
+      EntriesOf(absl::StrCat("/proc/", process, "/task"));
+  for (const std::string& task : tasks) {
     pid_t thread = 0;
-    if (absl::SimpleAtoi(task->path().filename().string(), &thread))
+    if (absl::SimpleAtoi(BaseName(task), &thread))
       syscall(SYS_tgkill, process, thread, kStackRequest);
   }
-  if (!error) return;
+  if (!tasks.empty()) return;
 #endif
   kill(process, kStackRequest);
 }

@@ -3,10 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/file.h"
 
@@ -15,15 +18,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Nothing can be removed from a folder that a test has made read-only.
-void MakeFoldersWritable(const fs::path& path) {
+// Each folder is moved up to the root before it is emptied, so no depth makes a
+// path too long, or takes more than one descriptor.
+void RemoveTree(const fs::path& root) {
   std::error_code error;
-  if (!fs::is_directory(fs::symlink_status(path, error))) return;
-  fs::permissions(path, fs::perms::owner_all, error);
-  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    MakeFoldersWritable(entry->path());
+  std::vector<fs::path> folders = {root};
+  for (size_t next = 0; next < folders.size(); ++next) {
+    for (const std::string& path : EntriesOf(folders[next])) {
+      if (!fs::is_directory(fs::symlink_status(path, error))) {
+        fs::remove(path, error);
+        continue;
+      }
+      // A test may have made it read-only.
+      fs::permissions(path, fs::perms::owner_all, error);
+      const fs::path moved = root / absl::StrCat(".moved", folders.size());
+      if (next > 0) fs::rename(path, moved, error);
+      folders.push_back(next > 0 && !error ? moved : fs::path(path));
+    }
   }
+  std::for_each(folders.rbegin(), folders.rend(),
+                [](const fs::path& folder) { rmdir(folder.c_str()); });
 }
 
 }  // namespace
@@ -36,19 +50,20 @@ absl::StatusOr<TempFolder> TempFolder::CreateUnique(const std::string& prefix) {
   return TempFolder(std::move(path));
 }
 
-absl::StatusOr<TempFolder> TempFolder::Create(const std::string& path) {
-  if (mkdir(path.c_str(), 0700) != 0)
-    return Failure("cannot make the folder " + path);
-  return TempFolder(path);
+void TempFolder::Admit(Guests guests) const {
+  if (geteuid() == 0)
+    chmod(path_.c_str(), guests == Guests::kPass ? 0711 : 0733);
 }
 
 TempFolder::~TempFolder() {
   if (path_.empty() || rmdir(path_.c_str()) == 0) return;
   std::error_code error;
-  fs::remove_all(path_, error);
-  if (!error) return;
-  MakeFoldersWritable(path_);
-  fs::remove_all(path_, error);
+  if (fs::is_directory(fs::symlink_status(path_, error))) {
+    fs::permissions(path_, fs::perms::owner_all, error);
+    RemoveTree(path_);
+  } else {
+    fs::remove(path_, error);
+  }
 }
 
 std::string TempRoot() {

@@ -14,7 +14,6 @@ class TempFolder {
  public:
   // A new folder whose path is `prefix` and six random characters.
   static absl::StatusOr<TempFolder> CreateUnique(const std::string& prefix);
-  static absl::StatusOr<TempFolder> Create(const std::string& path);
 
   TempFolder(TempFolder&& other) noexcept
       : path_(std::exchange(other.path_, "")) {}
@@ -25,6 +24,11 @@ class TempFolder {
   ~TempFolder();
 
   const std::string& path() const { return path_; }
+
+  // A test that root runs may become another user. So for root alone, this lets
+  // others pass through the folder, or also write in it. They cannot list it.
+  enum class Guests { kPass, kWrite };
+  void Admit(Guests guests) const;
 
  private:
   explicit TempFolder(std::string path) : path_(std::move(path)) {}

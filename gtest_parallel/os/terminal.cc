@@ -61,6 +61,8 @@ void WriteStdout(absl::string_view bytes) {
   }
 }
 
+bool StdoutIsAbandoned() { return stdout_abandoned; }
+
 void WriteStderr(absl::string_view bytes) {
   std::fflush(stdout);
   WriteAll(STDERR_FILENO, bytes).IgnoreError();

@@ -16,6 +16,7 @@ int TerminalColumns();
 // that changes no verdict. A stalled reader is waited for, unless a signal has
 // asked the run to end, and the wait is added to StalledTime() (clock.h).
 void WriteStdout(absl::string_view bytes);
+bool StdoutIsAbandoned();
 void WriteStderr(absl::string_view bytes);
 
 // Opens /dev/null on any of descriptors 0 to 2 that is closed, so that no file

@@ -18,8 +18,8 @@ static auto Fields(Binary& v) {
 static auto Fields(Suite& v) { return std::tie(v.name, v.type_param, v.first, v.size); }
 static auto Fields(Test& v) { return std::tie(v.suite, v.file, v.line, v.name, v.value_param); }
 static auto Fields(Catalog& v) { return std::tie(v.binaries, v.suites, v.tests, v.files); }
-static auto Fields(Description& v) { return std::tie(v.catalog, v.annotations, v.filter); }
-static auto Fields(Lease& v) { return std::tie(v.tests, v.iteration, v.attempt, v.leave_suite, v.fail_fast); }
+static auto Fields(Description& v) { return std::tie(v.catalog, v.annotations, v.filter, v.runs_disabled); }
+static auto Fields(Lease& v) { return std::tie(v.tests, v.iteration, v.attempt, v.leave_suite, v.fail_fast, v.in_order); }
 static auto Fields(Part& v) { return std::tie(v.is_skip, v.file, v.line, v.message, v.trace); }
 static auto Fields(ExitStatus& v) { return std::tie(v.signal, v.code); }
 static auto Fields(Collected& v) { return std::tie(v.shifted_suites); }
@@ -37,11 +37,12 @@ static auto Fields(TestTranscribed& v) { return std::tie(v.test, v.output, v.par
 static auto Fields(Misbehaved& v) { return std::tie(v.phase, v.message); }
 static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resources); }
 static auto Fields(Exited& v) { return std::tie(v.status); }
+static auto Fields(StillRunning& v) { return std::tie(v.output); }
 static auto Fields(Remark& v) { return std::tie(v.at, v.log_size, v.body); }
 static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
 static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
 static auto Fields(TemplateReady& v) { return std::tie(v.threads); }
-static auto Fields(Forked& v) { return std::tie(v.ticket, v.process_id); }
+static auto Fields(Forked& v) { return std::tie(v.ticket, v.process_id, v.group_id); }
 static auto Fields(ForkEnded& v) { return std::tie(v.ticket, v.signal, v.code); }
 static auto Fields(ForkFailed& v) { return std::tie(v.ticket, v.failure); }
 static auto Fields(Role& v) {
@@ -72,6 +73,7 @@ bool MakesSense(const Remark& remark) {
   return !std::holds_alternative<TestLeft>(*event) &&
          !std::holds_alternative<TestTranscribed>(*event) &&
          !std::holds_alternative<OutputOverflowed>(*event) &&
+         !std::holds_alternative<StillRunning>(*event) &&
          !std::holds_alternative<NotStarted>(*event) &&
          !std::holds_alternative<Exited>(*event);
 }

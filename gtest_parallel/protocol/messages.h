@@ -21,7 +21,7 @@ namespace gtest_parallel::internal {
 
 // The wrapper may be of another release than a binary. Raise this with any
 // change to a message or a Role, and it then runs the binary as a stock one.
-inline constexpr int kProtocolVersion = 1;
+inline constexpr int kProtocolVersion = 2;
 
 // A worker whose hashes differ from the coordinator's asks what they stand for.
 struct CatalogWanted {};
@@ -55,6 +55,7 @@ struct TemplateReady {
 struct Forked {
   uint32_t ticket = 0;
   int process_id = 0;
+  int group_id = 0;
 };
 struct ForkEnded {
   uint32_t ticket = 0;
@@ -72,7 +73,8 @@ using TemplateRemark =
 struct Description {
   Catalog catalog;
   std::vector<Annotation> annotations;
-  std::string filter;  // As its main leaves it.
+  std::string filter;          // As its main leaves it.
+  bool runs_disabled = false;  // Likewise.
 };
 
 // What a process of a run is for, and what it needs to know.

@@ -21,6 +21,10 @@ inline constexpr const char* kRunIdVariable = "GTEST_PARALLEL_RUN_ID";
 inline constexpr const char* kAttemptVariable = "GTEST_PARALLEL_ATTEMPT";
 inline constexpr const char* kTempVariable = "TEST_TMPDIR";
 
+// The UUIDs of the workers that a run descends from, with commas between.
+inline constexpr const char* kLineageVariable =
+    "GTEST_PARALLEL_INTERNAL_LINEAGE";
+
 // A variable, so that the child of a threadsafe death test has the inputs too.
 inline constexpr const char* kInputsVariable = "GTEST_PARALLEL_INTERNAL_INPUTS";
 std::string FormatInputs(const WorkerInputs& inputs);

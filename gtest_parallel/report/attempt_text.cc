@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/report/wording.h"
@@ -52,10 +53,11 @@ void PrintTraceHeading(Printer& out, const Part& part) {
 }
 
 void PrintOutputAndParts(Printer& out, absl::string_view output,
-                         const std::vector<Part>& parts) {
-  size_t printed = 0;
-  const Part* previous = nullptr;
-  for (const Part& part : parts) {
+                         const std::vector<Part>& parts, size_t printed = 0,
+                         size_t first_part = 0) {
+  const Part* previous = first_part == 0 ? nullptr : &parts[first_part - 1];
+  for (size_t i = first_part; i < parts.size(); ++i) {
+    const Part& part = parts[i];
     const size_t position =
         std::clamp(part.output_position, printed, output.size());
     out.AddOutput(output.substr(printed, position - printed));
@@ -135,6 +137,15 @@ void PrintAttempt(Printer& out, const Attempt& attempt, Unseen unseen) {
     out.AddName(attempt.cause);
     out.Add('\n');
   }
+}
+
+void PrintWhatFollows(Printer& out, const Attempt& attempt,
+                      const Attempt& shown) {
+  const bool follows = absl::StartsWith(attempt.output, shown.output) &&
+                       attempt.parts.size() >= shown.parts.size();
+  PrintOutputAndParts(out, attempt.output, attempt.parts,
+                      follows ? shown.output.size() : 0,
+                      follows ? shown.parts.size() : 0);
 }
 
 void PrintRerunLine(Printer& out, const Catalog& catalog,

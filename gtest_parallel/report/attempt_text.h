@@ -48,6 +48,10 @@ inline bool HasResultLine(const TestResult& result) {
 void PrintError(Printer& out, const Catalog& catalog, const RunError& error,
                 Unseen unseen);
 
+// The output and parts of `attempt` beyond `shown`, if it began so; else all.
+void PrintWhatFollows(Printer& out, const Attempt& attempt,
+                      const Attempt& shown);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_REPORT_ATTEMPT_TEXT_H_

@@ -39,7 +39,7 @@ Screen ThisScreen() {
 
 Style ChooseStyle(const GoogleTestFlags& flags, const Screen& screen) {
   return {UsesColor(flags.color, screen), screen.terminal, flags.brief,
-          flags.print_time};
+          flags.print_time, flags.output_format == "json"};
 }
 
 ConsoleKind ChooseConsole(ConsoleKind kind, const GoogleTestFlags& flags,

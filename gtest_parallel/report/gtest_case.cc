@@ -107,6 +107,15 @@ void Blame(const TestResult& result, GtestCase& entry) {
                    "\n")});
 }
 
+void DropSkips(GtestCase& entry) {
+  std::vector<CaseNote>& notes = entry.notes;
+  notes.erase(std::remove_if(notes.begin(), notes.end(),
+                             [](const CaseNote& note) {
+                               return note.kind == Kind::kSkip;
+                             }),
+              notes.end());
+}
+
 void AddAttempt(const Attempt& attempt, bool xfailed, GtestCase& entry) {
   entry.start = attempt.start;
   entry.elapsed = attempt.elapsed;
@@ -161,6 +170,9 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
     AddAttempt(*decisive, verdict == Verdict::kXfailed, entry);
   }
   if (IsBlamed(*result, record.fail_on_flaky)) {
+    // Jenkins takes a case for skipped if it says so at all. The stock main
+    // does write both for a test that skips and fails an assertion.
+    if (verdict != Verdict::kFailed) DropSkips(entry);
     Blame(*result, entry);
   } else if ((verdict == Verdict::kSkipped || verdict == Verdict::kCancelled) &&
              !HasNote(entry, Kind::kSkip)) {

@@ -1,13 +1,20 @@
+#include <algorithm>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/report/attempt_text.h"
 #include "gtest_parallel/report/banners.h"
 #include "gtest_parallel/report/text_console.h"
 
 namespace gtest_parallel::internal {
 namespace {
+
+// With the wait for the next Flush, well within two seconds.
+constexpr Duration kTimeUntilNamed = std::chrono::milliseconds(1500);
 
 class GtestConsole final : public TextConsole {
  public:
@@ -22,6 +29,42 @@ class GtestConsole final : public TextConsole {
   void IterationStarted(int64_t iteration, int seed) override {
     banners_->StartIteration(iteration, seed);
     WriteIfFull();
+  }
+
+  void TestStarted(int worker, TestId test) override {
+    running_.resize(std::max(running_.size(), static_cast<size_t>(worker) + 1));
+    running_[static_cast<size_t>(worker)] = Running{test, kNever};
+    if (open_ && open_->test == test) open_.reset();
+  }
+
+  void WorkerLeftTest(int worker) override {
+    running_[static_cast<size_t>(worker)].reset();
+  }
+
+  void AttemptSoFar(TestId test, const Attempt& attempt) override {
+    if (out().style().brief) return;
+    if (!open_ || open_->test != test) OpenBlock(test);
+    Attempt lines = attempt;
+    lines.output.resize(
+        std::max(lines.output.rfind('\n') + 1,
+                 lines.parts.empty() ? 0 : lines.parts.back().output_position));
+    PrintWhatFollows(out(), lines, open_->shown);
+    open_->shown = std::move(lines);
+  }
+
+  // Whoever kills the run will want to know what it was waiting for.
+  void Flush(Duration now) override {
+    for (size_t worker = 0; worker < running_.size(); ++worker) {
+      std::optional<Running>& slot = running_[worker];
+      if (!slot || (open_ && open_->test == slot->test)) continue;
+      slot->since = std::min(slot->since, now);
+      if (now - slot->since < kTimeUntilNamed) continue;
+      out().StartLine(Color::kNone, "[ RUNNING  ] ");
+      PrintName(out(), catalog(), slot->test);
+      out().Add(", on ", WorkerName(static_cast<int>(worker)), "\n");
+      slot.reset();
+    }
+    Write();
   }
 
   void AttemptFailed(const TestResult& result) override {
@@ -60,14 +103,33 @@ class GtestConsole final : public TextConsole {
   }
 
  private:
-  void StartBlock(const TestResult& result) {
-    banners_->EnterTest(result.test);
-    PrintRunLine(out(), catalog(), result.test);
-    if (!result.attempts.empty()) {
-      PrintAttempt(out(), result.attempts.back(), Unseen::kOutputAndParts);
-    }
+  struct Running {
+    TestId test;
+    Duration since;  // The first Flush that saw it.
+  };
+  // A block whose test has not ended.
+  struct Open {
+    TestId test;
+    Attempt shown;
+  };
+
+  void OpenBlock(TestId test) {
+    banners_->EnterTest(test);
+    PrintRunLine(out(), catalog(), test);
+    open_ = Open{test, {}};
   }
 
+  void StartBlock(const TestResult& result) {
+    if (!open_ || open_->test != result.test) OpenBlock(result.test);
+    if (!result.attempts.empty()) {
+      PrintWhatFollows(out(), result.attempts.back(), open_->shown);
+      PrintAttempt(out(), result.attempts.back(), Unseen::kNeither);
+    }
+    open_.reset();
+  }
+
+  std::vector<std::optional<Running>> running_;  // By worker, until named.
+  std::optional<Open> open_;
   std::optional<Banners> banners_;
 };
 

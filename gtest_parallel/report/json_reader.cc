@@ -121,6 +121,7 @@ Binary ReadBinary(const JsonFields& fields) {
   binary.name = fields.String("name");
   binary.path = fields.String("path", binary.name);
   binary.rerun_arguments = fields.Strings("rerun_arguments");
+  binary.launcher = fields.Strings("launcher");
   const std::string main = fields.String("main");
   if (main == "stock") binary.driver = Driver::kStock;
   if (main == "other") binary.driver = Driver::kOpaque;

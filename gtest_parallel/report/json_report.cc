@@ -204,6 +204,7 @@ std::string BinaryText(const Binary& binary) {
       .String("name", binary.name)
       .String("path", binary.path)
       .Raw("rerun_arguments", Strings(binary.rerun_arguments))
+      .Raw("launcher", Strings(binary.launcher))
       .String("main", MainName(binary.driver))
       .Raw("googletest_minor", binary.googletest_minor)
       .String("collection_hash",

@@ -44,7 +44,8 @@ RunRecord FullRecord() {
   FakeRun run({"A.a", "A.DISABLED_b", "B.c/0"});
   RunRecord& record = run.record;
   record.catalog.suites[1].name = "v1.2/B";
-  record.catalog.binaries[0] = {"db_test", "./db_test", {"--port=1"}};
+  record.catalog.binaries[0] = {
+      "db_test", "./db_test", {"--port=1"}, {"valgrind", "-q"}};
   record.catalog.binaries[0].driver = Driver::kStock;
   record.catalog.binaries[0].googletest_minor = 16;
   record.catalog.binaries[0].collection_hash = UINT64_MAX;

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/attempt_text.h"
+#include "gtest_parallel/report/gtest_layout.h"
 #include "gtest_parallel/report/printer.h"
 #include "gtest_parallel/report/summary_failures.h"
 #include "gtest_parallel/report/wording.h"
@@ -157,6 +158,28 @@ void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
   }
 }
 
+// LLVM's lit looks for such a line for each failed case of GoogleTest's JSON.
+void PrintOtherFailedCases(Printer& out, const RunRecord& record) {
+  if (record.status == RunStatus::kPassed) return;
+  const GtestLayout layout(record);
+  for (const GtestSuite& suite : layout.suites()) {
+    layout.ForEachCase(suite, [&](const GtestCase& entry) {
+      const GtestCase::State state = entry.state();
+      if (state != GtestCase::State::kFailed &&
+          state != GtestCase::State::kError)
+        return;
+      if (entry.test != nullptr) {
+        const auto test =
+            static_cast<size_t>(entry.test - record.catalog.tests.data());
+        if (IsListedAsFailed(*record.standings[test].verdict)) return;
+      }
+      PrintTag(out, Verdict::kFailed);
+      out.AddName(absl::StrCat(suite.name, ".", entry.name));
+      out.Add('\n');
+    });
+  }
+}
+
 void PrintDisabled(Printer& out, const RunRecord& record) {
   const auto& tests = record.catalog.tests;
   const auto disabled = std::count_if(
@@ -198,6 +221,7 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   SummarizeFailed(out, record);
   PrintErrors(out, record, RunError::Kind::kFailure);
   PrintErrors(out, record, RunError::Kind::kWorkerError);
+  if (style.names_json_cases) PrintOtherFailedCases(out, record);
   PrintDisabled(out, record);
   if (std::any_of(record.results.begin(), record.results.end(), MayBeAVictim)) {
     out.Add(

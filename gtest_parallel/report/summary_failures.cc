@@ -30,11 +30,6 @@ Entries Gather(const RunRecord& record, Predicate wanted) {
   return entries;
 }
 
-bool IsFailure(Verdict verdict) {
-  return verdict == Verdict::kFailed || verdict == Verdict::kCrashed ||
-         verdict == Verdict::kTimedOut || verdict == Verdict::kXpassed;
-}
-
 // The lines under a test's name, each only once.
 class Details {
  public:
@@ -148,6 +143,11 @@ bool HasSanitizerReport(const TestResult& result) {
 
 }  // namespace
 
+bool IsListedAsFailed(Verdict verdict) {
+  return verdict == Verdict::kFailed || verdict == Verdict::kCrashed ||
+         verdict == Verdict::kTimedOut || verdict == Verdict::kXpassed;
+}
+
 std::string DescribeFailures(const Part& first, size_t count) {
   std::string line =
       count == 1 ? "failure at " : absl::StrCat(count, " failures, first at ");
@@ -163,8 +163,8 @@ std::string DescribeFailures(const Part& first, size_t count) {
 }
 
 void SummarizeFailed(Printer& out, const RunRecord& record) {
-  const Entries entries =
-      Gather(record, [](const TestResult& r) { return IsFailure(r.verdict); });
+  const Entries entries = Gather(
+      record, [](const TestResult& r) { return IsListedAsFailed(r.verdict); });
   if (entries.empty()) return;
   PrintTag(out, Verdict::kFailed);
   out.Add(Plural(entries.size(), "test"), ", listed below:\n");
@@ -204,7 +204,7 @@ void SummarizeOtherAttempts(Printer& out, const RunRecord& record) {
   };
   for (const auto& [test, iterations] :
        Gather(record, [&](const TestResult& r) {
-         return !cut_off(r) && !IsFailure(r.verdict) &&
+         return !cut_off(r) && !IsListedAsFailed(r.verdict) &&
                 r.verdict != Verdict::kFlaky && HasSanitizerReport(r);
        })) {
     out.StartLine(Color::kYellow, "[ SANITIZER] ");

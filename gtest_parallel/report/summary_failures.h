@@ -25,6 +25,9 @@ void SummarizeFlaky(Printer& out, const RunRecord& record);
 // drew a sanitizer report: what the lists above leave out.
 void SummarizeOtherAttempts(Printer& out, const RunRecord& record);
 
+// Whether SummarizeFailed lists it.
+bool IsListedAsFailed(Verdict verdict);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_REPORT_SUMMARY_FAILURES_H_

@@ -37,7 +37,7 @@ class TextConsole : public Reporter {
   TextConsole(const Style& style, Sink sink)
       : out_(style), sink_(std::move(sink)) {}
 
-  void RunStarted(const RunRecord& record) override { record_ = &record; }
+  void RunStarted(const RunRecord& record) override;
   void Noticed(absl::string_view line) override;
   void Warned(absl::string_view line) override;
   void Flush(Duration /*now*/) override { Write(); }
@@ -56,9 +56,13 @@ class TextConsole : public Reporter {
   }
 
  private:
+  bool MayNotSaySkipped() const;
+
   Printer out_;
   Sink sink_;
   const RunRecord* record_ = nullptr;
+  bool has_one_test_ = false;
+  bool is_finished_ = false;
 };
 
 }  // namespace gtest_parallel::internal

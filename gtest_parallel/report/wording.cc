@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "gtest_parallel/model/exact_filter.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -57,11 +58,12 @@ std::string RerunCommand(const Catalog& catalog, TestId test) {
       words.emplace_back(kRunDisabled);
     }
     // A filter has no way to escape its own operators.
-    words.push_back("--gtest_filter=" +
-                    absl::StrReplaceAll(catalog.FullName(test),
-                                        {{"-", "?"}, {":", "?"}, {"*", "?"}}));
+    words.push_back("--gtest_filter=" + PatternOf(catalog.FullName(test)));
   }
-  std::string command = ShellWord(binary.path);
+  std::string command;
+  for (const std::string& word : binary.launcher)
+    absl::StrAppend(&command, ShellWord(word), " ");
+  command += ShellWord(binary.path);
   for (const std::string& word : words) {
     absl::StrAppend(&command, " ", ShellWord(word));
   }

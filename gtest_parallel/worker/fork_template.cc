@@ -109,7 +109,8 @@ class Template {
       return std::nullopt;
     }
     if (*child) {
-      Say(Forked{wanted.ticket, (*child)->id()});
+      const os::Family& family = (*child)->family();
+      Say(Forked{wanted.ticket, family.process, family.group});
       children_.emplace(wanted.ticket, Child{**std::move(child), false});
       return std::nullopt;
     }

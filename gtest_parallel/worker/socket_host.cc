@@ -6,6 +6,7 @@
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/pipe.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/os/terminal.h"
@@ -17,6 +18,7 @@ namespace {
 
 // Well before the socket is full.
 constexpr uint64_t kSendsPerRing = 128;
+constexpr int kStdout = 1;
 
 [[noreturn]] void LoseCoordinator() {
   GiveUp(
@@ -30,6 +32,7 @@ SocketHost::SocketHost(const Role& role)
     : owner_(os::OwnProcessId()),
       socket_(os::Adopt(role.socket)),
       log_(os::Adopt(role.log)),
+      is_piped_(os::IsPipe(kStdout)),
       worker_(static_cast<size_t>(role.worker)),
       orders_(kMaxReportBytes) {
   auto claims = os::SharedWords::Map(os::Adopt(role.claims), worker_ + 1);
@@ -53,6 +56,7 @@ void SocketHost::Send(decltype(Remark::body) body, bool may_wait) {
   const std::lock_guard lock(mutex_);
   // One test's end and the next one's start share a stamp and a system call.
   if (outbox_.empty()) {
+    if (is_piped_) os::AwaitEmptyPipe(kStdout);
     remark_.at = os::MonotonicNow();
     remark_.log_size = log_.Size();
   }

@@ -39,6 +39,7 @@ class SocketHost final : public Host {
   const pid_t owner_;
   const os::Descriptor socket_;
   const os::LogFile log_;
+  const bool is_piped_;  // The coordinator copies its output to the log.
   std::unique_ptr<os::SharedWords> claims_;
   const size_t worker_;
   FrameReader orders_;

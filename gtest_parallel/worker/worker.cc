@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "gtest_parallel/bridge/flags.h"
 #include "gtest_parallel/bridge/inventory.h"
 #include "gtest_parallel/bridge/runner.h"
@@ -9,6 +10,7 @@
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/stack.h"
+#include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/worker/fork_template.h"
 #include "gtest_parallel/worker/hooks.h"
@@ -50,8 +52,15 @@ void Verify(Inventory& inventory, const Role& role, SocketHost& host) {
 }  // namespace
 
 void PrepareToServe(const Role& role, const std::string& program) {
-  for (const int descriptor : {role.socket, role.log, role.claims})
-    os::Adopt(descriptor).Release();
+  if (const int ranks = os::MpiRanks().value_or(1); ranks > 1) {
+    GiveUp(absl::StrCat("the launcher has started ", ranks,
+                        " MPI ranks as one worker; give mpirun the test binary "
+                        "itself, and it runs in process"));
+  }
+  for (const int descriptor : {role.socket, role.log, role.claims}) {
+    if (os::Adopt(descriptor).Release() < 0)
+      GiveUp("a worker's descriptors are closed; a launcher must pass them on");
+  }
   os::SetProcessName(os::BaseName(program));
   os::UnbufferStdout();
   os::WriteStacksTo(role.log, kStackBoundary);

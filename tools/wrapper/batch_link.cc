@@ -16,7 +16,7 @@ bool BatchLink::Read() {
 
 void BatchLink::Give(const Lease& lease) {
   os::Command command = std::move(setup().command);
-  command.output = setup().log.file().descriptor();
+  command.output = setup().log.outlet();
   command.variables[kAttemptVariable] = absl::StrCat(lease.attempt);
   const absl::Status prepared = Prepare(lease, command);
   absl::StatusOr<std::unique_ptr<Child>> child =

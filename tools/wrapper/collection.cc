@@ -14,12 +14,13 @@
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/policies.h"
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/coordinator/launcher.h"
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/program.h"
 #include "gtest_parallel/protocol/variables.h"
 #include "tools/wrapper/recognition.h"
 #include "tools/wrapper/survey.h"
@@ -34,6 +35,9 @@ constexpr Duration kListingTimeout = std::chrono::minutes(1);
 SurveyOptions SurveyOptionsOf(const Job& job) {
   SurveyOptions options;
   options.variables = VariablesOfEveryProcess(job.variables);
+  options.filter = job.flags.filter;
+  options.launcher = job.launcher;
+  options.runs_disabled = job.flags.also_run_disabled;
   options.jobs = WorkersOf(job);
   options.timeout =
       std::min(SetupTimeout(job.settings), RunTimeout(job.settings));
@@ -46,15 +50,15 @@ SurveyOptions SurveyOptionsOf(const Job& job) {
 }
 
 void Select(Catalog& catalog, const std::string& gtest_filter,
-            const GoogleTestFlags& flags) {
+            bool runs_disabled, const GoogleTestFlags& flags) {
   const Filter filter(gtest_filter);
   int64_t runnable = 0;
   for (TestId id = 0; id < catalog.tests.size(); ++id) {
     Test& test = catalog.tests[id];
     test.selection = Selection::kExcluded;
     if (!filter.Matches(catalog.FullName(id))) continue;
-    const bool runs = flags.also_run_disabled ||
-                      !IsDisabledName(catalog.SuiteOf(id).name, test.name);
+    const bool runs =
+        runs_disabled || !IsDisabledName(catalog.SuiteOf(id).name, test.name);
     if (runnable % flags.shard.total == flags.shard.index)
       test.selection = runs ? Selection::kSelected : Selection::kDisabled;
     if (runs) ++runnable;
@@ -85,10 +89,15 @@ std::vector<std::string> NamesOf(const std::vector<Target>& targets) {
 
 absl::Status Add(Finding finding, const std::string& name,
                  std::vector<std::string> command, Job& job) {
+  if (finding.processes > 1)
+    return SeveralProcesses(
+        job.launcher.empty() ? command.front() : "--parallel_launcher",
+        finding.processes);
   const auto id = static_cast<BinaryId>(job.catalog.binaries.size());
   Binary& binary = finding.catalog.binaries.front();
   binary.name = name;
   binary.path = command.front();
+  binary.launcher = job.settings.launcher;
   binary.rerun_arguments.assign(command.begin() + 1, command.end());
   if (binary.driver == Driver::kStock)
     binary.googletest_minor = OwnGoogleTestMinor();
@@ -112,32 +121,43 @@ absl::Status Add(Finding finding, const std::string& name,
     job.errors.emplace_back(*std::move(finding.error)).binary = name;
   Select(finding.catalog,
          job.flags.filter == "*" ? finding.default_filter : job.flags.filter,
-         job.flags);
+         finding.runs_disabled || job.flags.also_run_disabled, job.flags);
   job.catalog.Append(std::move(finding.catalog));
   return absl::OkStatus();
 }
 
-// With no test to run, no binary is started that could obey the flag.
-void FailIfNoTestIsSelected(Job& job) {
-  const auto variable = job.variables.find("GTEST_FAIL_IF_NO_TEST_SELECTED");
+// For a switch that our own GoogleTest may lack.
+bool IsOn(const std::string& name, const Binary& binary, const Job& job) {
+  const auto variable =
+      job.variables.find("GTEST_" + absl::AsciiStrToUpper(name));
   bool is_on = variable != job.variables.end() && variable->second != "0";
-  const Binary& first = job.catalog.binaries.front();
-  for (const std::string& argument : first.rerun_arguments) {
-    if (GoogleTestFlagName(argument) != "fail_if_no_test_selected") continue;
+  for (const std::string& argument : binary.rerun_arguments) {
+    if (GoogleTestFlagName(argument) != name) continue;
     is_on = !absl::StrContains(argument, "=0") &&
             !absl::StrContains(absl::AsciiStrToLower(argument), "=f");
   }
-  const bool any = std::any_of(
-      job.catalog.tests.begin(), job.catalog.tests.end(),
-      [](const Test& test) { return test.selection == Selection::kSelected; });
-  if (!is_on || any) return;
-  RunError& error = job.errors.emplace_back();
-  error.kind = RunError::Kind::kFailure;
-  error.binary = first.name;
-  error.phase = PhaseName(Phase::kCollection);
-  error.message =
-      "there is no test to run, which --gtest_fail_if_no_test_selected makes a "
-      "failure";
+  return is_on;
+}
+
+// With no test to run, no binary is started that could obey these flags.
+void FailIfNothingRuns(Job& job) {
+  const Catalog& catalog = job.catalog;
+  const auto fail_if_on = [&](const std::string& flag, const Binary& binary) {
+    if (!IsOn(flag, binary, job)) return;
+    RunError& error = job.errors.emplace_back();
+    error.kind = RunError::Kind::kFailure;
+    error.binary = binary.name;
+    error.phase = PhaseName(Phase::kCollection);
+    error.message = absl::StrCat("there is no test to run, which --gtest_",
+                                 flag, " makes a failure");
+  };
+  if (!job.errors.empty()) return;
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    if (const auto [first, end] = catalog.TestsOf(binary); first == end)
+      fail_if_on("fail_if_no_test_linked", catalog.binaries[binary]);
+  }
+  if (catalog.SelectedCount() == 0)
+    fail_if_on("fail_if_no_test_selected", catalog.binaries.front());
 }
 
 }  // namespace
@@ -166,9 +186,9 @@ absl::Status CollectTargets(const std::vector<Target>& targets,
   const auto is_listed = [&](const Target& target) {
     return target.is_googletest || job.settings.assume_gtest;
   };
-  const auto command_of = [&](const Target& target) {
+  const auto command_of = [&](const Target& target, bool takes_flags) {
     std::vector<std::string> command = {target.path};
-    if (is_listed(target))
+    if (takes_flags)
       command.insert(command.end(), gtest_flags.begin(), gtest_flags.end());
     command.insert(command.end(), arguments.begin(), arguments.end());
     return command;
@@ -176,7 +196,7 @@ absl::Status CollectTargets(const std::vector<Target>& targets,
   std::vector<Candidate> candidates;
   for (const Target& target : targets) {
     if (is_listed(target))
-      candidates.push_back({command_of(target), target.is_googletest});
+      candidates.push_back({command_of(target, true), target.is_googletest});
   }
   absl::StatusOr<std::vector<Finding>> findings =
       Survey(candidates, SurveyOptionsOf(job), signals);
@@ -185,14 +205,15 @@ absl::Status CollectTargets(const std::vector<Target>& targets,
   const std::vector<std::string> names = NamesOf(targets);
   auto next = findings->begin();
   for (size_t i = 0; i < targets.size(); ++i) {
-    Finding finding =
-        is_listed(targets[i]) ? std::move(*next++) : OpaqueFinding(names[i]);
-    if (absl::Status added =
-            Add(std::move(finding), names[i], command_of(targets[i]), job);
+    Finding finding = is_listed(targets[i]) ? std::move(*next++) : Finding();
+    const bool is_opaque = !is_listed(targets[i]) || finding.is_foreign;
+    if (is_opaque) finding = OpaqueFinding(names[i]);
+    if (absl::Status added = Add(std::move(finding), names[i],
+                                 command_of(targets[i], !is_opaque), job);
         !added.ok())
       return added;
   }
-  FailIfNoTestIsSelected(job);
+  FailIfNothingRuns(job);
   return absl::OkStatus();
 }
 

@@ -58,10 +58,7 @@ absl::Status Interpreter::Take(const StreamEvent& event) {
     case Kind::kTestEnd:
       return EndTest(event);
     case Kind::kSuiteEnd:
-      suite_.reset();
-      Hear(PhaseEntered{unstarted_.empty() ? Phase::kEnvironmentTearDown
-                                           : Phase::kBetweenTests,
-                        0});
+      EndSuite(event.passed);
       break;
     case Kind::kIterationEnd:
       EndIteration(event.passed);
@@ -84,6 +81,7 @@ absl::Status Interpreter::StartSuite(const std::string& name) {
                                    ", which was not asked of it"));
   if (!std::exchange(environments_told_, true)) Hear(EnvironmentsSetUp());
   suite_ = suite->second;
+  undecided_before_suite_ = undecided_.size();
   Hear(PhaseEntered{Phase::kSuiteSetUp, *suite_});
   return absl::OkStatus();
 }
@@ -139,6 +137,28 @@ absl::Status Interpreter::EndTest(const StreamEvent& event) {
   return absl::OkStatus();
 }
 
+void Interpreter::EndSuite(bool passed) {
+  const bool is_alone = undecided_.size() == undecided_before_suite_ + 1;
+  for (size_t i = undecided_before_suite_; i < undecided_.size(); ++i) {
+    Undecided& test = undecided_[i];
+    test.looks_skipped = test.looks_skipped || passed;
+    test.is_unsure = test.is_unsure && !passed && !is_alone;
+  }
+  suite_.reset();
+  Hear(PhaseEntered{
+      unstarted_.empty() ? Phase::kEnvironmentTearDown : Phase::kBetweenTests,
+      0});
+}
+
+void Interpreter::TellSoFar(uint64_t size) {
+  if (!flight_ || flight_->passed) return;
+  told_so_far_ = true;
+  Attempt said = flight_->transcript.SoFar("");
+  Hear(TestTranscribed{flight_->test, std::move(said.output),
+                       std::move(said.parts)});
+  Hear(StillRunning{sources_.log.Start(printout_.position(), size)});
+}
+
 void Interpreter::CloseFlight() {
   Flight flight = *std::exchange(flight_, std::nullopt);
   const std::string name = sources_.catalog.FullName(flight.test);
@@ -155,18 +175,20 @@ void Interpreter::CloseFlight() {
   Attempt said;
   flight.transcript.MoveInto(said);
   if (is_decided) return Finish(flight.test, std::move(said), likely);
-  undecided_.push_back({flight.test, std::move(said), looks_skipped});
+  undecided_.push_back(
+      {flight.test, std::move(said), looks_skipped, !is_printed_});
 }
 
-void Interpreter::Finish(TestId test, Attempt said, Outcome outcome) {
+void Interpreter::Finish(TestId test, Attempt said, Outcome outcome,
+                         bool may_have_skipped) {
   // Such parts came from a child that the test forked.
   if (outcome == Outcome::kPassed) said.parts.clear();
   for (Part& part : said.parts)
     part.is_skip = part.is_skip || outcome == Outcome::kSkipped;
   saw_failure_ = saw_failure_ || outcome == Outcome::kFailed;
-  if (!said.output.empty() || !said.parts.empty())
+  if (!said.output.empty() || !said.parts.empty() || told_so_far_)
     Hear(TestTranscribed{test, std::move(said.output), std::move(said.parts)});
-  Hear(TestFinished{test, outcome});
+  Hear(TestFinished{test, outcome, may_have_skipped});
 }
 
 void Interpreter::TellOutsideParts(bool are_skips) {
@@ -217,7 +239,8 @@ void Interpreter::Decide(std::optional<BatchReport> report) {
         skipped = first->second.skipped;
     }
     Finish(test.test, std::move(test.said),
-           skipped ? Outcome::kSkipped : Outcome::kFailed);
+           skipped ? Outcome::kSkipped : Outcome::kFailed,
+           test.is_unsure && !report);
   }
 }
 
@@ -239,16 +262,23 @@ void Interpreter::TellProperties(const BatchReport& report) {
   tell(PropertyRecorded::Owner::kRun, 0, report.properties);
 }
 
-std::pair<ExitStatus, Excerpt> Interpreter::Conclude(ExitStatus status) {
+Excerpt Interpreter::Conclude(const ExitStatus& status) {
   if (flight_ && flight_->passed) CloseFlight();
   Decide(std::nullopt);
   if (flight_) {
     Attempt said;
     flight_->transcript.AddOutput(printout_.TakeRest());
     flight_->transcript.MoveInto(said);
+    // CaptureStderr() or a log_path that is built in would hide its report.
+    if ((status.code == 1 || status.code == kExitSkipped) &&
+        said.sanitizer_reports.empty() && sources_.has_sanitizer()) {
+      absl::StrAppend(&said.output,
+                      "\nSUMMARY: Sanitizer: this is its exit status; a report "
+                      "may have gone elsewhere\n");
+    }
     Hear(TestTranscribed{flight_->test, std::move(said.output),
                          std::move(said.parts)});
-    return {status, {}};
+    return {};
   }
   TellOutsideParts(/*are_skips=*/false);
   // An exception from an Environment ends GoogleTest's run without another
@@ -259,14 +289,7 @@ std::pair<ExitStatus, Excerpt> Interpreter::Conclude(ExitStatus status) {
     Hear(PhaseEntered{Phase::kExit, 0});
     passed_ = false;
   }
-  Excerpt rest = WithoutBanners(printout_.TakeRest());
-  // The stock main's status for failed tests says nothing of the process. But
-  // leak checks exit with 1 too.
-  const std::string text = TextOf(rest);
-  if (passed_ == false && status.code == 1 && SanitizerReports(text).empty() &&
-      !absl::StrContains(text, " leaked mock object"))
-    status.code = 0;
-  return {status, std::move(rest)};
+  return WithoutBanners(printout_.TakeRest());
 }
 
 }  // namespace gtest_parallel::internal

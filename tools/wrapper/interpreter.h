@@ -26,7 +26,8 @@ namespace gtest_parallel::internal {
 // tell a skip from a failure. A test with a failure in its output has failed;
 // any other that did not pass waits for the batch's JSON. If the batch dies
 // first, it was skipped only where the printer says so twice: at the skip, and
-// in its result line.
+// in its result line. A main may have removed the printer and the JSON; a suite
+// that passes then vouches for its skips.
 class Interpreter {
  public:
   struct Sources {
@@ -36,6 +37,7 @@ class Interpreter {
     // for it.
     std::function<std::optional<BatchReport>(bool needed)> report;
     std::function<void(Event, Excerpt)> hear;
+    std::function<bool()> has_sanitizer = [] { return false; };
   };
 
   Interpreter(Sources sources, const Lease& lease);
@@ -49,9 +51,12 @@ class Interpreter {
   // printer's lines, only the time of hearing says whose output is whose.
   bool MayLag() const;
 
-  // After the last event. Returns the status as the core must see it, and what
-  // the process printed last.
-  std::pair<ExitStatus, Excerpt> Conclude(ExitStatus status);
+  // Tells how the test in flight has begun, by the first `size` bytes of
+  // output.
+  void TellSoFar(uint64_t size);
+
+  // After the last event. Returns what the process printed last.
+  Excerpt Conclude(const ExitStatus& status);
 
  private:
   struct Flight {
@@ -65,17 +70,20 @@ class Interpreter {
     TestId test = 0;
     Attempt said;
     bool looks_skipped = false;
+    bool is_unsure = false;  // Neither the printer nor its suite's end tells.
   };
 
   absl::Status StartSuite(const std::string& name);
   absl::Status StartTest(const std::string& name);
   void TakePart(const StreamEvent& event);
   absl::Status EndTest(const StreamEvent& event);
+  void EndSuite(bool passed);
   void EndIteration(bool passed);
   void EndProgram(bool passed);
 
   void CloseFlight();
-  void Finish(TestId test, Attempt said, Outcome outcome);
+  void Finish(TestId test, Attempt said, Outcome outcome,
+              bool may_have_skipped = false);
   void Decide(std::optional<BatchReport> report);
   void TellProperties(const BatchReport& report);
   void TellOutsideParts(bool are_skips);
@@ -89,11 +97,13 @@ class Interpreter {
   std::vector<TestId> started_;
 
   std::optional<SuiteId> suite_;
+  size_t undecided_before_suite_ = 0;
   std::optional<Flight> flight_;
   std::vector<Undecided> undecided_;
   std::vector<Part>
       unprinted_parts_;      // Outside tests, and not known to be failures.
   bool is_printed_ = false;  // The last test had its result line.
+  bool told_so_far_ = false;
   bool environments_told_ = false;
   bool saw_skip_ = false;
   bool saw_failure_ = false;

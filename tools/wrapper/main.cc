@@ -11,9 +11,11 @@
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/child.h"
+#include "gtest_parallel/coordinator/launcher.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
 #include "tools/wrapper/arguments.h"
 #include "tools/wrapper/collection.h"
@@ -48,19 +50,29 @@ absl::Status PassOnIfForeign(const WrapperArguments& sorted,
         " is not a GoogleTest binary, so it runs once, unchanged, and no flag "
         "applies; if it launches one, pass --parallel_assume_gtest\n"));
   }
-  std::vector<std::string> command = sorted.unwrapped;
-  command.front() = targets.front().path;
-  return os::Exec(command);
+  if (absl::Status status = CheckWorkersCanFollow(*settings);
+      !status.ok() && !os::MpiRanks())
+    return status;
+  absl::StatusOr<std::vector<std::string>> command = FindLauncher(*settings);
+  if (!command.ok()) return command.status();
+  command->push_back(targets.front().path);
+  command->insert(command->end(), sorted.unwrapped.begin() + 1,
+                  sorted.unwrapped.end());
+  return os::Exec(*command);
 }
 
 // Each binary prints its own listing, so the bytes are GoogleTest's.
 int List(const std::vector<Target>& targets, const CommandLine& command_line,
          const std::vector<std::string>& arguments) {
+  const absl::StatusOr<std::vector<std::string>> launcher =
+      FindLauncher(command_line.settings);
+  if (!launcher.ok()) return Refuse(launcher.status());
   for (const Target& target : targets) {
     if (!target.is_googletest && !command_line.settings.assume_gtest) continue;
     os::Command command;
-    command.program = target.path;
-    command.arguments = {target.path};
+    command.arguments = *launcher;
+    command.arguments.push_back(target.path);
+    command.program = command.arguments.front();
     command.arguments.insert(command.arguments.end(),
                              command_line.arguments.begin(),
                              command_line.arguments.end());
@@ -89,6 +101,9 @@ int RunTargets(const std::vector<Target>& targets,
         "--parallel_in_process: the wrapper cannot run a binary's tests in "
         "itself; run the binary"));
   }
+  if (absl::Status status = CheckWorkersCanFollow(command_line.settings);
+      !status.ok())
+    return Refuse(status);
   absl::StatusOr<Job> job = OpenJob(command_line, targets.front().path);
   if (!job.ok()) return Refuse(job.status());
   job->open_foreign_link =

@@ -11,6 +11,9 @@ namespace gtest_parallel::internal {
 // since any probe would run a program that is not one.
 absl::StatusOr<bool> IsGoogleTestBinary(const std::string& path);
 
+// Whether it is built with a sanitizer that can end it, likewise.
+bool HasSanitizer(const std::string& path);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_TOOLS_WRAPPER_RECOGNITION_H_

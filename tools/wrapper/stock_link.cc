@@ -1,11 +1,14 @@
 #include "tools/wrapper/stock_link.h"
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/exact_filter.h"
 #include "gtest_parallel/model/limits.h"
@@ -13,6 +16,7 @@
 #include "gtest_parallel/os/socket.h"
 #include "tools/wrapper/batch_link.h"
 #include "tools/wrapper/interpreter.h"
+#include "tools/wrapper/recognition.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -55,6 +59,11 @@ class StockLink final : public BatchLink {
     return stream_.is_open() && !drain_until_ && interpreter_->MayLag();
   }
 
+  void Peek() override {
+    const uint64_t size = setup().log.file().Size();
+    if (interpreter_ && has_child() && !Read()) interpreter_->TellSoFar(size);
+  }
+
  private:
   absl::Status Prepare(const Lease& lease, os::Command& command) override {
     std::string selection = "--gtest_filter=" + FilterFor(lease);
@@ -65,13 +74,18 @@ class StockLink final : public BatchLink {
       if (!written.ok()) return written;
       selection = absl::StrCat("--gtest_flagfile=", stem_, ".flags");
     }
+    const std::string report =
+        setup().request.piped ? "/dev/null" : stem_ + ".json";
+    // A test may leave the process to another user, who then writes it.
+    os::LetAnyUserWrite(stem_ + ".json");
     command.arguments.insert(
         command.arguments.begin() + 1,
         {selection,
          absl::StrCat("--gtest_stream_result_to=127.0.0.1:", listener_.port),
-         absl::StrCat("--gtest_output=json:", stem_, ".json"),
-         "--gtest_repeat=1", "--gtest_color=no", "--gtest_print_time=1",
-         absl::StrCat("--gtest_shuffle=", setup().shuffled ? 1 : 0)});
+         absl::StrCat("--gtest_output=json:", report), "--gtest_repeat=1",
+         "--gtest_color=no", "--gtest_print_time=1",
+         absl::StrCat("--gtest_shuffle=",
+                      setup().shuffled && !lease.in_order ? 1 : 0)});
     // The last one counts, and an iteration has its own.
     command.arguments.push_back(
         absl::StrCat("--gtest_random_seed=", setup().request.seed));
@@ -79,6 +93,7 @@ class StockLink final : public BatchLink {
     command.variables["GTEST_BRIEF"] = "0";
     command.variables["GTEST_FAIL_FAST"] = lease.fail_fast ? "1" : "0";
 
+    events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
         Interpreter::Sources{setup().catalog, setup().log,
                              [this](bool needed) { return ReadReport(needed); },
@@ -86,9 +101,24 @@ class StockLink final : public BatchLink {
                                setup().hear({std::move(event),
                                              setup().clock.Now().wall,
                                              std::move(output)});
-                             }},
+                             },
+                             [this] { return HasSanitizer(binary().path); }},
         lease);
     return absl::OkStatus();
+  }
+
+  std::set<std::string> NamesIfAnyHasLines(const Lease& lease) const {
+    const Catalog& catalog = setup().catalog;
+    const auto has_lines = [&](TestId test) {
+      return absl::StrContains(catalog.tests[test].name, '\n') ||
+             absl::StrContains(catalog.SuiteOf(test).name, '\n');
+    };
+    std::set<std::string> names;
+    if (std::none_of(lease.tests.begin(), lease.tests.end(), has_lines))
+      return names;
+    for (const TestId test : lease.tests)
+      names.insert({catalog.tests[test].name, catalog.SuiteOf(test).name});
+    return names;
   }
 
   std::string FilterFor(const Lease& lease) {
@@ -141,7 +171,7 @@ class StockLink final : public BatchLink {
     if (received == os::Received::kEnd) stream_.Close();
     if (received != os::Received::kBytes) return false;
     os::AcknowledgeNow(stream_);
-    setup().log.Echo();
+    setup().log.CatchUp();
     while (stream_.is_open()) {
       const absl::StatusOr<std::optional<StreamEvent>> event = events_.Next();
       if (event.ok() && !*event) break;
@@ -170,10 +200,9 @@ class StockLink final : public BatchLink {
   }
 
   Heard ConcludeProcess(Exited exited) override {
-    setup().log.Echo();
-    auto [status, output] = interpreter_->Conclude(std::move(exited.status));
-    return {Exited{std::move(status)}, setup().clock.Now().wall,
-            std::move(output)};
+    setup().log.CatchUp();
+    Excerpt output = interpreter_->Conclude(exited.status);
+    return {std::move(exited), setup().clock.Now().wall, std::move(output)};
   }
 
   const bool wants_properties_;

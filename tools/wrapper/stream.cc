@@ -84,6 +84,19 @@ std::string& StreamReader::Inbox() {
   return bytes_;
 }
 
+std::optional<size_t> StreamReader::SizeOfName(size_t start,
+                                               const std::string& line) const {
+  const absl::string_view rest = absl::string_view(bytes_).substr(start);
+  std::optional<size_t> size;
+  bool may_go_on = false;
+  for (auto name = names_.lower_bound(line);
+       name != names_.end() && absl::StartsWith(*name, line); ++name) {
+    if (absl::StartsWith(rest, *name + "\n")) size = name->size();
+    may_go_on = may_go_on || absl::StartsWith(*name + "\n", rest);
+  }
+  return size || may_go_on ? size : line.size();
+}
+
 absl::StatusOr<std::optional<StreamEvent>> StreamReader::Next() {
   searched_ = std::min(bytes_.find('\n', searched_), bytes_.size());
   if (searched_ - consumed_ > kMaxFrameBytes)
@@ -92,8 +105,17 @@ absl::StatusOr<std::optional<StreamEvent>> StreamReader::Next() {
   if (searched_ == bytes_.size()) return std::nullopt;
   const absl::string_view line =
       absl::string_view(bytes_).substr(consumed_, searched_ - consumed_);
+  std::optional<StreamEvent> event = Parse(line);
+  if (event && !names_.empty() &&
+      (event->kind == Kind::kTestStart || event->kind == Kind::kSuiteStart)) {
+    const size_t start = searched_ - event->name.size();
+    const std::optional<size_t> size = SizeOfName(start, event->name);
+    if (!size) return std::nullopt;
+    event->name = bytes_.substr(start, *size);
+    searched_ = start + *size;
+  }
   consumed_ = ++searched_;
-  if (std::optional<StreamEvent> event = Parse(line)) return event;
+  if (event) return event;
   return absl::DataLossError(absl::StrCat("a line that is no event: ",
                                           PrintableLine(line.substr(0, 100))));
 }

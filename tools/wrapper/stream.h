@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -38,6 +39,9 @@ struct StreamEvent {
 
 class StreamReader {
  public:
+  // Names are not escaped. So if any holds a newline, it must know them all.
+  void Expect(std::set<std::string> names) { names_ = std::move(names); }
+
   // Where to append bytes as they arrive.
   std::string& Inbox();
 
@@ -45,6 +49,10 @@ class StreamReader {
   absl::StatusOr<std::optional<StreamEvent>> Next();
 
  private:
+  // From the start of a name: its size, unless more must arrive to tell.
+  std::optional<size_t> SizeOfName(size_t start, const std::string& line) const;
+
+  std::set<std::string> names_;
   std::string bytes_;
   size_t consumed_ = 0;
   size_t searched_ = 0;  // No newline lies between `consumed_` and this.

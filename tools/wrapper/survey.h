@@ -28,11 +28,17 @@ struct Finding {
   // What its own main selects where no filter is given.
   std::string default_filter = "*";
   bool must_act_stock = false;  // It may have our main, which we cannot drive.
+  bool runs_disabled = false;   // Its main has switched that on.
+  bool is_foreign = false;      // It links GoogleTest, and never calls it.
+  size_t processes = 1;         // How many answered one command.
   std::optional<RunError> error;
 };
 
 struct SurveyOptions {
   os::Variables variables;
+  std::vector<std::string> launcher;
+  std::string filter = "*";
+  bool runs_disabled = false;  // Whatever each main says.
   int jobs = 1;
   Duration timeout = kNever;
   // Whether to override a filter that a stock binary's own main or its

@@ -1,0 +1,81 @@
+#include "gtest_parallel/coordinator/launcher.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/program.h"
+#include "gtest_parallel/os/started_under.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+bool StartsRanks(const std::string& word) {
+  constexpr std::array kNames = {"mpirun", "mpiexec", "orterun", "prterun",
+                                 "srun"};
+  return std::any_of(kNames.begin(), kNames.end(), [&](const char* name) {
+    return absl::StartsWith(os::BaseName(word), name);
+  });
+}
+
+size_t ProcessesStartedBy(std::vector<std::string> launcher) {
+  constexpr const char* kWord = "(one process)";
+  launcher.insert(launcher.end(), {"/bin/echo", kWord});
+  const std::vector<std::string> pieces =
+      absl::StrSplit(os::OutputOf(std::move(launcher)), kWord);
+  return pieces.size() - 1;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> FindLauncher(
+    const Settings& settings) {
+  std::vector<std::string> words = settings.launcher;
+  if (words.empty()) return words;
+  const absl::StatusOr<std::string> path = os::FindProgram(
+      absl::StrContains(words.front(), '/')
+          ? words.front()
+          : os::FindInPath(words.front()).value_or(words.front()));
+  if (!path.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--parallel_launcher: ", PrintableLine(path.status().message())));
+  }
+  words.front() = os::AbsolutePath(*path);
+  if (std::any_of(words.begin(), words.end(), StartsRanks)) {
+    if (const size_t count = ProcessesStartedBy(words); count > 1)
+      return SeveralProcesses("--parallel_launcher", count);
+  }
+  return words;
+}
+
+absl::Status CheckWorkersCanFollow(const Settings& settings) {
+  if (const int ranks = os::MpiRanks().value_or(1); ranks > 1) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this is one of ", ranks,
+        " MPI ranks, which workers cannot join; give mpirun the test binary "
+        "itself, and let it run in process"));
+  }
+  const std::string tool =
+      settings.launcher.empty() ? os::ToolThatChildrenEscape() : "";
+  if (tool.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "this process runs under ", tool,
+      ", and its workers would not; pass that command as --parallel_launcher='",
+      tool == "Valgrind" ? "valgrind" : tool, " ...' instead"));
+}
+
+absl::Status SeveralProcesses(const std::string& who, size_t count) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      who, " starts ", count,
+      " processes of the binary, as mpirun does, and each must run the same "
+      "tests in step; give mpirun the test binary itself, and it runs in "
+      "process"));
+}
+
+}  // namespace gtest_parallel::internal

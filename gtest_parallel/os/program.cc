@@ -1,0 +1,72 @@
+#include "gtest_parallel/os/program.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/platform.h"
+
+namespace gtest_parallel::internal::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status CheckRunnable(const std::string& path) {
+  struct stat facts = {};
+  if (stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode)) {
+    errno = EISDIR;
+  } else if (access(path.c_str(), X_OK) == 0) {
+    return absl::OkStatus();
+  }
+  return Failure("cannot run " + path);
+}
+
+}  // namespace
+
+std::optional<std::string> FindInPath(const std::string& name) {
+  const std::string folders = GetVariable("PATH").value_or("/usr/bin:/bin");
+  for (const absl::string_view folder : absl::StrSplit(folders, ':')) {
+    std::string path = absl::StrCat(folder.empty() ? "." : folder, "/", name);
+    if (CheckRunnable(path).ok()) return path;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::string> FindProgram(const std::string& name) {
+  if (!absl::StrContains(name, '/')) {
+    if (CheckRunnable(name).ok()) return "./" + name;
+    if (std::optional<std::string> path = FindInPath(name)) return *path;
+  }
+  if (absl::Status runnable = CheckRunnable(name); !runnable.ok())
+    return runnable;
+  return name;
+}
+
+OwnImage::OwnImage(const std::string& name, const std::string& folder)
+    : file_name_(fs::path(folder) / (absl::StrContains(name, '/')
+                                         ? name
+                                         : FindInPath(name).value_or(name))),
+      path_(file_name_) {
+#if GTEST_PARALLEL_LINUX
+  // Through a descriptor: under Valgrind, open() of this path gives our
+  // program, and exec of it would give Valgrind's.
+  file_ = Descriptor(open("/proc/self/exe", O_RDONLY | O_CLOEXEC));
+  if (!file_.is_open()) return;
+  path_ = absl::StrCat("/proc/self/fd/", file_.get());
+  // Whoever starts a program may put anything in argv[0].
+  std::error_code error;
+  if (fs::equivalent(file_name_, path_, error)) return;
+  const fs::path real = fs::canonical(path_, error);
+  if (!error) file_name_ = real;
+#endif
+}
+
+}  // namespace gtest_parallel::internal::os

@@ -1,0 +1,41 @@
+// Programs, as files.
+
+#ifndef GTEST_PARALLEL_OS_PROGRAM_H_
+#define GTEST_PARALLEL_OS_PROGRAM_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal::os {
+
+// Where a shell would find `name`, which has no slash.
+std::optional<std::string> FindInPath(const std::string& name);
+
+// The path of the program that `name` would run, or why it cannot run.
+absl::StatusOr<std::string> FindProgram(const std::string& name);
+
+// The program of this process. On Linux it stays the running image even after
+// the file has been rebuilt or deleted.
+class OwnImage {
+ public:
+  // `name` is argv[0], and `folder` the one that the process started in.
+  OwnImage(const std::string& name, const std::string& folder);
+
+  const std::string& path() const { return path_; }
+  // The file's name, which other programs can open too.
+  const std::string& file() const { return file_name_; }
+  // Whether path() stays the running image.
+  bool is_held() const { return file_.is_open(); }
+
+ private:
+  Descriptor file_;
+  std::string file_name_;
+  std::string path_;
+};
+
+}  // namespace gtest_parallel::internal::os
+
+#endif  // GTEST_PARALLEL_OS_PROGRAM_H_
