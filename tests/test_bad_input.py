@@ -80,3 +80,28 @@ def test_an_empty_shard_passes_quietly(run: Runner) -> None:
     result = play(run, passing("A", 1), env={"GTEST_TOTAL_SHARDS": "3", "GTEST_SHARD_INDEX": "2"})
     assert result.last_line == "PASSED: 0 selected"
     assert result.report["warnings"] == []
+
+
+@pytest.mark.parametrize("blank", ["\u00a0", "\u202f", "\u3000", " \u200b"])
+def test_a_pasted_space_in_a_rules_file_is_a_blank(run: Runner, blank: str) -> None:
+    rule = blank.join(["", "A.T0", "lock=db", "xfail", ""])
+    (run.folder / "rules").write_text(rule, encoding="utf-8")
+    result = play(run, passing("A", 1, "fail"), "--parallel_rules=rules")
+    assert (result.verdicts, result.report["warnings"]) == ({"A.T0": "xfailed"}, [])
+
+
+@pytest.mark.parametrize("comment", [" # note", "\t#note", "\u00a0# it's 'quoted'", "\u00a0"])
+def test_a_comment_may_follow_a_flag_in_a_file(run: Runner, comment: str) -> None:
+    lines = f"--gtest_filter=A.T1{comment}\n--parallel_trace=run #1.json # for the timeline\n"
+    (run.folder / "flags").write_text(lines, encoding="utf-8")
+    assert play(run, passing("A", 2), "--gtest_flagfile=flags").verdicts == {"A.T1": "passed"}
+    assert (run.folder / "run #1.json").exists()
+
+
+@pytest.mark.parametrize("flags", [["-j", "3"], ["-j3"]])
+def test_j_sets_the_workers(run: Runner, flags: list[str]) -> None:
+    assert play(run, passing("A", 4), *flags).report["workers"] == 3
+
+
+def test_j_needs_a_number(run: Runner) -> None:
+    assert "many" in refusal(run, "-j", "many")

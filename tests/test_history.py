@@ -112,3 +112,23 @@ def test_concurrent_runs_keep_each_others_entries(run: Runner) -> None:
     runs = [run.start("scripted", f"--gtest_filter={name}") for name in script]
     assert [running.wait().status for running in runs] == [1] * 6
     assert play(run, {**passing("A", 7)}, ONLY_FAILED).verdicts == all_are("passed", script)
+
+
+@pytest.mark.parametrize("place, step, again", [
+    ("@environment", "fatal", ["A.T0", "B.T0"]),
+    ("@environment_down", "fail", ["A.T0", "B.T0"]),
+    ("@exit", "in worker abort", ["A.T0", "B.T0"]),
+    ("@set_up B", "fail", ["B.T0"]),
+    ("@tear_down B", "fail", ["B.T0"]),
+    ("@tear_down B", "abort", ["B.T0"]),
+])
+def test_what_failed_outside_tests_runs_again_until_it_is_mended(
+    run: Runner, place: str, step: str, again: list[str]
+) -> None:
+    script = {**passing("A", 1), **passing("B", 1)}
+    status = play(run, {**script, place: step}, NAMED).status
+    result = play(run, {**script, place: step}, NAMED, ONLY_FAILED)
+    assert (result.status, sorted(result.verdicts)) == (status, again)
+    assert status != 0
+    assert sorted(play(run, script, NAMED, ONLY_FAILED).verdicts) == again
+    assert play(run, script, NAMED, ONLY_FAILED).verdicts == {}

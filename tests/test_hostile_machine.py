@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import journal
-from harness import Argument, Result, Runner
+from harness import WRAPPER, Argument, Result, Runner, fixture_binary
 from unprivileged import IS_ROOT, UnprivilegedRunner, user_fixture  # noqa: F401
 
 WORK = "--gtest_filter=Some/Work.*"
@@ -232,3 +232,14 @@ def test_a_wall_clock_that_jumps_moves_no_timer_and_no_duration(run: Runner, jum
     assert 0 <= result.report["seconds"] <= took
     today = run.start_command(["date", "+%s"], env).wait()
     assert abs(int(today.stdout) - time.time()) > 399 * 86400, "the clock did not jump"
+
+
+def test_templates_of_many_binaries_do_not_pile_up(linked: Runner) -> None:
+    (linked.folder / "script").write_text("A.T0\nA.T1\n")
+    binaries = [linked.folder / f"test{number}" for number in range(60)]
+    for binary in binaries:
+        binary.symlink_to(fixture_binary("scripted"))
+    flags = ["--parallel_launch=fork", "--parallel_jobs=2"]
+    result = linked.start_command(["prlimit", "--nofile=48", WRAPPER, *flags, *binaries]).wait()
+    assert result.last_line == "PASSED: 120 selected = 120 passed"
+    assert result.report["warnings"] == []

@@ -8,6 +8,7 @@ import pytest
 import journal
 import processes
 from harness import Runner
+from unprivileged import IS_ROOT
 from unprivileged import UnprivilegedRunner, user_fixture  # noqa: F401
 
 
@@ -32,7 +33,9 @@ def test_folders_output_and_history_are_private_under_any_umask(run: Runner) -> 
     (worker,) = journal.entries(run.folder, "start")
     (folder,) = run.temp.iterdir()
     inner_folders = [path for path in folder.rglob("*") if path.is_dir()]
-    assert {mode(path) for path in (folder, *inner_folders)} == {0o700}
+    # A test that root runs may become another user, and must still reach its folder.
+    outer, inner = (0o711, 0o733) if IS_ROOT else (0o700, 0o700)
+    assert (mode(folder), {mode(path) for path in inner_folders}) == (outer, {inner})
     assert mode(Path(f"/proc/{worker.pid}/fd/1")) == 0o600
     (run.folder / "go").touch()
     assert running.wait().status == 0

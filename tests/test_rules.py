@@ -66,7 +66,7 @@ def test_together_is_one_process_in_order(run: Runner) -> None:
 def test_the_rest_of_a_group_stays_together_after_a_crash(run: Runner) -> None:
     play(run, {"A.First": [], "A.Dies": "abort", **passing("A", 3, LINGER)}, FOUR,
          rule("A.* together"))
-    assert by_process(run) == [["A.First", "A.Dies"], ["A.T0", "A.T1", "A.T2"]]
+    assert by_process(run) == [["A.First", "A.Dies"], ["A.First", "A.T0", "A.T1", "A.T2"]]
 
 
 @pytest.mark.parametrize("flags, processes", [

@@ -9,6 +9,7 @@ from typing import Iterator
 import pytest
 
 from harness import ROOT, Result, Runner
+from script import outcomes, play
 
 COVERED = ROOT / "tests/fixtures/sanitized/coverage_branches.cc"
 EXCUSES = ["--parallel_reruns=2", "--parallel_rule=*Once xfail"]
@@ -140,3 +141,43 @@ def test_coverage_from_four_workers_equals_a_serial_runs(run: Runner, tmp_path: 
     assert stock("coverage_branches", env={"GCOV_PREFIX": serial, "AT_ONCE": "1"}).status == 0
     expected = {"one": 1, "two": 2, "three": 3, "four": 4, "many": 0}
     assert line_counts(parallel) == line_counts(serial) == expected
+
+
+ONE_RERUN = ("--parallel_jobs=1", "--parallel_reruns=1")
+
+
+def test_a_timeout_that_is_excused_hides_no_earlier_leak(run: Runner) -> None:
+    script = {"S.A": "leak", "S.B": "first 1 hang"}
+    limit = "--parallel_rule=S.B timeout=2s"
+    result = play(run, script, *ONE_RERUN, limit, fixture="address_scripted")
+    assert (result.status, result.verdicts) == (3, {"S.A": "passed", "S.B": "flaky"})
+    assert "leaked" in result.report["errors"][0]["sanitizer_reports"][0]
+
+
+@pytest.mark.parametrize("before, options", [
+    (("capture_stderr",), ""),
+    ((), "print_summary=0"),
+    ((), "print_summary=0:color=always"),
+    ((), "log_path=asan"),
+    ((), "abort_on_error=1:log_exe_name=1:log_path='in full'"),
+])
+def test_an_address_report_is_not_excused_wherever_it_goes(
+    run: Runner, before: tuple[str, ...], options: str
+) -> None:
+    script = {"S.A": [*(f"first 1 {step}" for step in before), "first 1 read_freed"]}
+    result = play(
+        run, script, *ONE_RERUN, fixture="address_scripted", env={"ASAN_OPTIONS": options})
+    assert outcomes(result, "S.A") == ["crashed"]
+    if run.way == "linked" or not before:
+        assert "heap-use-after-free" in result.stdout
+
+
+@pytest.mark.parametrize("lines", ["lines", "unbroken"])
+@pytest.mark.parametrize("end", ["fail once", "abort"])
+def test_an_undefined_report_amid_long_output_is_not_excused(
+    run: Runner, lines: str, end: str
+) -> None:
+    steps = [f"flood {lines}", "first 1 overflow_int", f"flood {lines}", f"first 1 {end}"]
+    result = play(run, {"S.A": steps}, *ONE_RERUN, fixture="undefined_scripted")
+    (attempt,) = result.test("S.A")["attempts"]
+    assert "signed integer overflow" in attempt["sanitizer_reports"][0]

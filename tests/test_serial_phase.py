@@ -57,3 +57,13 @@ def test_a_serial_tests_rerun_is_serial_too(run: Runner) -> None:
     result = play(run, script, THREE, "--parallel_rule=Serial.* serial reruns=1")
     assert result.last_line == "PASSED: 5 selected = 4 passed + 1 flaky"
     assert not any_overlap(visits(run, "Serial."))
+
+
+def test_a_serial_test_waits_for_the_down_hooks(run_main: Runner) -> None:
+    script = {
+        "@down": "sleep 300", "A.Left": "await 1 begin B.Right", "B.Right": "await 1 begin A.Left",
+        "C.Serial": ()}
+    flags = ["--parallel_jobs=2", "--parallel_serial=C.*", "--parallel_isolation=test"]
+    assert play(run_main, script, *flags, fixture="scripted_hooks").status == 0
+    (serial,) = visits(run_main, "C.Serial")
+    assert sum(hook.precedes(serial) for hook in visits(run_main, "@down")) == 2

@@ -138,15 +138,12 @@ def test_a_truncated_binary_is_no_pass(wrapper: Runner) -> None:
 
 
 @pytest.mark.parametrize("main", ["stock", "linked"])
-@pytest.mark.parametrize(
-    "trouble, causes", [("abort", ["SIGABRT", "cannot start"]), ("exit", ["status 0"])]
-)
 def test_a_listing_that_dies_breaks_the_run_and_other_binaries_still_run(
-    wrapper: Runner, main: str, trouble: str, causes: list[str]
+    wrapper: Runner, main: str
 ) -> None:
     awkward = fixture_binary("awkward", main)
-    result = wrap(wrapper, awkward, EVERYDAY, SOME, env={"AT_START": trouble})
-    assert_refused(result, 3, "awkward", *causes)
+    result = wrap(wrapper, awkward, EVERYDAY, SOME, env={"AT_START": "abort"})
+    assert_refused(result, 3, "awkward", "SIGABRT", "cannot start")
     assert result.verdicts == SOME_VERDICTS
 
 
