@@ -93,10 +93,8 @@ bool OnlyAssertionsFailed(const RunRecord& record) {
                                 attempt.outcome == Outcome::kTimedOut;
                        });
   };
-  const bool ran_out_of_time = record.counts[Verdict::kCancelled] > 0 &&
-                               record.counts[Verdict::kFailed] == 0 &&
-                               record.errors.empty();
-  return record.status == RunStatus::kFailed && !ran_out_of_time &&
+  return record.status == RunStatus::kFailed &&
+         record.counts[Verdict::kCancelled] == 0 &&
          std::none_of(record.results.begin(), record.results.end(),
                       was_cut_off);
 }

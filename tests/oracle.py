@@ -8,7 +8,7 @@ leaked mocks, and mains that set flags or compute their own status.
 import random
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Callable, Optional
+from typing import Any, Callable, Optional
 
 from harness import Result, Runner
 from script import Script, ran, write
@@ -67,9 +67,12 @@ class Program:
     flags: list[str] = field(default_factory=list)
     our_flags: list[str] = field(default_factory=list)
 
-    def does(self, step: str, prefix: str = "") -> bool:
-        return any(
-            step in steps for place, steps in self.script.items() if place.startswith(prefix))
+    def does(self, step: str) -> bool:
+        return any(step in steps for steps in self.script.values())
+
+    @property
+    def repeats(self) -> bool:
+        return "--gtest_repeat=2" in self.flags
 
 
 def _add_tests(chance: random.Random, trouble: float, program: Program) -> list[str]:
@@ -143,13 +146,26 @@ def perform(way: str, program: Program, folder: Path) -> Outcome:
     return Outcome(result, set(ran(runner)))
 
 
+def _only_assertions_failed(report: Any) -> bool:
+    outcomes = {attempt["outcome"] for test in report["tests"] for attempt in test["attempts"]}
+    return report["status"] == "failed" and not (
+        "crashed" in outcomes or report["counts"]["cancelled"])
+
+
 # Why we may be red where the stock main is green, by the words of docs/differences.md.
-DIFFERENCES: dict[str, Callable[[str, Program, Outcome], bool]] = {
-    "with status 0 too": lambda way, program, ours: program.does("exit 0"),
-    "A `main` that returns 0 after a failure": lambda way, program, ours: any(
-        program.does(f"return {what}") for what in ("0", "any_failed")
-    ) and (way != "linked" or ours.result.report["status"] != "failed"),
-    "`xpassed`": lambda way, program, ours: "xpassed" in ours.result.verdicts.values(),
+DIFFERENCES: dict[str, Callable[[str, Program, Any], bool]] = {
+    "with status 0 too": lambda way, program, report: program.does("exit 0"),
+    "A `main` that returns 0 after a failure": lambda way, program, report: (
+        (program.does("return 0") or program.does("return any_failed"))
+        and not (way == "linked" and _only_assertions_failed(report))),
+    "`xpassed`": lambda way, program, report: report["counts"]["xpassed"] > 0,
+    "of all iterations": lambda way, program, report: (
+        program.repeats and report["status"] == "failed"
+        and (program.does("return any_failed") or program.does("return unit_failed"))),
+    "each shuffled iteration": lambda way, program, report: (
+        program.does("need_state") and program.repeats and "--gtest_shuffle" in program.flags),
+    "`RLIMIT_FSIZE`": lambda way, program, report: (
+        program.does("need_state") and program.does("limit_file_size 1")),
 }
 
 
@@ -157,7 +173,7 @@ def disagreement(way: str, program: Program, stock: Outcome, folder: Path) -> Op
     ours = perform(way, program, folder / way)
     if stock.is_green and not ours.is_green:
         if ours.result.report_path.exists() and any(
-                applies(way, program, ours) for applies in DIFFERENCES.values()):
+                applies(way, program, ours.result.report) for applies in DIFFERENCES.values()):
             return None
         return f"red, where the stock main is green: {ours.result}"
     if not ours.is_green:

@@ -18,6 +18,10 @@ def test_a_main_has_disabled_tests_run(run: Runner, others: Script) -> None:
     assert (result.status, result.verdicts["S.DISABLED_B"]) == (1, "failed")
 
 
+def test_no_run_of_such_a_test_goes_uncounted(run: Runner) -> None:
+    assert composed(run, {"@after_init": "set disabled", "S.DISABLED_B": "first 1 fail"}).status == 1
+
+
 def test_a_disabled_test_stays_so_otherwise(run: Runner) -> None:
     assert composed(run, {"S.A": (), "S.DISABLED_B": "fail no"}).status == 0
     assert ran(run) == ["S.A"]
@@ -98,6 +102,12 @@ def test_skips_are_known_without_the_default_listeners(
     script = {"@after_init": ("remove printer", "remove report"), "S.A": "skip no", "S.B": step}
     result = composed(run, script, "--parallel_jobs=1")
     assert result.verdicts == {"S.A": "skipped", "S.B": verdict}
+
+
+def test_a_binary_may_ignore_flag_files(wrapper: Runner) -> None:
+    script = {"@ignores_flag_file": (), **passing("S", 3)}
+    assert composed(wrapper, script, "--parallel_isolation=test").status == 0
+    assert sorted(ran(wrapper)) == ["S.T0", "S.T1", "S.T2"]
 
 
 def test_a_name_may_hold_a_newline(run: Runner) -> None:

@@ -27,7 +27,10 @@ def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
 
 def under(tool: list[str], run: Runner, script: Script, *flags: Argument) -> Result:
     write(run, script)
-    return run.start_command([*tool, *run.command("composed"), *flags]).wait()
+    # MPICH's mpirun dies if it passes the end of its input to ranks that have just ended.
+    reader, writer = os.pipe()
+    with open(reader, "rb") as endless, open(writer, "wb"):
+        return run.start_command([*tool, *run.command("composed"), *flags], stdin=endless).wait()
 
 
 def test_under_valgrind_tests_run_in_process(linked: Runner) -> None:
@@ -130,16 +133,21 @@ def test_under_mpirun_each_rank_runs_every_test_in_process(linked: Runner) -> No
 
 def test_mpirun_is_refused_as_a_launcher_of_several_ranks(run: Runner) -> None:
     result = under([], run, FAULTY, "--parallel_launcher=mpirun -n 2")
-    assert (result.status, "starts 2 processes" in result.stderr, ran(run)) == (2, True, [])
+    assert (result.status, "several processes" in result.stderr, ran(run)) == (2, True, [])
+
+
+def test_one_rank_may_be_launched(wrapper: Runner) -> None:
+    script = {"@start": "sleep 1000", "S.A": ()}  # See `under`.
+    assert under([], wrapper, script, "--parallel_launcher=mpirun -n 1").status == 0
 
 
 def test_a_script_that_starts_several_ranks_is_refused(wrapper: Runner) -> None:
     script = wrapper.folder / "launch"
     script.write_text(f'#!/bin/sh\nexec mpirun -n 2 {fixture_binary("composed", "stock")} "$@"\n')
     os.chmod(script, 0o755)
-    write(wrapper, FAULTY)
+    write(wrapper, {**FAULTY, "@start": "sleep 1000"})  # See `under`.
     result = wrapper.start_command([WRAPPER, "--parallel_assume_gtest", script]).wait()
-    assert (result.status, "starts 2 processes" in result.stderr) == (2, True)
+    assert (result.status, "several processes" in result.stderr) == (2, True)
 
 
 def test_the_wrapper_is_refused_as_a_rank(wrapper: Runner) -> None:

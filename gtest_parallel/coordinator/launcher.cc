@@ -6,12 +6,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/str_join.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/program.h"
 #include "gtest_parallel/os/started_under.h"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -24,12 +24,12 @@ bool StartsRanks(const std::string& word) {
   });
 }
 
-size_t ProcessesStartedBy(std::vector<std::string> launcher) {
-  constexpr const char* kWord = "(one process)";
-  launcher.insert(launcher.end(), {"/bin/echo", kWord});
-  const std::vector<std::string> pieces =
-      absl::StrSplit(os::OutputOf(std::move(launcher)), kWord);
-  return pieces.size() - 1;
+// Told no number, such a program may start one for each core.
+bool MayStartSeveral(const std::vector<std::string>& words) {
+  const auto starter = std::find_if(words.begin(), words.end(), StartsRanks);
+  return starter != words.end() &&
+         !RE2::PartialMatch(absl::StrJoin(starter, words.end(), " "),
+                            R"( (-n|-np|--np|--ntasks)[ =]?1( |$))");
 }
 
 }  // namespace
@@ -47,10 +47,7 @@ absl::StatusOr<std::vector<std::string>> FindLauncher(
         "--parallel_launcher: ", PrintableLine(path.status().message())));
   }
   words.front() = os::AbsolutePath(*path);
-  if (std::any_of(words.begin(), words.end(), StartsRanks)) {
-    if (const size_t count = ProcessesStartedBy(words); count > 1)
-      return SeveralProcesses("--parallel_launcher", count);
-  }
+  if (MayStartSeveral(words)) return SeveralProcesses("--parallel_launcher");
   return words;
 }
 
@@ -70,12 +67,11 @@ absl::Status CheckWorkersCanFollow(const Settings& settings) {
       tool == "Valgrind" ? "valgrind" : tool, " ...' instead"));
 }
 
-absl::Status SeveralProcesses(const std::string& who, size_t count) {
+absl::Status SeveralProcesses(const std::string& who) {
   return absl::InvalidArgumentError(absl::StrCat(
-      who, " starts ", count,
-      " processes of the binary, as mpirun does, and each must run the same "
-      "tests in step; give mpirun the test binary itself, and it runs in "
-      "process"));
+      who,
+      " starts several processes of the binary, which must run the same tests "
+      "in step; give mpirun the test binary itself, and it runs in process"));
 }
 
 }  // namespace gtest_parallel::internal

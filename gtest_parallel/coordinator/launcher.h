@@ -19,7 +19,7 @@ absl::StatusOr<std::vector<std::string>> FindLauncher(const Settings& settings);
 absl::Status CheckWorkersCanFollow(const Settings& settings);
 
 // `who` is the launcher, or a script.
-absl::Status SeveralProcesses(const std::string& who, size_t count);
+absl::Status SeveralProcesses(const std::string& who);
 
 }  // namespace gtest_parallel::internal
 

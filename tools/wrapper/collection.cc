@@ -90,9 +90,8 @@ std::vector<std::string> NamesOf(const std::vector<Target>& targets) {
 absl::Status Add(Finding finding, const std::string& name,
                  std::vector<std::string> command, Job& job) {
   if (finding.processes > 1)
-    return SeveralProcesses(
-        job.launcher.empty() ? command.front() : "--parallel_launcher",
-        finding.processes);
+    return SeveralProcesses(job.launcher.empty() ? command.front()
+                                                 : "--parallel_launcher");
   const auto id = static_cast<BinaryId>(job.catalog.binaries.size());
   Binary& binary = finding.catalog.binaries.front();
   binary.name = name;

@@ -57,6 +57,10 @@ std::optional<std::string> FirstDisabled(const Catalog& catalog,
   return std::nullopt;
 }
 
+bool IsClean(const ExitStatus& status) {
+  return status.ok() || status.code == kExitSkipped;
+}
+
 // GoogleTest's help, or its printer's first line.
 bool ShowsGoogleTest(absl::string_view output) {
   return absl::StrContains(output, "tests written using Google Test") ||
@@ -180,10 +184,18 @@ class Surveyor {
     Finding& finding = findings_[probe.index];
     if (probe.disabled) {
       finding.runs_disabled = RanDisabled(probe, status);
+      if (finding.runs_disabled && !IsClean(status)) {
+        Fail(probe, absl::StrCat(
+                        *probe.disabled,
+                        " went wrong when it ran to show that main has "
+                        "disabled tests run; "
+                        "--gtest_also_run_disabled_tests spares it that run"));
+        finding.error->kind = RunError::Kind::kFailure;
+      }
       return true;
     }
     const absl::Status read =
-        status.ok() || status.code == kExitSkipped
+        IsClean(status)
             ? ReadListing(probe)
             : absl::AbortedError("the listing died: " + status.Describe());
     if (absl::IsUnavailable(read)) return !Start(probe);
@@ -207,8 +219,9 @@ class Surveyor {
         text.ok() ? ParseBatchReport(*text) : text.status();
     if (report.ok()) return report->tests.count(*probe.disabled) > 0;
     // A process that selects nothing has nothing to fail at.
-    return !status.ok() || absl::StrContains(OutputOf(probe),
-                                             "[ RUN      ] " + *probe.disabled);
+    return !IsClean(status) ||
+           absl::StrContains(OutputOf(probe),
+                             "[ RUN      ] " + *probe.disabled);
   }
 
   // Unavailable if it takes another run.
