@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
-project(gtest_parallel VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS gtest_parallel/model/version.h version REGEX "kVersion")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(gtest_parallel VERSION ${version} LANGUAGES CXX
   DESCRIPTION "A parallel, crash-proof main for GoogleTest")
 
 option(GTEST_PARALLEL_PUBLIC_API_ONLY
@@ -27,6 +29,9 @@ endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/dependencies.cmake)
+if(_gtest_parallel_lack)
+  message(FATAL_ERROR "${_gtest_parallel_lack}")
+endif()
 include(cmake/add_test.cmake)
 if(NOT TARGET nlohmann_json::nlohmann_json)
   find_package(nlohmann_json CONFIG REQUIRED)

@@ -139,6 +139,41 @@ def test_add_test_refuses_an_unknown_argument(prefix: Path, tmp_path: Path) -> N
     assert "unknown arguments: WORKERS" in output
 
 
+def find(prefix: Path, folder: Path, how: str, before: str, status: int = 0) -> str:
+    (folder / "CMakeLists.txt").write_text(
+        f"cmake_minimum_required(VERSION 3.21)\nproject(user CXX)\n{before}\n"
+        f'find_package(gtest_parallel {how} PATHS "{prefix}")\n'
+        'message(STATUS "found: ${gtest_parallel_FOUND}")\n')
+    return " ".join(configure(folder, folder / "build", status=status).split())
+
+
+OLD_GOOGLETEST = """
+add_library(GTest::gtest STATIC IMPORTED)
+add_library(GTest::gmock STATIC IMPORTED)
+set_target_properties(GTest::gtest PROPERTIES VERSION 1.10.0)"""
+
+
+@pytest.mark.parametrize("before, remedy", [
+    ("set(CMAKE_DISABLE_FIND_PACKAGE_GTest ON)", "libgtest-dev"),
+    ("set(CMAKE_DISABLE_FIND_PACKAGE_absl ON)", "libabsl-dev"),
+    ("set(CMAKE_DISABLE_FIND_PACKAGE_re2 ON)\nset(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)",
+     "libre2-dev"),
+    (OLD_GOOGLETEST, "this is 1.10.0. Update it"),
+], ids=["googletest", "abseil", "re2", "old googletest"])
+def test_a_lack_is_fatal_only_if_the_package_is_required(
+    prefix: Path, tmp_path: Path, before: str, remedy: str
+) -> None:
+    assert "found: 0" in find(prefix, tmp_path, "QUIET", before)
+    assert remedy in find(prefix, tmp_path, "REQUIRED", before, status=1)
+
+
+@pytest.mark.parametrize("program", ["gtest_parallel_run", "gtest_parallel_merge"])
+def test_the_programs_state_the_packages_version(prefix: Path, program: str) -> None:
+    (version,) = re.findall(r'^    version = "(.*)"', (ROOT / "MODULE.bazel").read_text(), re.M)
+    assert call(prefix / "bin" / program, "--version") == f"{program} {version}\n"
+    assert f"Version: {version}\n" in next(prefix.rglob("gtest_parallel.pc")).read_text()
+
+
 def test_pkg_config_alone_links_the_main(prefix: Path, tmp_path: Path) -> None:
     source = copy_project(tmp_path) / "suite_test.cc"
     assert_contains_a_crash(build_with_pkg_config(prefix, "gtest_parallel_main", source))
@@ -150,6 +185,27 @@ def test_pkg_config_links_an_own_main_in_cxx20_without_exceptions_or_rtti(
     source = copy_project(tmp_path) / "own_main_test.cc"
     binary = build_with_pkg_config(prefix, "gtest_parallel", source, "-std=c++20", *STRICT_FLAGS)
     assert "1 passed" in call(binary)
+
+
+def test_a_googletest_on_abseils_flags_behaves_as_any_build(tmp_path: Path) -> None:
+    googletest = Path(cache(BUILD)["GTEST_PARALLEL_GOOGLETEST_SOURCES"])
+    folders = [googletest / "googletest", googletest / "googlemock"]
+    bridge = [
+        source for source in (ROOT / "gtest_parallel/bridge").glob("*.cc")
+        if not source.stem.endswith(("_test", "_public_api"))]
+    sources = [*googletest.glob("*/src/*-all.cc"), *bridge, ROOT / "tests/consumers/own_main_test.cc"]
+    modules = [
+        "flags", "flags_parse", "flags_usage", "failure_signal_handler", "any", "optional",
+        "variant", "status", "statusor", "str_format", "time", "symbolize", "stacktrace"]
+    libraries = call("pkg-config", "--libs", "re2", *(f"absl_{module}" for module in modules))
+    binary = tmp_path / "test"
+    call(cache(BUILD)["CMAKE_CXX_COMPILER"], "-std=c++17", "-DGTEST_HAS_ABSL=1", f"-I{ROOT}",
+         *(f"-I{folder}{inner}" for folder in folders for inner in ("", "/include")), *sources,
+         BUILD / "gtest_parallel/libgtest_parallel.a", *shlex.split(libraries), "-o", binary)
+
+    assert "1 passed" in call(binary, "--gtest_filter=OwnMain.*")
+    assert "did you mean --gtest_filter?" in call(binary, "--gtest_filtre=A", status=2)
+    assert "--parallel_jobs" in call(binary, "--help", status=1)
 
 
 @pytest.mark.parametrize("generator", ["TGZ", "DEB"])

@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/model/version.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/report/console.h"
@@ -37,6 +38,7 @@ whole run, and prints its summary.
   --gtest_output=xml:FILE   write it in GoogleTest's XML format
   --gtest_output=json:FILE  write it in GoogleTest's JSON format
   --help                    print this text
+  --version                 print the version
 
 Exit status: 0 passed, 1 failed, 2 bad usage, 3 broken (as when a shard is
 missing, duplicated, unreadable, interrupted or of another build).
@@ -50,7 +52,7 @@ struct Output {
 };
 
 struct Arguments {
-  bool help = false;
+  std::string answer;  // To --help or --version.
   std::vector<std::string> inputs;
   std::vector<Output> outputs;
 };
@@ -85,7 +87,10 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
     } else if (word == "--") {
       flags_ended = true;
     } else if (word == "--help" || word == "-h") {
-      arguments.help = true;
+      arguments.answer = std::string(kHelp);
+      return arguments;
+    } else if (word == "--version") {
+      arguments.answer = absl::StrCat("gtest_parallel_merge ", kVersion, "\n");
       return arguments;
     } else {
       absl::StatusOr<Output> output = ParseOutputFlag(word);
@@ -173,8 +178,8 @@ int Merge(std::vector<std::string> words) {
   os::OpenClosedStandardStreams();
   const absl::StatusOr<Arguments> arguments = ParseArguments(std::move(words));
   if (!arguments.ok()) return Refuse(arguments.status());
-  if (arguments->help) {
-    os::WriteStdout(kHelp);
+  if (!arguments->answer.empty()) {
+    os::WriteStdout(arguments->answer);
     return kExitPassed;
   }
   if (const absl::Status status = ClearOutputs(*arguments); !status.ok()) {

@@ -1,6 +1,6 @@
-// The ledger gives each selected test exactly one verdict, and is the only
-// writer of the run's record. It trusts nobody: a second verdict is an error,
-// and a test that has none at the end is lost.
+// The ledger gives each selected test exactly one verdict, and enters results
+// and errors in the run's record. It trusts nobody: a second verdict is an
+// error, and a test that has none at the end is lost.
 
 #ifndef GTEST_PARALLEL_CORE_LEDGER_H_
 #define GTEST_PARALLEL_CORE_LEDGER_H_

@@ -1,5 +1,4 @@
-// All that is known of a run. The ledger writes it, and every report is a
-// function of it.
+// All that is known of a run. Every report is a function of it.
 
 #ifndef GTEST_PARALLEL_MODEL_RECORD_H_
 #define GTEST_PARALLEL_MODEL_RECORD_H_

@@ -33,6 +33,8 @@ absl::StatusOr<WrapperArguments> SortArguments(
       past_dashes = true;
     } else if (AsksForHelp(argument) || argument == "-h") {
       sorted.wants_help = true;
+    } else if (argument == "--version") {
+      sorted.wants_version = true;
     } else if (gtest_flag || is_parallel_flag) {
       sorted.flags.push_back(argument);
     } else if (absl::StartsWith(argument, "-j")) {
@@ -57,7 +59,7 @@ std::string Usage() {
 
 Runs the tests of GoogleTest binaries in one pool of workers. FLAGS are those
 below, before or after the binaries, and -j N for --parallel_jobs=N. Each binary
-gets the ARGUMENTS.
+gets the ARGUMENTS. --version prints the version.
 
 )";
 }

@@ -17,6 +17,7 @@ struct WrapperArguments {
   // would have run without us.
   std::vector<std::string> unwrapped;
   bool wants_help = false;
+  bool wants_version = false;
 };
 
 // `arguments` lacks argv[0]. Under Bazel only the first word that is no flag

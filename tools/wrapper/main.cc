@@ -13,6 +13,7 @@
 #include "gtest_parallel/coordinator/child.h"
 #include "gtest_parallel/coordinator/launcher.h"
 #include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/model/version.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/started_under.h"
@@ -141,6 +142,10 @@ int Main(const std::string& program,
     os::WriteStdout(Usage());
     return ReadCommandLine(program, {"--help"}).ok() ? kExitPassed
                                                      : kExitBadInput;
+  }
+  if (sorted->wants_version) {
+    os::WriteStdout(absl::StrCat("gtest_parallel_run ", kVersion, "\n"));
+    return kExitPassed;
   }
   if (sorted->binaries.empty()) {
     return Refuse(absl::InvalidArgumentError(
