@@ -193,7 +193,8 @@ def test_a_googletest_on_abseils_flags_behaves_as_any_build(tmp_path: Path) -> N
     bridge = [
         source for source in (ROOT / "gtest_parallel/bridge").glob("*.cc")
         if not source.stem.endswith(("_test", "_public_api"))]
-    sources = [*googletest.glob("*/src/*-all.cc"), *bridge, ROOT / "tests/consumers/own_main_test.cc"]
+    program = ROOT / "tests/consumers/own_main_test.cc"
+    sources = [*googletest.glob("*/src/*-all.cc"), *bridge, program]
     modules = [
         "flags", "flags_parse", "flags_usage", "failure_signal_handler", "any", "optional",
         "variant", "status", "statusor", "str_format", "time", "symbolize", "stacktrace"]

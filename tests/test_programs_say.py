@@ -19,7 +19,8 @@ def test_a_main_has_disabled_tests_run(run: Runner, others: Script) -> None:
 
 
 def test_no_run_of_such_a_test_goes_uncounted(run: Runner) -> None:
-    assert composed(run, {"@after_init": "set disabled", "S.DISABLED_B": "first 1 fail"}).status == 1
+    script = {"@after_init": "set disabled", "S.DISABLED_B": "first 1 fail"}
+    assert composed(run, script).status == 1
 
 
 def test_a_disabled_test_stays_so_otherwise(run: Runner) -> None:
@@ -74,7 +75,8 @@ def test_a_main_may_return_77_for_skips(run: Runner, other: str, status: int) ->
 
 
 def test_a_main_may_return_77_for_its_listing(wrapper: Runner) -> None:
-    assert composed(wrapper, {"@return": "return 77_if_all_skipped", "S.DISABLED_A": ()}).status == 0
+    script = {"@return": "return 77_if_all_skipped", "S.DISABLED_A": ()}
+    assert composed(wrapper, script).status == 0
 
 
 def test_a_crash_counts_though_its_rerun_only_fails(run: Runner) -> None:
