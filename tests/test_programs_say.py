@@ -23,6 +23,12 @@ def test_no_run_of_such_a_test_goes_uncounted(run: Runner) -> None:
     assert composed(run, script).status == 1
 
 
+def test_an_explanation_runs_not_even_such_a_test(run: Runner) -> None:
+    script = {"@after_init": "set disabled", "S.DISABLED_B": ()}
+    assert start(run, script, "--parallel_explain", fixture="composed").wait().status == 0
+    assert ran(run) == []
+
+
 def test_a_disabled_test_stays_so_otherwise(run: Runner) -> None:
     assert composed(run, {"S.A": (), "S.DISABLED_B": "fail no"}).status == 0
     assert ran(run) == ["S.A"]

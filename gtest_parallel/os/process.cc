@@ -25,7 +25,6 @@
 #define GTEST_PARALLEL_BRIEF_FORK fork
 #endif
 
-// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork):
 // posix_spawn cannot drop a Ctrl-Z that has reached a child on its way out of
 // our group. The children make only system calls, with all signals blocked.
 
@@ -322,5 +321,3 @@ Descriptor Adopt(int descriptor) {
 }
 
 }  // namespace gtest_parallel::internal::os
-
-// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)

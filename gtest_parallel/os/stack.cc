@@ -28,10 +28,8 @@
 #include <sys/syscall.h>
 
 // Null unless the program is built with a sanitizer.
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*)());
 extern "C" [[gnu::weak]] const char* __sanitizer_get_report_path();
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 #endif
 
 namespace gtest_parallel::internal::os {

@@ -37,7 +37,8 @@ SurveyOptions SurveyOptionsOf(const Job& job) {
   options.variables = VariablesOfEveryProcess(job.variables);
   options.filter = job.flags.filter;
   options.launcher = job.launcher;
-  options.runs_disabled = job.flags.also_run_disabled;
+  options.tries_disabled =
+      !job.flags.also_run_disabled && !job.settings.explain;
   options.jobs = WorkersOf(job);
   options.timeout =
       std::min(SetupTimeout(job.settings), RunTimeout(job.settings));

@@ -185,11 +185,11 @@ class Surveyor {
     if (probe.disabled) {
       finding.runs_disabled = RanDisabled(probe, status);
       if (finding.runs_disabled && !IsClean(status)) {
-        Fail(probe, absl::StrCat(
-                        *probe.disabled,
-                        " went wrong when it ran to show that main has "
-                        "disabled tests run; "
-                        "--gtest_also_run_disabled_tests spares it that run"));
+        Fail(probe,
+             absl::StrCat(
+                 *probe.disabled,
+                 " went wrong when it ran to show that main has disabled tests "
+                 "run; --gtest_also_run_disabled_tests spares it that run"));
         finding.error->kind = RunError::Kind::kFailure;
       }
       return true;
@@ -201,7 +201,7 @@ class Surveyor {
     if (absl::IsUnavailable(read)) return !Start(probe);
     if (read.ok()) {
       if (finding.catalog.binaries.front().driver == Driver::kStock &&
-          !options_.runs_disabled && finding.processes <= 1)
+          options_.tries_disabled && finding.processes <= 1)
         probe.disabled =
             FirstDisabled(finding.catalog, Filter(options_.filter));
       return !probe.disabled || !Start(probe);

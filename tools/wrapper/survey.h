@@ -38,7 +38,8 @@ struct SurveyOptions {
   os::Variables variables;
   std::vector<std::string> launcher;
   std::string filter = "*";
-  bool runs_disabled = false;  // Whatever each main says.
+  // Whether to learn if a stock main has disabled tests run, which may run one.
+  bool tries_disabled = false;
   int jobs = 1;
   Duration timeout = kNever;
   // Whether to override a filter that a stock binary's own main or its
