@@ -66,8 +66,7 @@ void Clear(const TestResult& result) {
 void Add(const TestResult& result, const Part& part) {
   (const_cast<TestResult&>(result).*add_part)(TestPartResult(
       part.is_skip ? TestPartResult::kSkip : TestPartResult::kNonFatalFailure,
-      part.file.empty() ? nullptr : part.file.c_str(), part.line,
-      part.message.c_str()));
+      part.file.c_str(), part.line, part.message.c_str()));
 }
 
 Part PartSaying(absl::string_view message, bool is_skip) {
