@@ -145,6 +145,6 @@ def test_a_binary_without_tests_fails_if_a_variable_says_so(wrapper: Runner) -> 
 
 
 def test_a_binary_without_tests_fails_if_a_flag_says_so(wrapper: Runner) -> None:
-    # Status 3 where GoogleTest is too old to know the flag.
     result = composed(wrapper, {}, "--", "--gtest_fail_if_no_test_linked")
-    assert result.status in (1, 3)
+    is_unknown_flag = "tests written using Google Test" in result.stdout
+    assert result.status == (3 if is_unknown_flag else 1)

@@ -194,6 +194,14 @@ class Surveyor {
       }
       return true;
     }
+    if (status.code == 1 &&
+        absl::StrContains(OutputOf(probe), "does NOT link in any test case")) {
+      Fail(probe,
+           "there is no test to run, which --gtest_fail_if_no_test_linked "
+           "makes a failure");
+      finding.error->kind = RunError::Kind::kFailure;
+      return true;
+    }
     const absl::Status read =
         IsClean(status)
             ? ReadListing(probe)
