@@ -116,6 +116,10 @@ class Audit:
         self.attempts = [
             (test["name"], attempt)
             for test in self.report["tests"] for attempt in test["attempts"]]
+        # The processes that may have run tests again, for checks at exit that a strike hid.
+        self.checking: set[str] = set()
+        if "again, for the checks at exit" in result.stdout:
+            self.checking = set(self.lives) - {each["worker_uuid"] for _, each in self.attempts}
 
     def noted(self, uuid: str, event: str) -> list[str]:
         return [entry.detail for entry in self.lives[uuid] if entry.event == event]
@@ -127,8 +131,10 @@ class Audit:
         assert sorted(test["name"] for test in self.report["tests"]) == TESTS
         counts = {name: count for name, count in self.report["counts"].items() if count > 0}
         assert counts == {"selected": len(TESTS), **Counter(self.result.verdicts.values())}
-        broken = self.report["errors"] or "lost" in counts
-        failed = counts.keys() - {"selected", "passed", "flaky"}
+        kinds = {error["kind"] for error in self.report["errors"]}
+        assert self.checking or "failure" not in kinds
+        broken = "worker_error" in kinds or "lost" in counts
+        failed = kinds or counts.keys() - {"selected", "passed", "flaky"}
         status, word = (3, "BROKEN") if broken else (1, "FAILED") if failed else (0, "PASSED")
         assert (self.result.status, self.result.last_line.split(":")[0]) == (status, word)
         assert self.report["errors"] or "lost" not in counts
@@ -141,7 +147,13 @@ class Audit:
     def check_that_all_that_ran_is_reported(self) -> None:
         ran = Counter((name, uuid) for uuid in self.lives for name in self.noted(uuid, "start"))
         reported = Counter((name, attempt["worker_uuid"]) for name, attempt in self.attempts)
-        assert not ran - reported
+        hidden = {
+            name for name, attempt in self.attempts
+            if self.was_struck(attempt["worker_uuid"], self.storm.killed | self.storm.frozen)}
+        assert all(uuid in self.checking and name in hidden for name, uuid in ran - reported)
+        if self.result.status == 0:
+            exited = [uuid for uuid in self.lives if self.noted(uuid, "exited")]
+            assert {name for uuid in exited for name in self.noted(uuid, "end")} == set(TESTS)
 
     def check_attempt(self, name: str, attempt: Any) -> None:
         uuid, outcome, number = attempt["worker_uuid"], attempt["outcome"], TESTS.index(name)
@@ -174,7 +186,7 @@ class Audit:
         deaths_outside_tests = sum(
             error["occurrences"] for error in self.report["errors"]
             if error["phase"] != "restart budget")
-        assert len(died - set(cut_off)) <= deaths_outside_tests
+        assert len(died - set(cut_off) - self.checking) <= deaths_outside_tests
         if not self.storm.freezes:
             assert len(cut_off) + deaths_outside_tests <= len(self.storm.killed)
 

@@ -187,9 +187,25 @@ def test_pkg_config_links_an_own_main_in_cxx20_without_exceptions_or_rtti(
     assert "1 passed" in call(binary)
 
 
+# Such a GoogleTest wants a newer RE2 than Debian's, for matchers that these tests do not use.
+UNUSED_RE2 = """#pragma once
+#include <cstdlib>
+#include <string>
+#include "absl/strings/string_view.h"
+struct RE2 {
+  explicit RE2(absl::string_view) {}
+  const std::string& pattern() const { std::abort(); }
+  static bool FullMatch(absl::string_view, const RE2&) { std::abort(); }
+  static bool PartialMatch(absl::string_view, const RE2&) { std::abort(); }
+};
+"""
+
+
 def test_a_googletest_on_abseils_flags_behaves_as_any_build(tmp_path: Path) -> None:
     googletest = Path(cache(BUILD)["GTEST_PARALLEL_GOOGLETEST_SOURCES"])
-    folders = [googletest / "googletest", googletest / "googlemock"]
+    (tmp_path / "re2").mkdir()
+    (tmp_path / "re2/re2.h").write_text(UNUSED_RE2)
+    folders = [tmp_path, googletest / "googletest", googletest / "googlemock"]
     bridge = [
         source for source in (ROOT / "gtest_parallel/bridge").glob("*.cc")
         if not source.stem.endswith(("_test", "_public_api"))]

@@ -14,7 +14,9 @@ def hosts(run: Runner) -> list[str]:
 def test_serial_tests_follow_all_others_and_their_reruns(run: Runner) -> None:
     serial = passing("Serial", 4, "sleep 10")
     script = {**serial, **passing("A", 6, "sleep 10"), "B.Flakes": "first 1 fail"}
-    result = play(run, script, THREE, SERIAL, "--parallel_reruns=1", "--parallel_rerun_delay=200ms")
+    # Alone in its process, it has no other test run again.
+    rerun = ["--parallel_rule=B.Flakes reruns=1 isolation=test", "--parallel_rerun_delay=200ms"]
+    result = play(run, script, THREE, SERIAL, *rerun)
     assert result.last_line == "PASSED: 11 selected = 10 passed + 1 flaky"
     assert ran(run)[-4:] == list(serial)
     assert hosts(run) == ["gw0"] * 4
