@@ -194,9 +194,10 @@ Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {
 
 bool WorkerWatch::FailuresExplain(const ExitStatus& status) const {
   constexpr int kMinusOne = 255;
-  if (!has_failure_ || (status.code != 1 && status.code != kMinusOne &&
-                        status.code != static_cast<int>(failed_tests_)))
-    return false;
+  const int code = status.code.value_or(0);
+  const bool fits = code == 1 || code == kMinusOne ||
+                    (code > 0 && code == static_cast<int>(failed_tests_));
+  if (!has_failure_ || !fits) return false;
   // Leak checks exit with 1 too.
   const std::string text = phase_transcript_.Text();
   return SanitizerReports(text).empty() &&

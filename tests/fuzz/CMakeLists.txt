@@ -13,10 +13,12 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 set(sources
   bridge/trace
   config/history_format config/lines config/rule_matcher config/rules config/values
-  coordinator/log_reader core/transcript
-  model/catalog model/filter model/json_input model/order model/phase model/record
+  config/words
+  coordinator/log_reader core/tool_reports core/transcript
+  model/catalog model/exact_filter model/filter model/json_input model/order model/phase
+  model/record
   model/result model/text model/time model/verdict
-  os/file os/log_file
+  os/clock os/file os/log_file os/machine os/pipe
   protocol/frame protocol/messages protocol/variables
   report/attempt_text report/catalog_builder report/gtest_case report/gtest_json
   report/gtest_layout report/gtest_xml report/json_reader report/json_report report/merge

@@ -270,8 +270,9 @@ Excerpt Interpreter::Conclude(const ExitStatus& status) {
     flight_->transcript.AddOutput(printout_.TakeRest());
     flight_->transcript.MoveInto(said);
     // CaptureStderr() or a log_path that is built in would hide its report.
-    if ((status.code == 1 || status.code == kExitSkipped) &&
-        said.sanitizer_reports.empty() && sources_.has_sanitizer()) {
+    const int code = status.code.value_or(0);
+    if ((code == 1 || code == kExitSkipped) && said.sanitizer_reports.empty() &&
+        sources_.has_sanitizer()) {
       absl::StrAppend(&said.output,
                       "\nSUMMARY: Sanitizer: this is its exit status; a report "
                       "may have gone elsewhere\n");
