@@ -226,10 +226,12 @@ class Surveyor {
     const absl::StatusOr<BatchReport> report =
         text.ok() ? ParseBatchReport(*text) : text.status();
     if (report.ok()) return report->tests.count(*probe.disabled) > 0;
-    // A process that selects nothing has nothing to fail at.
-    return !IsClean(status) ||
-           absl::StrContains(OutputOf(probe),
-                             "[ RUN      ] " + *probe.disabled);
+    const std::string output = OutputOf(probe);
+    // Only --gtest_fail_if_no_test_selected fails a process that selects
+    // nothing.
+    return absl::StrContains(output, "[ RUN      ] " + *probe.disabled) ||
+           (!IsClean(status) &&
+            !absl::StrContains(output, "No tests were selected to run"));
   }
 
   // Unavailable if it takes another run.
