@@ -226,12 +226,10 @@ class Surveyor {
     const absl::StatusOr<BatchReport> report =
         text.ok() ? ParseBatchReport(*text) : text.status();
     if (report.ok()) return report->tests.count(*probe.disabled) > 0;
-    const std::string output = OutputOf(probe);
-    // Only --gtest_fail_if_no_test_selected fails a process that selects
-    // nothing.
-    return absl::StrContains(output, "[ RUN      ] " + *probe.disabled) ||
-           (!IsClean(status) &&
-            !absl::StrContains(output, "No tests were selected to run"));
+    // A status says nothing: a process may fail for selecting no test.
+    return !status.signal.empty() ||
+           absl::StrContains(OutputOf(probe),
+                             "[ RUN      ] " + *probe.disabled);
   }
 
   // Unavailable if it takes another run.
