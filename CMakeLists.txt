@@ -7,10 +7,13 @@ project(gtest_parallel VERSION ${version} LANGUAGES CXX
 option(GTEST_PARALLEL_PUBLIC_API_ONLY
   "Use only GoogleTest's public API: one batch of tests a process" OFF)
 
+option(GTEST_PARALLEL_SEAL
+  "Take Abseil and RE2 into the library, under other names, where that can be done" ON)
+
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests and the examples" ON)
   option(GTEST_PARALLEL_WERROR "Treat the compiler's warnings as errors" OFF)
-  option(GTEST_PARALLEL_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+  option(GTEST_PARALLEL_FUZZ "Build all with sanitizers, and add the fuzzers (needs Clang)" OFF)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
   endif()
@@ -18,8 +21,15 @@ if(PROJECT_IS_TOP_LEVEL)
   if(GTEST_PARALLEL_WERROR)
     add_compile_options(-Werror)
   endif()
+  if(GTEST_PARALLEL_FUZZ)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+  endif()
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  # The project's warnings are for its own code.
+  add_compile_options(-w)
 endif()
 
 # A newer standard is kept, because Abseil's types can depend on it.
@@ -29,22 +39,13 @@ endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/dependencies.cmake)
-if(_gtest_parallel_lack)
-  message(FATAL_ERROR "${_gtest_parallel_lack}")
-endif()
+include(cmake/archives.cmake)
 include(cmake/add_test.cmake)
-if(NOT TARGET nlohmann_json::nlohmann_json)
-  find_package(nlohmann_json CONFIG REQUIRED)
-endif()
-
 add_subdirectory(gtest_parallel)
-
 if(NOT PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(tools EXCLUDE_FROM_ALL)
   return()
 endif()
 
-add_subdirectory(tools)
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)

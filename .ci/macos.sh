@@ -9,11 +9,14 @@ export ZIG_GLOBAL_CACHE_DIR=$SCRATCH/cache ZIG_LOCAL_CACHE_DIR=$SCRATCH/cache
 mkdir -p "$SCRATCH/include"
 ln -sf /usr/include/{absl,gmock,gtest,nlohmann,re2} "$SCRATCH/include"
 
-mapfile -t sources < <(git ls-files 'gtest_parallel/*.cc' 'tools/wrapper/*.cc' tools/merge_main.cc |
-  grep -vE '_test(ing)?\.cc$')
-mkdir -p "$SCRATCH"/objects
-for source in "${sources[@]}"; do
-  echo "$source" -o "$SCRATCH/objects/${source//\//_}.o"
-done | xargs -L 1 -P "$JOBS" "$SCRATCH/zig/bin/zig" c++ -target aarch64-macos -std=c++17 \
-  -O0 -g0 -fno-sanitize=undefined -Wall -Wextra -Werror -I. -isystem "$SCRATCH/include" -c
-echo "Compiled ${#sources[@]} files for macOS"
+# As the build does, it compiles several sources as one.
+rm -rf "$SCRATCH/units"
+mkdir "$SCRATCH/units"
+for unit in "$BUILD_DIR"/gtest_parallel/CMakeFiles/*/Unity/*.cxx; do
+  cp "$unit" "$SCRATCH/units/$(basename "${unit%/Unity/*}").cc"
+done
+rm "$SCRATCH"/units/*_posix*
+printf '%s\0' "$SCRATCH"/units/*.cc | xargs -0 -I{} -P "$JOBS" "$SCRATCH/zig/bin/zig" c++ \
+  -target aarch64-macos -std=c++17 -O0 -g0 -fno-sanitize=undefined -Wall -Wextra -Werror \
+  -I. -I"$BUILD_DIR" -isystem "$SCRATCH/include" -c {} -o {}.o
+echo "Compiled the product for macOS"

@@ -1,14 +1,15 @@
 #!/bin/bash
-# A stage of .ci/run. The product itself is instrumented here. Clang and the
-# newest GoogleTest share this build, to spare CI two more.
+# A stage of .ci/run. The product itself is instrumented here. Clang, the
+# newest GoogleTest, the fuzzers and a library that is not sealed share this
+# build, to spare CI more.
 set -euo pipefail
 
 left_out=(
   # These need builds of their own.
-  --ignore=tests/test_{bazel,benchmark,examples,packaging,real_suites,sanitizers}.py
+  --ignore=tests/packaging --ignore=tests/e2e/test_{benchmark,examples,real_suites,sanitizers}.py
   # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
   # or when short of memory, descriptors or processes.
-  --ignore=tests/test_{debugger,hostile_machine,limits,started_under}.py
+  --ignore=tests/e2e/test_{debugger,hostile_machine,limits,started_under}.py
 )
 
 googletest=$SCRATCH/googletest
@@ -24,11 +25,12 @@ export BUILD_DIR=$SCRATCH/build
 tools/configure.sh -DCMAKE_CXX_COMPILER=clang++ -DGTEST_PARALLEL_WERROR=ON \
   -DGTest_DIR="$googletest/lib/cmake/GTest" \
   -DCMAKE_EXE_LINKER_FLAGS="$SCRATCH/options.o -L$googletest/lib -Wl,-rpath,$googletest/lib" \
-  -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
+  -DGTEST_PARALLEL_FUZZ=ON -DGTEST_PARALLEL_SEAL=OFF
 cmake --build "$BUILD_DIR" --parallel "$JOBS" \
-  --target unit_tests gtest_parallel_run gtest_parallel_merge plain_fixtures
+  --target unit_tests gtest_parallel_run gtest_parallel_merge plain_fixtures fuzzers
 
 status=0
+cmake --build "$BUILD_DIR" --parallel "$JOBS" --target fuzz || status=1
 ctest --test-dir "$BUILD_DIR" --parallel "$JOBS" --output-on-failure --no-tests=error || status=1
 /usr/bin/python3 -m pytest --quiet --numprocesses "$JOBS" -k 'not posix' "${left_out[@]}" ||
   status=1

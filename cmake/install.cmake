@@ -1,4 +1,5 @@
-# The installed package. It names no absolute path, so it can be moved.
+# The installed package. It names none of its own files by a whole path, so it
+# can be moved.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -7,29 +8,43 @@ set(cmake_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gtest_parallel")
 set(pkgconfig_folder "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 set(staging "${PROJECT_BINARY_DIR}/package_files")
 
-set(programs gtest_parallel_merge gtest_parallel_run)
-# Lets the programs find dependencies that lie outside the system's folders.
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS gtest_parallel gtest_parallel_main ${programs} EXPORT gtest_parallel
-  INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS gtest_parallel_merge gtest_parallel_run EXPORT programs)
+install(EXPORT programs NAMESPACE gtest_parallel:: DESTINATION "${cmake_folder}")
+install(TARGETS gtest_parallel gtest_parallel_main gtest_parallel_engine)
+set(has_unsealed_engine OFF)
+if(TARGET gtest_parallel_unsealed_engine)
+  set(has_unsealed_engine ON)
+  install(TARGETS gtest_parallel_unsealed_engine)
+endif()
 install(FILES gtest_parallel/gtest_parallel.h
   DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/gtest_parallel")
+install(DIRECTORY gtest_parallel/bridge
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/gtest_parallel/gtest_parallel" PATTERN BUILD.bazel EXCLUDE)
 
-install(EXPORT gtest_parallel NAMESPACE gtest_parallel:: FILE targets.cmake
-  DESTINATION "${cmake_folder}")
+set(engine_type STATIC)
+set(engine_file libgtest_parallel_engine.a)
+set(engine_libraries ${system_libraries})
+if(BUILD_SHARED_LIBS)
+  set(engine_type SHARED)
+  set(engine_file libgtest_parallel_engine${CMAKE_SHARED_LIBRARY_SUFFIX})
+elseif(NOT is_sealed)
+  # Twice, as the order of archives matters.
+  list(PREPEND engine_libraries ${parts} ${parts})
+endif()
+set(from "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/gtest_parallel")
+file(RELATIVE_PATH to_sources "${from}" "${CMAKE_INSTALL_FULL_DATADIR}/gtest_parallel")
+file(RELATIVE_PATH to_headers "${from}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(cmake/gtest_parallel-config.cmake.in "${staging}/gtest_parallel-config.cmake" @ONLY)
 write_basic_package_version_file("${staging}/gtest_parallel-config-version.cmake"
   COMPATIBILITY SameMinorVersion)
-install(FILES
-  cmake/add_test.cmake
-  cmake/dependencies.cmake
-  cmake/gtest_parallel-config.cmake
-  "${staging}/gtest_parallel-config-version.cmake"
+install(FILES cmake/add_test.cmake cmake/clash.cmake cmake/googletest.cmake
+  "${staging}/gtest_parallel-config.cmake" "${staging}/gtest_parallel-config-version.cmake"
   DESTINATION "${cmake_folder}")
 
 file(RELATIVE_PATH pc_includedir
   "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-list(JOIN GTEST_PARALLEL_ABSEIL " absl_" pc_abseil)
-list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE pc_libraries)
+list(TRANSFORM engine_libraries REPLACE "^([a-z]+)$" "-l\\1" OUTPUT_VARIABLE pc_libraries)
+list(JOIN pc_libraries " " pc_libraries)
 foreach(name gtest_parallel gtest_parallel_main)
   configure_file(cmake/${name}.pc.in "${staging}/${name}.pc" @ONLY)
   install(FILES "${staging}/${name}.pc" DESTINATION "${pkgconfig_folder}")
@@ -43,6 +58,9 @@ set(CPACK_PACKAGE_DESCRIPTION
   "Runs a GoogleTest binary's tests in worker processes, and contains their crashes.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_NAME gtest-parallel)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libabsl-dev, libgmock-dev, libgtest-dev, libre2-dev, pkg-config")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgmock-dev, libgtest-dev")
+if(NOT is_sealed)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libabsl-dev, libre2-dev")
+endif()
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

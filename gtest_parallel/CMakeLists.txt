@@ -1,59 +1,134 @@
-set(GTEST_PARALLEL_ABSEIL status statusor strings str_format time symbolize stacktrace)
-set(GTEST_PARALLEL_ABSEIL ${GTEST_PARALLEL_ABSEIL} PARENT_SCOPE)
-list(TRANSFORM GTEST_PARALLEL_ABSEIL PREPEND absl:: OUTPUT_VARIABLE abseil)
+# The page's files, each as a string literal.
+file(GLOB files RELATIVE "${PROJECT_SOURCE_DIR}" report/page/*.html report/page/*.css report/page/*.js)
+foreach(file IN LISTS files)
+  file(READ "${PROJECT_SOURCE_DIR}/${file}" text)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/${file}.inc" CONTENT "R\"page(@text@)page\"" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${file}")
+endforeach()
 
-# What code needs to include the library's private headers.
-add_library(gtest_parallel_internal INTERFACE)
-target_include_directories(gtest_parallel_internal INTERFACE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(gtest_parallel_internal INTERFACE
-  GTest::gmock GTest::gtest ${abseil} gtest_parallel::re2 nlohmann_json::nlohmann_json)
+# What code needs to include the engine's headers.
+add_library(gtest_parallel_headers INTERFACE)
+target_include_directories(gtest_parallel_headers INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(gtest_parallel_headers INTERFACE ${libraries} nlohmann_json::nlohmann_json)
 
-function(_gtest_parallel_objects name)
-  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
-  target_link_libraries(${name} PRIVATE gtest_parallel_internal)
+# Compiles the sources that lie directly in these folders, or these files, as
+# gtest_parallel_NAME_objects.
+function(_gtest_parallel_objects part)
+  set(name gtest_parallel_${part}_objects)
+  list(TRANSFORM ARGN REPLACE "^[^.]+$" "\\0/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "_(test|testing)\\.cc$")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(${name} PRIVATE "${PROJECT_BINARY_DIR}")
+  target_link_libraries(${name} PRIVATE gtest_parallel_headers)
+  # Sealing needs machine code.
+  target_compile_options(${name} PRIVATE -fno-lto)
+  set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  _gtest_parallel_compile_as_one(${name})
 endfunction()
 
-# A whole library. Its variants differ only in the two object libraries named.
-function(_gtest_parallel_library name os runner)
-  add_library(${name} STATIC ${ARGN}
-    $<TARGET_OBJECTS:gtest_parallel_objects> $<TARGET_OBJECTS:${os}> $<TARGET_OBJECTS:${runner}>)
-  target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
-  target_compile_features(${name} PUBLIC cxx_std_17)
-  target_link_libraries(${name}
-    PUBLIC GTest::gmock GTest::gtest
-    PRIVATE ${abseil} gtest_parallel::re2 ${CMAKE_DL_LIBS})
-endfunction()
+_gtest_parallel_objects(os os)
+_gtest_parallel_objects(input model protocol config history discovery)
+_gtest_parallel_objects(core schedule supervise)
+_gtest_parallel_objects(report report report/console report/files report/page)
+_gtest_parallel_objects(process worker drivers drivers/linked coordinator entry)
+set(object_libraries os input core report process)
+list(TRANSFORM object_libraries REPLACE ".+" "gtest_parallel_\\0_objects")
+list(TRANSFORM object_libraries REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
-list(FILTER sources EXCLUDE REGEX "(_test|_testing|^main|^bridge/runner_.*_api)\\.cc$")
-set(os_sources ${sources})
-list(FILTER os_sources INCLUDE REGEX "^os/")
-list(FILTER sources EXCLUDE REGEX "^os/")
-
-_gtest_parallel_objects(gtest_parallel_objects ${sources})
-_gtest_parallel_objects(gtest_parallel_os ${os_sources})
-_gtest_parallel_objects(gtest_parallel_private_runner bridge/runner_private_api.cc)
-_gtest_parallel_objects(gtest_parallel_public_runner bridge/runner_public_api.cc)
-_gtest_parallel_objects(gtest_parallel_main_object main.cc)
-
-set(runner gtest_parallel_private_runner)
-if(GTEST_PARALLEL_PUBLIC_API_ONLY)
-  set(runner gtest_parallel_public_runner)
+# For a program of ours, which has no other copy to clash with.
+set(own_libraries ${libraries})
+if(archives)
+  set(own_libraries -Wl,--start-group ${archives} -Wl,--end-group)
 endif()
 
-_gtest_parallel_library(gtest_parallel gtest_parallel_os ${runner})
+# The engine, in the best form that can be had.
+set(is_sealed OFF)
+if(BUILD_SHARED_LIBS)
+  add_library(gtest_parallel_engine SHARED ${objects})
+  set_target_properties(gtest_parallel_engine PROPERTIES
+    VERSION ${PROJECT_VERSION} INSTALL_RPATH_USE_LINK_PATH ON)
+  if(archives_are_pic)
+    set(is_sealed ON)
+    target_link_libraries(gtest_parallel_engine PRIVATE ${own_libraries} ${system_libraries})
+  else()
+    target_link_libraries(gtest_parallel_engine PRIVATE ${libraries} ${system_libraries})
+  endif()
+  if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+    file(CONFIGURE OUTPUT exports CONTENT "{ global: *NewEngine*; local: *; };\n")
+    target_link_options(gtest_parallel_engine PRIVATE
+      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports")
+  endif()
+elseif(archives)
+  set(is_sealed ON)
+  list(TRANSFORM archives REPLACE "^([^/].*)$" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE files)
+  set(sealed "${CMAKE_CURRENT_BINARY_DIR}/sealed$<CONFIG>.o")
+  add_custom_command(OUTPUT "${sealed}" COMMENT "Sealing Abseil and RE2 into the engine" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DLINKER=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}"
+      "-DOBJCOPY=${CMAKE_OBJCOPY}" "-DOBJECTS=${objects}" "-DARCHIVES=${files}" "-DOUTPUT=${sealed}"
+      -P "${PROJECT_SOURCE_DIR}/cmake/seal.cmake"
+    DEPENDS ${object_libraries} ${objects} ${archives}
+      "${PROJECT_SOURCE_DIR}/cmake/seal.cmake")
+  add_library(gtest_parallel_engine STATIC "${sealed}")
+  set_target_properties(gtest_parallel_engine PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(gtest_parallel_engine PRIVATE ${system_libraries})
+else()
+  add_library(gtest_parallel_engine STATIC ${objects})
+  target_link_libraries(gtest_parallel_engine PRIVATE ${libraries} ${system_libraries})
+endif()
+if(NOT is_sealed AND NOT PROJECT_IS_TOP_LEVEL)
+  _gtest_parallel_refuse_later_clash("${parts}" OFF)
+endif()
+
+set(engine_for_libraries gtest_parallel_engine)
+if(is_sealed AND NOT archives_are_pic)
+  set(engine_for_libraries gtest_parallel_unsealed_engine)
+  add_library(gtest_parallel_unsealed_engine STATIC ${objects})
+  target_link_libraries(gtest_parallel_unsealed_engine PRIVATE ${libraries} ${system_libraries})
+endif()
+set(is_sealed ${is_sealed} PARENT_SCOPE)
+
+function(_gtest_parallel_library name public_api_only engine)
+  _gtest_parallel_add_bridge(${name} "${PROJECT_SOURCE_DIR}" "${public_api_only}"
+    ${engine} ${engine_for_libraries} ${ARGN})
+  target_include_directories(${name} INTERFACE "${PROJECT_SOURCE_DIR}")
+endfunction()
+
+_gtest_parallel_library(gtest_parallel "${GTEST_PARALLEL_PUBLIC_API_ONLY}" gtest_parallel_engine)
 add_library(gtest_parallel::gtest_parallel ALIAS gtest_parallel)
 
-add_library(gtest_parallel_main STATIC $<TARGET_OBJECTS:gtest_parallel_main_object>)
+add_library(gtest_parallel_main STATIC main.cc)
 target_link_libraries(gtest_parallel_main PUBLIC gtest_parallel)
-set_target_properties(gtest_parallel_main PROPERTIES EXPORT_NAME main)
 add_library(gtest_parallel::main ALIAS gtest_parallel_main)
 
+# All the code but the bridge, for the programs, the unit tests and the fuzzers.
+_gtest_parallel_objects(program drivers/stock drivers/command report/merge programs/arguments.cc)
+add_library(gtest_parallel_internal STATIC EXCLUDE_FROM_ALL
+  ${objects} $<TARGET_OBJECTS:gtest_parallel_program_objects>)
+target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries})
+
+foreach(name run merge)
+  _gtest_parallel_objects(${name} programs/${name}_main.cc)
+  add_executable(gtest_parallel_${name} $<TARGET_OBJECTS:gtest_parallel_${name}_objects>)
+  if(name STREQUAL run)
+    # GoogleTest reads its own flags for it. The bridge comes without its engine.
+    add_dependencies(gtest_parallel_run gtest_parallel)
+    target_link_libraries(gtest_parallel_run PRIVATE $<TARGET_FILE:gtest_parallel> GTest::gmock)
+  endif()
+  target_link_libraries(gtest_parallel_${name} PRIVATE gtest_parallel_internal ${own_libraries})
+  set_target_properties(gtest_parallel_${name} PROPERTIES
+    EXPORT_NAME ${name} EXCLUDE_FROM_ALL "$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>"
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools" INSTALL_RPATH_USE_LINK_PATH ON)
+  add_executable(gtest_parallel::${name} ALIAS gtest_parallel_${name})
+endforeach()
+
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
-  _gtest_parallel_objects(gtest_parallel_posix_os ${os_sources})
-  target_compile_definitions(gtest_parallel_posix_os PRIVATE GTEST_PARALLEL_POSIX_ONLY)
-  _gtest_parallel_library(gtest_parallel_posix
-    gtest_parallel_posix_os ${runner} EXCLUDE_FROM_ALL)
-  _gtest_parallel_library(gtest_parallel_public_api
-    gtest_parallel_os gtest_parallel_public_runner EXCLUDE_FROM_ALL)
+  _gtest_parallel_library(gtest_parallel_public_api ON gtest_parallel_engine EXCLUDE_FROM_ALL)
+
+  _gtest_parallel_objects(posix os)
+  target_compile_definitions(gtest_parallel_posix_objects PRIVATE GTEST_PARALLEL_POSIX_ONLY)
+  list(TRANSFORM objects REPLACE _os_ _posix_)
+  add_library(gtest_parallel_posix_engine STATIC EXCLUDE_FROM_ALL ${objects})
+  target_link_libraries(gtest_parallel_posix_engine PRIVATE ${own_libraries} ${system_libraries})
+  _gtest_parallel_library(gtest_parallel_posix OFF gtest_parallel_posix_engine EXCLUDE_FROM_ALL)
 endif()

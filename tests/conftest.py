@@ -1,5 +1,6 @@
-"""The ways to run a fixture. A test that asks for `run` holds for all of them."""
+"""The ways to run a fixture. A test that asks for `run` holds for all that can differ."""
 
+import re
 import resource
 import signal
 from pathlib import Path
@@ -11,7 +12,13 @@ from harness import Runner
 
 pytest.register_assert_rewrite("script")
 
-OUR_MAINS = ["linked", "public_api", "posix"]
+# The POSIX build differs in how processes are started, followed, stopped and cleaned up after.
+POSIX_MATTERS = {
+    "crashes", "death_and_mocks", "fork_launch", "hangs", "hooks", "hostile_machine",
+    "like_a_stock_process", "locks_between_runs", "output_capture", "privacy", "signals",
+    "started_under", "terminal", "timeouts", "unruly_tests", "workers"}
+# The public-API build differs in how a worker runs its tests, which these never come to.
+PUBLIC_API_IS_ALIKE = {"bad_input", "history", "merge", "pictures", "privacy", "terminal"}
 
 
 def pytest_configure() -> None:
@@ -24,19 +31,31 @@ def pytest_configure() -> None:
             signal.signal(number, lambda *_: None)
 
 
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    subject = metafunc.module.__name__.removeprefix("test_")
+    mains = ["linked"]
+    mains += [] if subject in PUBLIC_API_IS_ALIKE else ["public_api"]
+    mains += ["posix"] if subject in POSIX_MATTERS else []
+    chosen = {name for mark in metafunc.definition.iter_markers("parametrize")
+              for name in re.split(r", *", mark.args[0])}
+    for fixture, ways in ("run", [*mains, "wrapper"]), ("run_main", mains):
+        if fixture in metafunc.fixturenames and fixture not in chosen:
+            metafunc.parametrize(fixture, ways, indirect=True)
+
+
 def _runner(way: str, folder: Path) -> Iterator[Runner]:
     runner = Runner(way, folder)
     yield runner
     runner.close()
 
 
-@pytest.fixture(params=[*OUR_MAINS, "wrapper"])
+@pytest.fixture
 def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
     """Each build of our main, and the wrapper around the stock main."""
     yield from _runner(request.param, tmp_path)
 
 
-@pytest.fixture(params=OUR_MAINS)
+@pytest.fixture
 def run_main(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
     """Each build of our main."""
     yield from _runner(request.param, tmp_path)

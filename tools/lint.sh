@@ -33,18 +33,32 @@ check() {
   "$@" "${matching[@]}" || failed+=("$name")
 }
 
+# Sources that the build compiles as one are checked as one.
 # shellcheck disable=SC2317  # Called through check.
-tidy() {
-  printf '%s\0' "$@" |
-    xargs -0 -n 1 -P "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" clang-tidy -p "$build" --quiet 2>&1 |
+tidy_cxx() {
+  local file units=()
+  mapfile -t units < <(find "$build" -path "$build/ci" -prune -o -path '*/Unity/*.cxx' -print)
+  for file; do
+    grep -lF "\"$root/$file\"" /dev/null "${units[@]}" | grep -v _posix | sort | head -1 | grep . ||
+      echo "$file"
+  done | sort -u | xargs -d '\n' -n 1 -P "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" \
+    clang-tidy -p "$build" --config-file=.clang-tidy --quiet 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+# shellcheck disable=SC2317
+biome() {
+  .ci/conda.sh "$build/ci/biome" biome=2.4
+  "$build/ci/biome/bin/biome" lint --error-on-warnings "$@"
 }
 
 check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$python" -m flake8
 check mypy '^tools/.*\.py$' "$python" -m mypy --strict
-check clang-tidy '\.cc$' tidy
+check biome '\.(css|js)$' biome
+check tidy '\.html$' tidy -quiet -errors --drop-empty-elements no
+check clang-tidy '\.cc$' tidy_cxx
 
 if ((${#failed[@]} > 0)); then
   echo "Lint failed: ${failed[*]}" >&2

@@ -2,7 +2,7 @@
 # Usage: tools/test.sh [PYTEST_ARGUMENT...]
 #
 # Installs what is missing, builds, and runs every test: the unit tests under
-# CTest, then the end-to-end tests, of which tests/test_bazel.py builds and
+# CTest, then the end-to-end tests, of which tests/packaging/test_bazel.py builds and
 # tests everything again with Bazel.
 set -euo pipefail
 

@@ -1,59 +1,65 @@
-#include "gtest_parallel/bridge/listener.h"
+// Turns what GoogleTest tells its listeners into calls of the Observer.
 
 #include <atomic>
-#include <utility>
+#include <cstdint>
+#include <string>
+#include <vector>
 
-#include "absl/strings/string_view.h"
 #include "gtest/gtest.h"
-#include "gtest_parallel/bridge/subtests.h"
-#include "gtest_parallel/bridge/trace.h"
-#include "gtest_parallel/model/limits.h"
-#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/bridge/shared.h"
 
 namespace gtest_parallel::internal {
 namespace {
-
-std::atomic<Host*> current_host{nullptr};
-
-void Tell(Event event) {
-  if (Host* const host = current_host) host->Tell(std::move(event));
-}
 
 const testing::TestResult& ResultOutsideSuites() {
   return testing::UnitTest::GetInstance()->ad_hoc_test_result();
 }
 
-Part PartOf(const testing::TestPartResult& result) {
-  return MakePart(result.skipped(),
-                  absl::NullSafeStringView(result.file_name()),
-                  result.line_number(), result.message());
+Assertion AssertionOf(const testing::TestPartResult& result) {
+  const char* const file = result.file_name();
+  return {result.skipped(), file == nullptr ? "" : file, result.line_number(),
+          result.message()};
 }
 
-void TellProperties(const testing::TestResult& result,
-                    PropertyRecorded::Owner owner, uint32_t id) {
-  for (int i = 0; i < result.test_property_count(); ++i) {
-    const testing::TestProperty& property = result.GetTestProperty(i);
-    Tell(PropertyRecorded{owner, id, Abridge(property.key(), kMaxMessageBytes),
-                          Abridge(property.value(), kMaxMessageBytes)});
-  }
-}
-
-class Listener final : public testing::EmptyTestEventListener {
+class Translator final : public testing::EmptyTestEventListener,
+                         public Listener {
  public:
+  // GoogleTest owns it from here on.
+  void Install(Observer& observer) override {
+    observer_ = &observer;
+    testing::UnitTest::GetInstance()->listeners().Append(this);
+  }
+
+  std::vector<Assertion> AssertionsOutsideSuites() const override {
+    const testing::TestResult& result = ResultOutsideSuites();
+    std::vector<Assertion> assertions;
+    for (int i = 0; i < result.total_part_count(); ++i) {
+      if (!result.GetTestPartResult(i).passed())
+        assertions.push_back(AssertionOf(result.GetTestPartResult(i)));
+    }
+    return assertions;
+  }
+
+  void Fail(const std::string& message) override {
+    ADD_FAILURE_AT(nullptr, -1) << message;
+  }
+
   void Run(Steering& steering) {
+    for (const Assertion& early : AssertionsOutsideSuites())
+      observer_->OnAssertion(early);
     steering_ = &steering;
     may_fail_fast_ = GTEST_FLAG_GET(fail_fast);
     const bool failed = RUN_ALL_TESTS() != 0;
     steering_ = nullptr;
     // An exception from an Environment ends the run without another word.
     if (state_ == State::kStarting && failed)
-      Tell(EnvironmentsSetUp{Outcome::kFailed});
+      observer_->OnEnvironmentsSetUp(Outcome::kFailed);
     state_ = State::kOver;
-    TellProperties(ResultOutsideSuites(), PropertyRecorded::Owner::kRun, 0);
+    TellProperties(ResultOutsideSuites(), Owner::kRun, 0);
   }
 
   void OnTestProgramStart(const testing::UnitTest& /*unit*/) override {
-    if (steering_ != nullptr) Tell(PhaseEntered{Phase::kEnvironmentSetUp, 0});
+    if (steering_ != nullptr) observer_->OnPhase(Phase::kEnvironmentSetUp, 0);
   }
 
   void OnEnvironmentsSetUpEnd(const testing::UnitTest& /*unit*/) override {
@@ -62,7 +68,7 @@ class Listener final : public testing::EmptyTestEventListener {
     const Outcome outcome = result.Skipped()           ? Outcome::kSkipped
                             : result.HasFatalFailure() ? Outcome::kFailed
                                                        : Outcome::kPassed;
-    Tell(EnvironmentsSetUp{outcome});
+    observer_->OnEnvironmentsSetUp(outcome);
     HandOverFailFast();
     state_ = outcome == Outcome::kPassed ? State::kRunning : State::kRefused;
     if (state_ == State::kRunning) steering_->OnReady();
@@ -71,47 +77,45 @@ class Listener final : public testing::EmptyTestEventListener {
   void OnTestSuiteStart(const testing::TestSuite& suite) override {
     if (state_ != State::kRunning) return;
     suite_ = steering_->OnSuiteStart(suite);
-    Tell(PhaseEntered{Phase::kSuiteSetUp, suite_});
+    observer_->OnPhase(Phase::kSuiteSetUp, suite_);
   }
 
   void OnTestStart(const testing::TestInfo& test) override {
     if (state_ != State::kRunning) return;
     test_ = steering_->OnTestStart(test);
-    Tell(TestStarted{test_});
+    observer_->OnTestStart(test_);
   }
 
   void OnTestPartResult(const testing::TestPartResult& result) override {
     // After an Environment has failed, GoogleTest skips each test in turn.
     if (result.passed() || (result.skipped() && state_ == State::kRefused))
       return;
-    NoteInSubtests(result.skipped() ? Outcome::kSkipped : Outcome::kFailed);
-    Tell(PartRecorded{PartOf(result)});
+    observer_->OnAssertion(AssertionOf(result));
   }
 
   void OnTestEnd(const testing::TestInfo& test) override {
     if (state_ != State::kRunning) return;
     const testing::TestResult& result = *test.result();
     HandOverFailFast();
-    TellProperties(result, PropertyRecorded::Owner::kTest, test_);
-    Tell(TestFinished{test_, result.Failed()    ? Outcome::kFailed
-                             : result.Skipped() ? Outcome::kSkipped
-                                                : Outcome::kPassed});
+    TellProperties(result, Owner::kTest, test_);
+    observer_->OnTestEnd(test_, result.Failed()    ? Outcome::kFailed
+                                : result.Skipped() ? Outcome::kSkipped
+                                                   : Outcome::kPassed);
     if (!steering_->OnTestEnd())
-      Tell(PhaseEntered{Phase::kSuiteTearDown, suite_});
+      observer_->OnPhase(Phase::kSuiteTearDown, suite_);
   }
 
   void OnTestSuiteEnd(const testing::TestSuite& suite) override {
     if (state_ != State::kRunning) return;
-    TellProperties(suite.ad_hoc_test_result(), PropertyRecorded::Owner::kSuite,
-                   suite_);
-    Tell(PhaseEntered{Phase::kBetweenTests, suite_});
+    TellProperties(suite.ad_hoc_test_result(), Owner::kSuite, suite_);
+    observer_->OnPhase(Phase::kBetweenTests, suite_);
   }
 
   void OnEnvironmentsTearDownStart(const testing::UnitTest& /*unit*/) override {
     if (steering_ == nullptr) return;
     if (state_ == State::kRunning) steering_->OnDone();
     state_ = State::kOver;
-    Tell(PhaseEntered{Phase::kEnvironmentTearDown, 0});
+    observer_->OnPhase(Phase::kEnvironmentTearDown, 0);
   }
 
  private:
@@ -121,9 +125,18 @@ class Listener final : public testing::EmptyTestEventListener {
   void HandOverFailFast() const {
     if (may_fail_fast_ || !GTEST_FLAG_GET(fail_fast)) return;
     GTEST_FLAG_SET(fail_fast, false);
-    Tell(FailFastSet());
+    observer_->OnFailFast();
   }
 
+  void TellProperties(const testing::TestResult& result, Owner owner,
+                      uint32_t id) const {
+    for (int i = 0; i < result.test_property_count(); ++i) {
+      const testing::TestProperty& property = result.GetTestProperty(i);
+      observer_->OnProperty(owner, id, property.key(), property.value());
+    }
+  }
+
+  Observer* observer_ = nullptr;
   bool may_fail_fast_ = false;
   Steering* steering_ = nullptr;
   std::atomic<State> state_{State::kStarting};
@@ -131,36 +144,23 @@ class Listener final : public testing::EmptyTestEventListener {
   TestId test_ = 0;
 };
 
-Listener* listener = nullptr;  // GoogleTest owns it.
+Translator& OwnTranslator() {
+  static auto& translator = *new Translator;
+  return translator;
+}
 
 }  // namespace
 
-void InstallListener() {
-  listener = new Listener;
-  testing::UnitTest::GetInstance()->listeners().Append(listener);
-}
+Listener& OwnListener() { return OwnTranslator(); }
 
-void ListenFor(Host* host) { current_host = host; }
-
-Host* CurrentHost() { return current_host; }
-
-std::vector<Part> PartsOutsideSuites() {
-  const testing::TestResult& result = ResultOutsideSuites();
-  std::vector<Part> parts;
-  for (int i = 0; i < result.total_part_count(); ++i) {
-    if (!result.GetTestPartResult(i).passed())
-      parts.push_back(PartOf(result.GetTestPartResult(i)));
-  }
-  return parts;
-}
-
-void FailOutsideTests(const std::string& message) {
-  ADD_FAILURE_AT(nullptr, -1) << message;
-}
-
-void RunSteered(Steering& steering) {
-  for (Part& part : PartsOutsideSuites()) Tell(PartRecorded{std::move(part)});
-  listener->Run(steering);
+void RunSteered(Steering& steering, int seed, bool shuffled, bool fail_fast) {
+  OwnStartup().Silence();
+  GTEST_FLAG_SET(repeat, 1);
+  GTEST_FLAG_SET(fail_fast, fail_fast);
+  GTEST_FLAG_SET(list_tests, false);
+  GTEST_FLAG_SET(shuffle, shuffled);
+  GTEST_FLAG_SET(random_seed, seed);
+  OwnTranslator().Run(steering);
 }
 
 }  // namespace gtest_parallel::internal

@@ -7,6 +7,7 @@
 //
 // This is the only file that touches GoogleTest's private members.
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
 #include <optional>
 #include <unordered_map>
@@ -14,9 +15,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "gtest_parallel/bridge/flags.h"
-#include "gtest_parallel/bridge/listener.h"
-#include "gtest_parallel/bridge/runner.h"
+#include "gtest_parallel/bridge/shared.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -63,24 +62,11 @@ void Clear(const TestResult& result) {
   (const_cast<TestResult&>(result).*clear_result)();
 }
 
-void Add(const TestResult& result, const Part& part) {
-  (const_cast<TestResult&>(result).*add_part)(TestPartResult(
-      part.is_skip ? TestPartResult::kSkip : TestPartResult::kNonFatalFailure,
-      part.file.c_str(), part.line, part.message.c_str()));
-}
-
-Part PartSaying(absl::string_view message, bool is_skip) {
-  Part part;
-  part.is_skip = is_skip;
-  part.message = std::string(message);
-  return part;
-}
-
 // One stay in a suite, from its set-up to its tear-down.
 class Visit {
  public:
   // The suite's tests have the ids from `first` on.
-  Visit(const TestSuite& suite, const Inventory& inventory, TestId first)
+  Visit(const TestSuite& suite, const Registry& registry, TestId first)
       : suite_(suite),
         indices_(const_cast<TestSuite&>(suite).*test_indices),
         first_(first),
@@ -92,11 +78,11 @@ class Visit {
     // Newer versions have just sorted the suite's list.
     std::unordered_map<const TestInfo*, size_t> moved;
     for (size_t index = 0; index < indices_.size(); ++index) {
-      if (At(index) != inventory.tests[first + index]) moved[At(index)] = index;
+      if (At(index) != registry.tests[first + index]) moved[At(index)] = index;
     }
     for (size_t offset = 0; !moved.empty() && offset < indices_.size();
          ++offset) {
-      const auto found = moved.find(inventory.tests[first + offset]);
+      const auto found = moved.find(registry.tests[first + offset]);
       if (found != moved.end()) index_of_[offset] = found->second;
     }
   }
@@ -136,30 +122,28 @@ class Visit {
 
 class LastingSteering final : public Steering {
  public:
-  LastingSteering(Host& host, const Inventory& inventory)
-      : host_(host), inventory_(inventory), ran_(inventory.tests.size()) {}
+  LastingSteering(Leases& leases, const Registry& registry)
+      : leases_(leases), registry_(registry), ran_(registry.tests.size()) {}
 
   void OnReady() override {
     while (claimed_ || Claim(/*may_ask=*/true)) {
-      const TestSuite& suite =
-          *inventory_.suites[inventory_.suite_of[*claimed_]];
+      const TestSuite& suite = *registry_.suites[registry_.suite_of[*claimed_]];
       // A failure from an earlier visit would turn the tests into skips.
       Clear(suite.ad_hoc_test_result());
       SetShouldRun(suite, true);
       (const_cast<TestSuite&>(suite).*run_suite)();
     }
     // GoogleTest's own loop over the suites comes next.
-    for (const TestSuite* suite : inventory_.suites)
-      SetShouldRun(*suite, false);
+    for (const TestSuite* suite : registry_.suites) SetShouldRun(*suite, false);
   }
 
   SuiteId OnSuiteStart(const TestSuite& suite) override {
-    const std::vector<SuiteId>& suite_of = inventory_.suite_of;
+    const std::vector<SuiteId>& suite_of = registry_.suite_of;
     suite_ = suite_of[*claimed_];
     iteration_ = lease_.iteration;
     const auto first =
         std::lower_bound(suite_of.begin(), suite_of.end(), suite_);
-    visit_.emplace(suite, inventory_,
+    visit_.emplace(suite, registry_,
                    static_cast<TestId>(first - suite_of.begin()));
     visit_->Place(*claimed_);
     return suite_;
@@ -172,7 +156,7 @@ class LastingSteering final : public Steering {
 
   bool OnTestEnd() override {
     const bool stays = Claim(/*may_ask=*/!lease_.leave_suite) &&
-                       inventory_.suite_of[*claimed_] == suite_ &&
+                       registry_.suite_of[*claimed_] == suite_ &&
                        lease_.iteration == iteration_ &&
                        visit_->Place(*claimed_);
     if (!stays) visit_->End();
@@ -182,22 +166,22 @@ class LastingSteering final : public Steering {
   // So that users' listeners and Environments count this worker's tests.
   void OnDone() override {
     for (TestId test = 0; test < ran_.size(); ++test) {
-      if (inventory_.tests[test]->should_run() != ran_[test])
-        SetShouldRun(*inventory_.tests[test], ran_[test]);
+      if (registry_.tests[test]->should_run() != ran_[test])
+        SetShouldRun(*registry_.tests[test], ran_[test]);
       if (ran_[test])
-        SetShouldRun(*inventory_.suites[inventory_.suite_of[test]], true);
+        SetShouldRun(*registry_.suites[registry_.suite_of[test]], true);
     }
   }
 
  private:
   bool Claim(bool may_ask) {
     while (!dismissed_) {
-      if (next_ < lease_.tests.size() && host_.Claim()) {
+      if (next_ < lease_.tests.size() && leases_.Claim()) {
         claimed_ = lease_.tests[next_++];
         return true;
       }
       if (!may_ask) return false;
-      std::optional<Lease> lease = host_.NextLease();
+      std::optional<Lease> lease = leases_.NextLease();
       dismissed_ = !lease;
       lease_ = std::move(lease).value_or(Lease());
       next_ = 0;
@@ -205,8 +189,8 @@ class LastingSteering final : public Steering {
     return false;
   }
 
-  Host& host_;
-  const Inventory& inventory_;
+  Leases& leases_;
+  const Registry& registry_;
   Lease lease_;
   size_t next_ = 0;
   bool dismissed_ = false;
@@ -217,50 +201,42 @@ class LastingSteering final : public Steering {
   std::vector<bool> ran_;
 };
 
+class LastingRunner final : public Runner {
+ public:
+  LastingRunner() { FindPrivateMembers(); }
+
+  bool IsBatch() const override { return false; }
+
+  void Run(Leases& leases, const FilterMaker& /*filter_for*/, int seed,
+           bool /*shuffled*/) override {
+    LastingSteering steering(leases, OwnRegistry());
+    RunSteered(steering, seed, /*shuffled=*/false, /*fail_fast=*/false);
+  }
+
+  bool Show(const Results& results) override {
+    const Registry& registry = OwnRegistry();
+    for (TestId test = 0; test < registry.tests.size(); ++test)
+      SetShouldRun(*registry.tests[test], results.ran[test]);
+    for (const auto& [owner, id, said] : results.assertions) {
+      const TestResult& result =
+          owner == Owner::kTest ? *registry.tests[id]->result()
+          : owner == Owner::kSuite
+              ? registry.suites[id]->ad_hoc_test_result()
+              : testing::UnitTest::GetInstance()->ad_hoc_test_result();
+      (const_cast<TestResult&>(result).*add_part)(
+          TestPartResult(said.is_skip ? TestPartResult::kSkip
+                                      : TestPartResult::kNonFatalFailure,
+                         said.file.c_str(), said.line, said.message.c_str()));
+    }
+    return true;
+  }
+};
+
 }  // namespace
 
-Driver OwnDriver() { return Driver::kLasting; }
-
-void RunLeases(Host& host, const Inventory& inventory, int seed,
-               bool /*shuffled*/) {
-  FindPrivateMembers();
-  LeaveRunToCoordinator(seed, /*shuffled=*/false, /*fail_fast=*/false);
-  ListenFor(&host);
-  LastingSteering steering(host, inventory);
-  RunSteered(steering);
-}
-
-bool ShowResults(const RunRecord& record, const Inventory& inventory) {
-  FindPrivateMembers();
-  const auto counts = [&](Verdict verdict) {
-    return verdict == Verdict::kSkipped ||
-           FailsRun(verdict, record.fail_on_flaky);
-  };
-  for (const auto& kept : record.results) {
-    if (kept.attempts.empty() || !counts(kept.verdict) ||
-        kept.verdict != record.standings[kept.test].verdict)
-      continue;
-    for (const Part& part : kept.attempts.back().parts)
-      Add(*inventory.tests[kept.test]->result(), part);
-  }
-  for (TestId test = 0; test < inventory.tests.size(); ++test) {
-    const std::optional<Verdict> verdict = record.standings[test].verdict;
-    SetShouldRun(*inventory.tests[test], verdict.has_value());
-    if (!verdict || !counts(*verdict)) continue;
-    const auto& shown = *inventory.tests[test]->result();
-    // As GoogleTest shows the tests that fail-fast leaves.
-    const bool is_skip =
-        verdict == Verdict::kSkipped || verdict == Verdict::kCancelled;
-    if (is_skip ? !shown.Skipped() : !shown.Failed())
-      Add(shown, PartSaying(Name(*verdict), is_skip));
-  }
-  const testing::UnitTest& unit = *testing::UnitTest::GetInstance();
-  for (const RunError& error : record.errors) {
-    Add(error.suite ? inventory.suites[*error.suite]->ad_hoc_test_result()
-                    : unit.ad_hoc_test_result(),
-        error.part.value_or(PartSaying(error.message, false)));
-  }
-  return true;
+Runner& OwnRunner() {
+  static LastingRunner runner;
+  return runner;
 }
 
 }  // namespace gtest_parallel::internal

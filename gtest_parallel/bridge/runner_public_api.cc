@@ -1,31 +1,21 @@
 // Runs one lease a process, as a filter, through GoogleTest's public API alone.
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <unordered_map>
-#include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
-#include "gtest_parallel/bridge/flags.h"
-#include "gtest_parallel/bridge/listener.h"
-#include "gtest_parallel/bridge/runner.h"
-#include "gtest_parallel/model/exact_filter.h"
+#include "gtest_parallel/bridge/shared.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
-std::string NameOf(const testing::TestInfo* test) {
-  return absl::StrCat(test->test_suite_name(), ".", test->name());
-}
-
 class BatchSteering final : public Steering {
  public:
-  BatchSteering(const Inventory& inventory, const Lease& lease) {
+  BatchSteering(const Registry& registry, const Lease& lease) {
     for (const TestId test : lease.tests) {
-      const SuiteId suite = inventory.suite_of[test];
-      tests_[inventory.tests[test]] = test;
-      suites_[inventory.suites[suite]] = suite;
+      const SuiteId suite = registry.suite_of[test];
+      tests_[registry.tests[test]] = test;
+      suites_[registry.suites[suite]] = suite;
     }
   }
 
@@ -52,35 +42,32 @@ class BatchSteering final : public Steering {
   int left_in_suite_ = 0;
 };
 
+class BatchRunner final : public Runner {
+ public:
+  bool IsBatch() const override { return true; }
+
+  void Run(Leases& leases, const FilterMaker& filter_for, int seed,
+           bool shuffled) override {
+    const std::optional<Lease> lease = leases.NextLease();
+    if (!lease) return;
+    OwnStartup().SetFilter(filter_for(*lease));
+    BatchSteering steering(OwnRegistry(), *lease);
+    RunSteered(steering, seed, shuffled && !lease->in_order, lease->fail_fast);
+  }
+
+  bool Show(const Results& results) override {
+    GTEST_FLAG_SET(throw_on_failure, false);
+    GTEST_FLAG_SET(break_on_failure, false);
+    if (!results.passed) OwnListener().Fail("the run failed");
+    return false;
+  }
+};
+
 }  // namespace
 
-Driver OwnDriver() { return Driver::kBatch; }
-
-void RunLeases(Host& host, const Inventory& inventory, int seed,
-               bool shuffled) {
-  const std::optional<Lease> lease = host.NextLease();
-  if (!lease) return;
-  std::vector<std::string> wanted;
-  for (const TestId test : lease->tests)
-    wanted.push_back(NameOf(inventory.tests[test]));
-  SetFilter(ExactFilter(wanted, [&] {
-    std::vector<std::string> names;
-    names.reserve(inventory.tests.size());
-    for (const testing::TestInfo* test : inventory.tests)
-      names.push_back(NameOf(test));
-    return names;
-  }));
-  LeaveRunToCoordinator(seed, shuffled && !lease->in_order, lease->fail_fast);
-  ListenFor(&host);
-  BatchSteering steering(inventory, *lease);
-  RunSteered(steering);
-}
-
-bool ShowResults(const RunRecord& record, const Inventory& /*inventory*/) {
-  GTEST_FLAG_SET(throw_on_failure, false);
-  GTEST_FLAG_SET(break_on_failure, false);
-  if (record.status != RunStatus::kPassed) FailOutsideTests("the run failed");
-  return false;
+Runner& OwnRunner() {
+  static BatchRunner runner;
+  return runner;
 }
 
 }  // namespace gtest_parallel::internal

@@ -1,12 +1,13 @@
 #include "gtest_parallel/config/explain.h"
 
+#include <cstdint>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/config/policies.h"
+#include "gtest_parallel/config/rule_keys.h"
 #include "gtest_parallel/config/rule_matcher.h"
-#include "gtest_parallel/config/values.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -15,40 +16,41 @@ namespace {
 using Rules = std::vector<const Rule*>;
 
 // "  reruns: 2, from rules.txt:3; --parallel_reruns=1 is overridden". Nothing
-// if neither a rule nor `flag` sets the key.
-template <typename T>
-std::string KeyLine(absl::string_view key, absl::string_view value,
-                    const Rules& rules, std::optional<T> Rule::*field,
-                    const std::string& flag = "") {
-  std::vector<std::string> sources;
-  for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
-    if (((*rule)->*field).has_value()) sources.push_back((*rule)->source);
+// if neither a rule nor a flag sets the key.
+std::string KeyLines(const RuleKey& key, const Policy& policy,
+                     const Rules& rules, const Settings& settings) {
+  std::vector<std::string> sources;  // Strongest first.
+  if (key.flag != nullptr && !key.flag(settings).empty())
+    sources.push_back(key.flag(settings));
+  std::string lines;
+  for (const Rule* rule : rules) {
+    for (const auto& [name, value] : rule->keys) {
+      if (name != key.name) continue;
+      sources.insert(sources.begin(), rule->source);
+      absl::StrAppend(&lines, "  ", name, ": ", PrintableLine(value), ", from ",
+                      rule->source, "\n");
+    }
   }
-  if (!flag.empty()) sources.push_back(flag);
-  if (sources.empty()) return "";
-  std::string line =
-      absl::StrCat("  ", key, ": ", value, ", from ", sources[0]);
+  if (key.show == nullptr || sources.empty()) return lines;
+  lines = absl::StrCat("  ", key.name, ": ", key.show(policy), ", from ",
+                       sources[0]);
   if (sources.size() > 1) {
-    absl::StrAppend(&line, "; ",
+    absl::StrAppend(&lines, "; ",
                     absl::StrJoin(sources.begin() + 1, sources.end(), " and "),
                     sources.size() == 2 ? " is" : " are", " overridden");
   }
-  return line + "\n";
+  return lines + "\n";
 }
 
-absl::string_view YesOrNo(bool value) { return value ? "yes" : "no"; }
-
 // Groups add up rather than override, so each is named.
-std::string TogetherLine(const Policy& policy, const Rules& rules) {
-  if (!policy.together.has_value())
-    return KeyLine("together", "no", rules, &Rule::together);
+std::string TogetherLine(uint32_t group, const Rules& rules) {
   std::vector<std::string> sources;
   for (const Rule* rule : rules) {
-    if (!rule->together.has_value()) continue;
-    sources.push_back(rule->source);
-    if (!*rule->together) sources.clear();
+    const std::optional<Policy> own = PolicyIfSet(*rule, "together");
+    if (own) sources.push_back(rule->source);
+    if (own && !own->together) sources.clear();
   }
-  return absl::StrCat("  together: group ", *policy.together + 1, ", from ",
+  return absl::StrCat("  together: group ", group + 1, ", from ",
                       absl::StrJoin(sources, " and "), "\n");
 }
 
@@ -68,26 +70,20 @@ std::string WorstCase(const Policy& policy, Duration delay) {
   return text;
 }
 
-std::string Describe(const Policy& policy, const Rules& rules,
-                     const Settings& settings, Driver driver) {
-  std::string text =
-      absl::StrCat("  timeout: ", policy.timeout_explained, "\n");
-  text += driver == Driver::kOpaque
-              ? "  reruns: 0, as it is not a GoogleTest binary\n"
-              : KeyLine("reruns", absl::StrCat(policy.reruns), rules,
-                        &Rule::reruns, settings.reruns.source);
-  text += KeyLine("serial", YesOrNo(policy.serial), rules, &Rule::serial);
-  for (const Rule* rule : rules) {
-    for (const std::string& lock : rule->locks) {
-      absl::StrAppend(&text, "  lock: ", PrintableLine(lock), ", from ",
-                      rule->source, "\n");
+std::string PolicyLines(const Policy& policy, const Rules& rules,
+                        const Settings& settings, const Abilities& abilities) {
+  std::string text;
+  for (const RuleKey& key : AllRuleKeys()) {
+    if (key.name == "timeout") {
+      absl::StrAppend(&text, "  timeout: ", key.show(policy), "\n");
+    } else if (key.name == "reruns" && !abilities.takes_filter) {
+      text += "  reruns: 0, as it is not a GoogleTest binary\n";
+    } else if (key.name == "together" && policy.together) {
+      text += TogetherLine(*policy.together, rules);
+    } else {
+      text += KeyLines(key, policy, rules, settings);
     }
   }
-  text += KeyLine("cpus", absl::StrCat(policy.cpus), rules, &Rule::cpus);
-  text += TogetherLine(policy, rules);
-  text += KeyLine("isolation", Name(policy.isolation), rules, &Rule::isolation,
-                  settings.isolation.source);
-  text += KeyLine("xfail", YesOrNo(policy.xfail), rules, &Rule::xfail);
   absl::StrAppend(
       &text, "  worst case: ", WorstCase(policy, settings.rerun_delay), "\n");
   return text;
@@ -112,7 +108,7 @@ std::string Explain(const Catalog& catalog, const Settings& settings,
       absl::StrAppend(&text, PrintableLine(binary.name), " ");
     absl::StrAppend(
         &text, PrintableLine(catalog.FullName(test)), "\n",
-        Describe(policies.For(test), rules, settings, binary.driver));
+        PolicyLines(policies.For(test), rules, settings, binary.abilities));
   }
   absl::StrAppend(&text, Plural(catalog.SelectedCount(), "test"),
                   " selected; nothing was run.\nSet-up timeout: ",

@@ -72,7 +72,7 @@ absl::Status AddSerial(const Given& given, Settings& settings) {
   Rule& rule = settings.rules.emplace_back();
   rule.tests = given.value;
   rule.source = given.name;
-  rule.serial = true;
+  rule.keys = {{"serial", "true"}};
   return absl::OkStatus();
 }
 
@@ -93,113 +93,117 @@ absl::Status AddRulesFile(const Given& given, Settings& settings) {
   return absl::OkStatus();
 }
 
-constexpr FlagTable kFlags = {{
-    {"Workers", "jobs", "N",
-     "Run up to N workers. The default is the number of usable CPUs, or 1 "
-     "under Bazel. One worker still contains crashes.",
-     Set<ParseJobs, &Settings::jobs>},
-    {"", "in_process", "",
-     "Run the tests in this process, with no workers. This is the default "
-     "under a debugger, Valgrind, an emulator or mpirun, and with "
-     "--gtest_break_on_failure.",
-     Set<ParseBool, &Settings::in_process>},
-    {"", "isolation", "worker|suite|test",
-     "How long one process lives. The default is worker: the whole run.",
-     Set<ParseIsolation, &Settings::isolation>},
-    {"", "launch", kLaunches,
-     "Start each worker afresh (the default), or fork it from a warmed, "
-     "single-threaded template (Linux).",
-     Set<ParseLaunch, &Settings::launch>},
-    {"", "launcher", "'COMMAND...'",
-     "Start every process of a test binary through this command, such as "
-     "Valgrind or an emulator. Its error status fails the run.",
-     Set<SplitWords, &Settings::launcher>},
-    {"", "max_restarts", "N|unlimited",
-     "Replace at most N crashed workers. The default is the number of "
-     "workers, and at least 4.",
-     Set<ParseCap, &Settings::max_restarts>},
-    {"", "assume_gtest", "",
-     "Tell gtest_parallel_run that its binaries are scripts which launch "
-     "GoogleTest binaries.",
-     Set<ParseBool, &Settings::assume_gtest>},
-
-    {"Limits", "timeout", "DURATION",
-     "Stop an attempt at a test after this long. The default is none.",
-     Set<ParseTimeLimit, &Settings::timeout>},
-    {"", "setup_timeout", "DURATION",
-     "Limit each phase outside a test, such as collection or a suite's "
-     "set-up. The default is none, or 5m once --parallel_timeout is set.",
-     Set<ParseTimeLimit, &Settings::setup_timeout>},
-    {"", "run_timeout", "DURATION",
-     "Cancel what is left of the run after this long. The default is none.",
-     Set<ParseTimeLimit, &Settings::run_timeout>},
-    {"", "timeout_scale", "FACTOR",
-     "Multiply every time limit, those in rules too, as for a sanitizer build.",
-     Set<ParseFactor, &Settings::timeout_scale>},
-    {"", "max_output", "SIZE",
-     "Stop a test that has printed this much: bytes, a number with K, M or G, "
-     "or none. The default is 4G.",
-     Set<ParseSizeLimit, &Settings::max_output>},
-
-    {"Reruns", "reruns", "N",
-     "Try a test that fails, crashes or times out up to N more times, each in "
-     "a fresh process. If it then passes, it is flaky.",
-     Set<ParseReruns, &Settings::reruns>},
-    {"", "rerun_delay", "DURATION",
-     "Wait this long before a rerun. Other tests run meanwhile.",
-     Set<ParseDelay, &Settings::rerun_delay>},
-    {"", "rerun_on", "REGEX",
-     "Rerun only if this RE2 is found in the failure's text.",
-     Set<ParseRegex, &Settings::rerun_on>},
-    {"", "fail_on_flaky", "", "Let a flaky test fail the run.",
-     Set<ParseBool, &Settings::fail_on_flaky>},
-
-    {"Rules", "serial", "TESTS",
-     "Run these tests after all others, one at a time. Repeatable.", AddSerial},
-    {"", "rule", "'TESTS KEY=VALUE...'",
-     "Set timeout, reruns, serial, lock, cpus, together, isolation or xfail "
-     "for these tests. A rule beats the run-wide flag. Repeatable.",
-     AddRule},
-    {"", "rules", "FILE", "Read rules from FILE, one a line. Repeatable.",
-     AddRulesFile},
-    {"", "explain", "",
-     "Print each selected test's settings and their sources, and run nothing.",
-     Set<ParseBool, &Settings::explain>},
-
-    {"Reports", "console", kConsoles,
-     "Show one progress line, GoogleTest's own lines, or output as workers "
-     "write it. The default, auto, is progress on a terminal and else gtest.",
-     Set<ParseConsole, &Settings::console>},
-    {"", "report", "FILE", "Write a JSON report that holds every attempt.",
-     Set<ParsePath, &Settings::report>},
-    {"", "trace", "FILE", "Write a timeline that Perfetto opens.",
-     Set<ParsePath, &Settings::trace>},
-    {"", "html", "FILE", "Write the report as one self-contained page.",
-     Set<ParsePath, &Settings::html>},
-
-    {"After a Failure", "history", "FILE|off",
-     "Keep durations and last verdicts in FILE. The default is a file in the "
-     "user's cache, or off under Bazel.",
-     Set<ParseHistoryPath, &Settings::history>},
-    {"", "only_failed", "",
-     "Run only the tests that failed last time; with no history, all.",
-     Set<ParseBool, &Settings::only_failed>},
-    {"", "diagnose", "",
-     "After the run, find out whether each failure happens alone, is flaky, "
-     "or depends on other tests.",
-     Set<ParseBool, &Settings::diagnose>},
-    {"", "replay", "REPORT:TEST",
-     "Run in this process what TEST's process ran up to it, as the JSON "
-     "report REPORT has it.",
-     Set<ParseReplay, &Settings::replay>},
-}};
-
 }  // namespace
 
 std::string Given::Words() const {
   return absl::StrCat(name, "=", Echo(value));
 }
 
-const FlagTable& AllFlags() { return kFlags; }
+const std::vector<Flag>& AllFlags() {
+  static const auto& flags = *new std::vector<Flag>{
+      {"Workers", "jobs", "N",
+       "Run up to N workers. The default is the number of usable CPUs, or 1 "
+       "under Bazel. One worker still contains crashes.",
+       Set<ParseJobs, &Settings::jobs>},
+      {"", "in_process", "",
+       "Run the tests in this process, with no workers. This is the default "
+       "under a debugger, Valgrind, an emulator or mpirun, and with "
+       "--gtest_break_on_failure.",
+       Set<ParseBool, &Settings::in_process>},
+      {"", "isolation", "worker|suite|test",
+       "How long one process lives. The default is worker: the whole run.",
+       Set<ParseIsolation, &Settings::isolation>},
+      {"", "launch", kLaunches,
+       "Start each worker afresh (the default), or fork it from a warmed, "
+       "single-threaded template (Linux).",
+       Set<ParseLaunch, &Settings::launch>},
+      {"", "launcher", "'COMMAND...'",
+       "Start every process of a test binary through this command, such as "
+       "Valgrind or an emulator. Its error status fails the run.",
+       Set<SplitWords, &Settings::launcher>},
+      {"", "max_restarts", "N|unlimited",
+       "Replace at most N crashed workers. The default is the number of "
+       "workers, and at least 4.",
+       Set<ParseCap, &Settings::max_restarts>},
+      {"", "assume_gtest", "",
+       "Tell gtest_parallel_run that its binaries are scripts which launch "
+       "GoogleTest binaries.",
+       Set<ParseBool, &Settings::assume_gtest>},
+
+      {"Limits", "timeout", "DURATION",
+       "Stop an attempt at a test after this long. The default is none.",
+       Set<ParseTimeLimit, &Settings::timeout>},
+      {"", "setup_timeout", "DURATION",
+       "Limit each phase outside a test, such as collection or a suite's "
+       "set-up. The default is none, or 5m once --parallel_timeout is set.",
+       Set<ParseTimeLimit, &Settings::setup_timeout>},
+      {"", "run_timeout", "DURATION",
+       "Cancel what is left of the run after this long. The default is none.",
+       Set<ParseTimeLimit, &Settings::run_timeout>},
+      {"", "timeout_scale", "FACTOR",
+       "Multiply every time limit, those in rules too, as for a sanitizer "
+       "build.",
+       Set<ParseFactor, &Settings::timeout_scale>},
+      {"", "max_output", "SIZE",
+       "Stop a test that has printed this much: bytes, a number with K, M or "
+       "G, or none. The default is 4G.",
+       Set<ParseSizeLimit, &Settings::max_output>},
+
+      {"Reruns", "reruns", "N",
+       "Try a test that fails, crashes or times out up to N more times, each "
+       "in a fresh process. If it then passes, it is flaky.",
+       Set<ParseReruns, &Settings::reruns>},
+      {"", "rerun_delay", "DURATION",
+       "Wait this long before a rerun. Other tests run meanwhile.",
+       Set<ParseDelay, &Settings::rerun_delay>},
+      {"", "rerun_on", "REGEX",
+       "Rerun only if this RE2 is found in the failure's text.",
+       Set<ParseRegex, &Settings::rerun_on>},
+      {"", "fail_on_flaky", "", "Let a flaky test fail the run.",
+       Set<ParseBool, &Settings::fail_on_flaky>},
+
+      {"Rules", "serial", "TESTS",
+       "Run these tests after all others, one at a time. Repeatable.",
+       AddSerial},
+      {"", "rule", "'TESTS KEY=VALUE...'",
+       "Set any of KEYS for these tests. A rule beats the run-wide flag. "
+       "Repeatable.",
+       AddRule},
+      {"", "rules", "FILE", "Read rules from FILE, one a line. Repeatable.",
+       AddRulesFile},
+      {"", "explain", "",
+       "Print each selected test's settings and their sources, and run "
+       "nothing.",
+       Set<ParseBool, &Settings::explain>},
+
+      {"Reports", "console", kConsoles,
+       "Show one progress line, GoogleTest's own lines, or output as workers "
+       "write it. The default, auto, is progress on a terminal and else gtest.",
+       Set<ParseConsole, &Settings::console>},
+      {"", "report", "FILE", "Write a JSON report that holds every attempt.",
+       Set<ParsePath, &Settings::report>},
+      {"", "trace", "FILE", "Write a timeline that Perfetto opens.",
+       Set<ParsePath, &Settings::trace>},
+      {"", "html", "FILE", "Write the report as one self-contained page.",
+       Set<ParsePath, &Settings::html>},
+
+      {"After a Failure", "history", "FILE|off",
+       "Keep durations and last verdicts in FILE. The default is a file in the "
+       "user's cache, or off under Bazel.",
+       Set<ParseHistoryPath, &Settings::history>},
+      {"", "only_failed", "",
+       "Run only the tests that failed last time; with no history, all.",
+       Set<ParseBool, &Settings::only_failed>},
+      {"", "diagnose", "",
+       "After the run, find out whether each failure happens alone, is flaky, "
+       "or depends on other tests.",
+       Set<ParseBool, &Settings::diagnose>},
+      {"", "replay", "REPORT:TEST",
+       "Run in this process what TEST's process ran up to it, as the JSON "
+       "report REPORT has it.",
+       Set<ParseReplay, &Settings::replay>},
+  };
+  return flags;
+}
 
 }  // namespace gtest_parallel::internal

@@ -1,10 +1,11 @@
-// The one list of our flags, behind parsing, the variables and the help.
+// The one list of our flags, behind parsing, the variables and the help. A new
+// flag is a field of Settings, a row of the list, and its use.
 
 #ifndef GTEST_PARALLEL_CONFIG_FLAG_TABLE_H_
 #define GTEST_PARALLEL_CONFIG_FLAG_TABLE_H_
 
-#include <array>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -30,9 +31,7 @@ struct Flag {
   absl::Status (*apply)(const Given& given, Settings& settings);
 };
 
-using FlagTable = std::array<Flag, 28>;
-
-const FlagTable& AllFlags();
+const std::vector<Flag>& AllFlags();
 
 }  // namespace gtest_parallel::internal
 

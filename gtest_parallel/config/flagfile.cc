@@ -6,7 +6,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "gtest_parallel/config/lines.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/config/words.h"
 #include "gtest_parallel/model/limits.h"

@@ -4,19 +4,23 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
-#include <optional>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "gtest_parallel/config/flag_table.h"
+#include "gtest_parallel/config/rule_keys.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
+#include "gtest_parallel/programs/arguments.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -195,6 +199,16 @@ void RemoveParallelFlags(std::vector<std::string>& arguments) {
   TakeOurFlags(arguments);
 }
 
+std::optional<std::string> TakeJobsFlag(const char* const* words, int count,
+                                        int& at) {
+  absl::string_view jobs = words[at];
+  if (!absl::ConsumePrefix(&jobs, "-j") ||
+      jobs.find_first_not_of("0123456789") == 0)
+    return std::nullopt;
+  if (jobs.empty() && at + 1 < count) jobs = words[++at];
+  return absl::StrCat("--parallel_jobs=", jobs);
+}
+
 std::vector<std::string> SettingVariables() {
   std::vector<std::string> names;
   for (const Flag& flag : AllFlags()) names.push_back(VariableOf(flag));
@@ -202,6 +216,10 @@ std::vector<std::string> SettingVariables() {
 }
 
 std::string FlagHelp() {
+  const std::string keys = absl::StrJoin(
+      AllRuleKeys(), ", ", [](std::string* out, const RuleKey& key) {
+        absl::StrAppend(out, key.name);
+      });
   std::string help = "\n";
   AppendWrapped(
       "gtest_parallel runs these tests in worker processes, and adds the "
@@ -213,7 +231,8 @@ std::string FlagHelp() {
     if (!flag.heading.empty())
       absl::StrAppend(&help, "\n", flag.heading, ":\n");
     absl::StrAppend(&help, "  ", Usage(flag), "\n");
-    AppendWrapped(flag.help, "      ", help);
+    AppendWrapped(absl::StrReplaceAll(flag.help, {{"KEYS", keys}}), "      ",
+                  help);
   }
   help += "\n";
   AppendWrapped(

@@ -4,6 +4,7 @@
 #ifndef GTEST_PARALLEL_CONFIG_FLAGS_H_
 #define GTEST_PARALLEL_CONFIG_FLAGS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,11 @@ bool IsKnownParallelFlag(absl::string_view argument);
 
 // Takes our flags out of `arguments` without reading them.
 void RemoveParallelFlags(std::vector<std::string>& arguments);
+
+// If words[at] starts "-jN" or "-j N": the --parallel_jobs flag that it stands
+// for. `at` is left at its last word.
+std::optional<std::string> TakeJobsFlag(const char* const* words, int count,
+                                        int& at);
 
 // The name of every setting's variable.
 std::vector<std::string> SettingVariables();

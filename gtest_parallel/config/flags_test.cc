@@ -6,9 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
-#include "gtest_parallel/config/config_testing.h"
 #include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/testing/catalogs_testing.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -175,7 +175,7 @@ TEST(FlagsTest, PutsRulesFilesBeforeRulesOfTheCommandLine) {
   Strings patterns;
   for (const Rule& rule : settings.rules) patterns.push_back(rule.tests);
   ASSERT_EQ(patterns, (Strings{"A.*", "B.*", "C.*", "D a.*", "E.*"}));
-  EXPECT_EQ(settings.rules[3].serial, true);
+  EXPECT_EQ(settings.rules[3].keys.at(0).first, "serial");
 }
 
 TEST(FlagsTest, HelpListsEverySettingWithinEightyColumns) {

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/model/order.h"
@@ -177,13 +178,17 @@ absl::Status CompleteFlags(GoogleTestFlags& flags,
   const absl::StatusOr<Shard> shard = ShardOf(arguments, variables);
   if (!shard.ok()) return shard.status();
   flags.shard = *shard;
-  if (flags.seed == 0) {
-    flags.seed = NormalisedSeed(static_cast<uint32_t>(
-        std::chrono::system_clock::now().time_since_epoch() /
-        std::chrono::milliseconds(1)));
-  }
-  if (!flags.output_format.empty())
+  const auto now = std::chrono::system_clock::now().time_since_epoch() /
+                   std::chrono::milliseconds(1);
+  flags.seed =
+      NormalisedSeed(static_cast<uint32_t>(flags.seed == 0 ? now : flags.seed));
+  const std::pair<std::string, std::string> output = absl::StrSplit(
+      std::exchange(flags.output_path, ""), absl::MaxSplits(':', 1));
+  // GoogleTest has warned of any other format.
+  if (output.first == "xml" || output.first == "json") {
+    std::tie(flags.output_format, flags.output_path) = output;
     flags.output_path = OutputPath(flags, program, folder);
+  }
   flags.color_was_passed = FlagValue(arguments, "color").has_value();
   return absl::OkStatus();
 }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "gtest_parallel/config/rule_keys.h"
 #include "gtest_parallel/config/rule_matcher.h"
 #include "gtest_parallel/config/unmatched.h"
 
@@ -29,13 +29,14 @@ void SetTimeout(const std::vector<const Rule*>& rules, const Settings& settings,
   const Rule* winner = nullptr;
   for (auto next = rules.rbegin(); next != rules.rend(); ++next) {
     const Rule& rule = **next;
-    if (!rule.timeout.has_value()) continue;
+    const std::optional<Policy> own = PolicyIfSet(rule, "timeout");
+    if (!own) continue;
     if (winner == nullptr) {
       winner = &rule;
-      limit = {*rule.timeout, rule.source};
+      limit = {own->timeout, rule.source};
     } else {
       overridden.push_back(
-          absl::StrCat(FormatDuration(*rule.timeout), " from ", rule.source));
+          absl::StrCat(FormatDuration(own->timeout), " from ", rule.source));
     }
   }
   if (winner != nullptr && !settings.timeout.source.empty())
@@ -55,27 +56,15 @@ void SetTimeout(const std::vector<const Rule*>& rules, const Settings& settings,
   }
 }
 
-// All of a policy but `together`, which depends on other tests.
+// All of a policy but its `together` group, which depends on other tests.
 Policy Combine(const std::vector<const Rule*>& rules, const Settings& settings,
-               Driver driver) {
+               const Abilities& abilities) {
   Policy policy;
-  SetTimeout(rules, settings, policy);
   policy.reruns = settings.reruns.value;
   policy.isolation = settings.isolation.value;
-  std::set<std::string> locks;
-  for (const Rule* rule : rules) {
-    policy.reruns = rule->reruns.value_or(policy.reruns);
-    policy.serial = rule->serial.value_or(policy.serial);
-    policy.cpus = rule->cpus.value_or(policy.cpus);
-    policy.isolation = rule->isolation.value_or(policy.isolation);
-    locks.insert(rule->locks.begin(), rule->locks.end());
-    if (rule->xfail.has_value()) {
-      policy.xfail = *rule->xfail;
-      policy.xfail_source = policy.xfail ? rule->source : "";
-    }
-  }
-  policy.locks.assign(locks.begin(), locks.end());
-  if (driver == Driver::kOpaque) policy.reruns = 0;
+  for (const Rule* rule : rules) Apply(*rule, policy);
+  SetTimeout(rules, settings, policy);
+  if (!abilities.takes_filter) policy.reruns = 0;
   return policy;
 }
 
@@ -84,9 +73,9 @@ std::vector<RuleId> GroupsOf(const std::vector<RuleId>& matches,
                              const RuleMatcher& matcher) {
   std::vector<RuleId> groups;
   for (const RuleId id : matches) {
-    const std::optional<bool>& together = matcher.rule(id).together;
-    if (!together.has_value()) continue;
-    if (*together) {
+    const std::optional<Policy> own = PolicyIfSet(matcher.rule(id), "together");
+    if (!own) continue;
+    if (own->together) {
       groups.push_back(id);
     } else {
       groups.clear();
@@ -153,7 +142,7 @@ void ResolveBinary(const Catalog& catalog, BinaryId binary,
       rules.push_back(&matcher.rule(id));
     }
     Policy& policy = policies.distinct[kind.policy];
-    policy = Combine(rules, settings, catalog.binaries[binary].driver);
+    policy = Combine(rules, settings, catalog.binaries[binary].abilities);
     const std::vector<RuleId> groups = GroupsOf(matches, matcher);
     if (!groups.empty()) policy.together = merged.Root(groups.front());
   }
@@ -165,11 +154,11 @@ Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
                          const std::vector<Rule>& annotations,
                          std::vector<std::string>& warnings) {
   Policies policies;
-  policies.distinct = {Combine({}, settings, Driver::kLasting)};
+  policies.distinct = {Combine({}, settings, kLinked)};
   const bool reruns_differ =
       settings.reruns.value > 0 &&
       std::any_of(catalog.binaries.begin(), catalog.binaries.end(),
-                  [](const Binary& b) { return b.driver == Driver::kOpaque; });
+                  [](const Binary& b) { return !b.abilities.takes_filter; });
   if (annotations.empty() && settings.rules.empty() && !reruns_differ)
     return policies;
 

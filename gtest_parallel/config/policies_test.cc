@@ -3,10 +3,10 @@
 #include <chrono>
 
 #include "gtest/gtest.h"
-#include "gtest_parallel/config/config_testing.h"
 #include "gtest_parallel/config/explain.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/testing/catalogs_testing.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -23,7 +23,8 @@ class PoliciesTest : public ::testing::Test {
   }
 
   void Annotate(const std::string& text) {
-    annotations = ParseAnnotations({{text, "db_test.cc", 12}}, 0).value();
+    annotations = ParseAnnotations({{text, "db_test.cc", 12}}).value();
+    annotations.front().binary = 0;
   }
 
   Policies Resolve(const Settings& settings) {
@@ -128,7 +129,7 @@ TEST_F(PoliciesTest, AnAnnotationHoldsForItsOwnBinary) {
 }
 
 TEST_F(PoliciesTest, AnOpaqueProgramIsNeverRerun) {
-  AddBinary(catalog, "script", {"script.main"}, Driver::kOpaque);
+  AddBinary(catalog, "script", {"script.main"}, kCommand);
   for (const char* flag :
        {"--parallel_reruns=2", "--parallel_rule=* reruns=2"}) {
     const Policies policies = Resolve(With({flag}));

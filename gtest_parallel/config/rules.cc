@@ -1,91 +1,28 @@
 #include "gtest_parallel/config/rules.h"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "gtest_parallel/config/lines.h"
+#include "gtest_parallel/config/rule_keys.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/config/words.h"
-#include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
-template <typename T>
-absl::Status SetOnce(const absl::StatusOr<T>& parsed, std::optional<T>& field) {
-  if (field.has_value()) return absl::InvalidArgumentError("it is given twice");
-  return Assign(parsed, field);
-}
-
-struct Key {
-  absl::string_view name;
-  absl::string_view example;  // Of a value; empty for a key that can be bare.
-  absl::Status (*set)(absl::string_view value, Rule& rule);
-};
-
-constexpr std::array<Key, 8> kKeys = {{
-    {"timeout", "10s",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseTimeLimit(value), rule.timeout);
-     }},
-    {"reruns", "2",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseReruns(value), rule.reruns);
-     }},
-    {"serial", "",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseBool(value), rule.serial);
-     }},
-    {"lock", "NAME",
-     [](absl::string_view value, Rule& rule) {
-       // Taken as one name, "a,b" would keep out neither a's holders nor b's.
-       if (absl::StrContains(value, ',')) {
-         return absl::InvalidArgumentError(
-             "a name cannot hold a comma; for two locks, write lock=a lock=b");
-       }
-       rule.locks.emplace_back(value);
-       return absl::OkStatus();
-     }},
-    {"cpus", "4",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseCount(value, 1, kMaxWorkers), rule.cpus);
-     }},
-    {"together", "",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseBool(value), rule.together);
-     }},
-    {"isolation", "test",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseIsolation(value), rule.isolation);
-     }},
-    {"xfail", "",
-     [](absl::string_view value, Rule& rule) {
-       return SetOnce(ParseBool(value), rule.xfail);
-     }},
-}};
-
 absl::string_view KeyName(absl::string_view word) {
   return word.substr(0, word.find('='));
 }
 
-const Key* FindKey(absl::string_view word) {
-  for (const Key& key : kKeys) {
-    if (absl::EqualsIgnoreCase(key.name, KeyName(word))) return &key;
-  }
-  return nullptr;
-}
-
 absl::Status UnknownKey(absl::string_view word) {
   std::vector<std::string> names;
-  names.reserve(kKeys.size());
-  for (const Key& key : kKeys) names.emplace_back(key.name);
+  for (const RuleKey& key : AllRuleKeys()) names.emplace_back(key.name);
   const std::vector<std::string> nearest = Nearest(KeyName(word), names, 1);
   return absl::InvalidArgumentError(absl::StrCat(
       "unknown key \"", Echo(word), "\"; ",
@@ -97,7 +34,7 @@ absl::Status UnknownKey(absl::string_view word) {
 }
 
 absl::Status SetKey(absl::string_view word, Rule& rule) {
-  const Key* key = FindKey(word);
+  const RuleKey* key = FindRuleKey(KeyName(word));
   if (key == nullptr) return UnknownKey(word);
   const bool bare = word.size() == key->name.size();
   const absl::string_view value = bare ? "" : word.substr(key->name.size() + 1);
@@ -106,7 +43,11 @@ absl::Status SetKey(absl::string_view word, Rule& rule) {
                     absl::StrCat("it needs a value, as in ", key->name, "=",
                                  key->example, ", with no blanks"));
   }
-  absl::Status status = key->set(bare ? "true" : value, rule);
+  if (key->show != nullptr && PolicyIfSet(rule, key->name))
+    return BadInput(key->name, "it is given twice");
+  rule.keys.emplace_back(key->name, bare ? "true" : value);
+  Policy scratch;
+  absl::Status status = key->apply(rule.keys.back().second, "", scratch);
   return status.ok() ? status : BadInput(key->name, status.message());
 }
 
@@ -119,7 +60,7 @@ absl::Status Fill(absl::string_view text, Rule& rule) {
   absl::StatusOr<std::string> word = TakeWord(text);
   if (!word.ok()) return word.status();
   rule.tests = *std::move(word);
-  if (FindKey(rule.tests) != nullptr) {
+  if (FindRuleKey(KeyName(rule.tests)) != nullptr) {
     return absl::InvalidArgumentError(
         absl::StrCat("a rule starts with its tests, as in 'Suite.* ",
                      Echo(rule.tests), "'"));
@@ -176,7 +117,7 @@ absl::StatusOr<std::vector<Rule>> ParseRules(absl::string_view text,
 }
 
 absl::StatusOr<std::vector<Rule>> ParseAnnotations(
-    const std::vector<Annotation>& annotations, BinaryId binary) {
+    const std::vector<Annotation>& annotations) {
   const auto place = [](const Annotation& annotation) {
     return std::tie(annotation.file, annotation.line, annotation.text);
   };
@@ -196,7 +137,6 @@ absl::StatusOr<std::vector<Rule>> ParseAnnotations(
                   absl::StrCat(PrintableLine(os::BaseName(annotation.file)),
                                ":", annotation.line));
     if (!rule.ok()) return rule.status();
-    rule->binary = binary;
     rules.push_back(*std::move(rule));
   }
   return rules;

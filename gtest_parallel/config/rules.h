@@ -1,9 +1,8 @@
 // Reads rules: a pattern of tests, then keys, with blanks between them.
 //
-//   Db.* timeout=10s lock=db          # A word that starts with # ends the
-//   rule. "Typed/unsigned int.*" serial     # Either kind of quote keeps
-//   blanks. re:Net\.(Get|Put) reruns=2        # A backslash is never special to
-//   us.
+//   Db.* timeout=10s lock=db       # A word that starts with # ends the rule.
+//   "Typed/unsigned int.*" serial  # Either kind of quote keeps blanks.
+//   re:Net\.(Get|Put) reruns=2     # A backslash is never special to us.
 
 #ifndef GTEST_PARALLEL_CONFIG_RULES_H_
 #define GTEST_PARALLEL_CONFIG_RULES_H_
@@ -30,7 +29,7 @@ absl::StatusOr<std::vector<Rule>> ParseRules(absl::string_view text,
 // One binary's annotations, ordered by file and line so that the order of
 // static initialisation does not decide which wins.
 absl::StatusOr<std::vector<Rule>> ParseAnnotations(
-    const std::vector<Annotation>& annotations, BinaryId binary);
+    const std::vector<Annotation>& annotations);
 
 // The RE2 in a Rule::tests, or nothing if it is a --gtest_filter pattern.
 std::optional<std::string> RegexOf(absl::string_view tests);

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "gtest/gtest.h"
-#include "gtest_parallel/config/config_testing.h"
+#include "gtest_parallel/config/rule_keys.h"
+#include "gtest_parallel/testing/catalogs_testing.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -27,26 +28,28 @@ TEST(RulesTest, ReadsEveryKeyInAnyLetterCase) {
       " Db.*\tTimeout=10s reruns=0 SERIAL lock=Db lock=net cpus=2 "
       "together=False isolation=TEST xfail=true ");
   EXPECT_EQ(rule.tests, "Db.*");
-  EXPECT_EQ(rule.timeout, std::chrono::seconds(10));
-  EXPECT_EQ(rule.reruns, 0);
-  EXPECT_EQ(rule.serial, true);
-  EXPECT_EQ(rule.locks, (Strings{"Db", "net"}));
-  EXPECT_EQ(rule.cpus, 2);
-  EXPECT_EQ(rule.together, false);
-  EXPECT_EQ(rule.isolation, Isolation::kTest);
-  EXPECT_EQ(rule.xfail, true);
+  const Policy policy = PolicyIfSet(rule, "together").value();
+  EXPECT_EQ(policy.timeout, std::chrono::seconds(10));
+  EXPECT_EQ(policy.reruns, 0);
+  EXPECT_EQ(policy.serial, true);
+  EXPECT_EQ(policy.locks, (Strings{"Db", "net"}));
+  EXPECT_EQ(policy.cpus, 2);
+  EXPECT_EQ(policy.together, std::nullopt);
+  EXPECT_EQ(policy.isolation, Isolation::kTest);
+  EXPECT_EQ(policy.xfail, true);
 }
 
 TEST(RulesTest, LeavesOmittedKeysUnset) {
   const Rule rule = Parsed("Db.* timeout=none # serial isn't needed");
-  EXPECT_EQ(rule.timeout, kNever);
-  EXPECT_EQ(rule.serial, std::nullopt);
+  EXPECT_EQ(PolicyIfSet(rule, "timeout").value().timeout, kNever);
+  EXPECT_FALSE(PolicyIfSet(rule, "serial"));
 }
 
 TEST(RulesTest, QuotesKeepBlanksAndBackslashesStay) {
   EXPECT_EQ(Parsed(R"("T/unsigned int.*" serial)").tests, "T/unsigned int.*");
   EXPECT_EQ(Parsed(R"(re:'A "#"\.b' serial)").tests, R"(re:A "#"\.b)");
-  EXPECT_EQ(Parsed("A.* lock=a#b").locks, Strings{"a#b"});
+  EXPECT_EQ(PolicyIfSet(Parsed("A.* lock=a#b"), "lock").value().locks,
+            Strings{"a#b"});
 }
 
 TEST(RulesTest, NamesTheCauseOfAMistake) {
@@ -90,11 +93,9 @@ TEST(RulesTest, OrdersAnnotationsByPlaceAndTakesEachOnce) {
       ParseAnnotations({{"A.* serial", "src/b.h", 1},
                         {"A.* serial", "src/a.cc", 10},
                         {"A.* serial", "src/b.h", 1},
-                        {"A.* serial", "src/a.cc", 9}},
-                       3);
+                        {"A.* serial", "src/a.cc", 9}});
   ASSERT_EQ(Sources(rules), (Strings{"a.cc:9", "a.cc:10", "b.h:1"}));
-  EXPECT_EQ(rules->front().binary, 3U);
-  EXPECT_TRUE(FailsWith(ParseAnnotations({{"A.* x", "d/a.cc", 7}}, 0).status(),
+  EXPECT_TRUE(FailsWith(ParseAnnotations({{"A.* x", "d/a.cc", 7}}).status(),
                         "a.cc:7: unknown key"));
 }
 

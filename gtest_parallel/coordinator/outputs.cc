@@ -1,17 +1,17 @@
 #include "gtest_parallel/coordinator/outputs.h"
 
 #include <chrono>
+#include <ostream>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "gtest_parallel/coordinator/replay.h"
-#include "gtest_parallel/os/file.h"
 #include "gtest_parallel/protocol/variables.h"
-#include "gtest_parallel/report/gtest_json.h"
-#include "gtest_parallel/report/gtest_xml.h"
-#include "gtest_parallel/report/html.h"
-#include "gtest_parallel/report/json_report.h"
-#include "gtest_parallel/report/trace.h"
+#include "gtest_parallel/report/files/foreign_formats.h"
+#include "gtest_parallel/report/files/json_report.h"
+#include "gtest_parallel/report/page/page.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -42,7 +42,7 @@ absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
                                        const GoogleTestFlags& flags,
                                        const os::Variables& variables) {
   Outputs outputs;
-  std::vector<Report> wanted = {
+  std::vector<ReportFile> wanted = {
       {"--gtest_output", flags.output_path,
        flags.output_format == "xml" ? WriteGtestXml : WriteGtestJson},
       {"--parallel_report", settings.report, WriteJsonReport},
@@ -56,7 +56,7 @@ absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
     wanted.push_back({"TEST_UNDECLARED_OUTPUTS_DIR",
                       outputs.logs_folder_ + "/report.json", WriteJsonReport});
   }
-  for (Report& report : wanted) {
+  for (ReportFile& report : wanted) {
     if (report.path.empty()) continue;
     report.path = os::AbsolutePath(report.path);
     if (!settings.replay.empty() &&
@@ -65,7 +65,7 @@ absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
           absl::StrCat(report.source, " would overwrite ", report.path,
                        ", which --parallel_replay reads"));
     }
-    for (const Report& other : outputs.reports_) {
+    for (const ReportFile& other : outputs.reports_) {
       if (other.path == report.path) {
         return absl::InvalidArgumentError(absl::StrCat(
             other.source, " and ", report.source, " both name ", report.path));
@@ -79,7 +79,7 @@ absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
       (os::Exists(flags.output_path) ||
        os::AbsolutePath(os::ValueOf(variables, "XML_OUTPUT_FILE")) !=
            os::AbsolutePath(flags.output_path));
-  for (const Report& report : outputs.reports_) {
+  for (const ReportFile& report : outputs.reports_) {
     if (absl::Status cleared = os::ClearForWriting(report.path); !cleared.ok())
       return From(report.source, cleared);
   }
@@ -104,26 +104,7 @@ void Outputs::Begin() const {
 }
 
 void Outputs::Finish(RunRecord& record) const {
-  std::vector<Report> left = reports_;
-  for (auto report = left.begin(); report != left.end();) {
-    const absl::Status written = os::WriteAtomically(
-        report->path, os::Access::kByUmask,
-        [&](std::ostream& out) { report->write(record, out); });
-    if (written.ok()) {
-      ++report;
-      continue;
-    }
-    RunError& error = record.errors.emplace_back();
-    error.phase = "report";
-    error.message = std::string(From(report->source, written).message());
-    record.status = Judge(record);
-    // Those that are written call the run sound. If they cannot be written
-    // again, they must be gone.
-    for (auto stale = left.begin(); stale != report; ++stale)
-      os::ClearForWriting(stale->path).IgnoreError();
-    left.erase(report);
-    report = left.begin();
-  }
+  WriteReports(reports_, record);
   if (!premature_exit_file_.empty()) os::RemoveFile(premature_exit_file_);
 }
 

@@ -1,15 +1,12 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_OUTPUTS_H_
 #define GTEST_PARALLEL_COORDINATOR_OUTPUTS_H_
 
-#include <functional>
-#include <ostream>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "gtest_parallel/model/record.h"
-#include "gtest_parallel/model/settings.h"
 #include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/report/files/report_file.h"
 
 namespace gtest_parallel::internal {
 
@@ -29,18 +26,11 @@ class Outputs {
   // From here until Finish, Bazel takes an exit for a premature one.
   void Begin() const;
 
-  // Writes the reports. One that cannot be written breaks the run, and the
-  // others say so.
+  // Writes the reports.
   void Finish(RunRecord& record) const;
 
  private:
-  struct Report {
-    std::string source;  // What asked for it.
-    std::string path;
-    void (*write)(const RunRecord&, std::ostream&);
-  };
-
-  std::vector<Report> reports_;
+  std::vector<ReportFile> reports_;
   std::string logs_folder_;
   std::string premature_exit_file_;
 };

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <unordered_set>
 #include <utility>
 
-#include "absl/strings/match.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "gtest_parallel/config/policies.h"
 #include "gtest_parallel/config/unmatched.h"
 #include "gtest_parallel/coordinator/replay.h"
-#include "gtest_parallel/model/exact_filter.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/model/together.h"
@@ -21,7 +21,7 @@
 namespace gtest_parallel::internal {
 namespace {
 
-void WarnOfEmptyFilter(const RunRecord& record, Remarks& remarks) {
+void WarnOfEmptyFilter(const RunRecord& record, Notes& notes) {
   const Catalog& catalog = record.catalog;
   const bool any_matched = std::any_of(
       catalog.tests.begin(), catalog.tests.end(),
@@ -33,7 +33,7 @@ void WarnOfEmptyFilter(const RunRecord& record, Remarks& remarks) {
     // It is another shard's.
     if (filter.Matches(names.emplace_back(catalog.FullName(test)))) return;
   }
-  remarks.warnings.push_back(
+  notes.warnings.push_back(
       absl::StrCat("--gtest_filter=", ShellWord(Abridge(record.filter, kKiB)),
                    " matches no test", Suggestion(record.filter, catalog)));
 }
@@ -53,12 +53,12 @@ std::vector<bool> FailedLastTime(const Catalog& catalog, const Plan& plan) {
 }
 
 void KeepOnlyFailed(const History& history, const Plan& plan, Catalog& catalog,
-                    Remarks& remarks) {
+                    Notes& notes) {
   const std::vector<bool> wanted = FailedLastTime(catalog, plan);
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
     const std::string& name = catalog.binaries[binary].name;
     if (!history.Knows(binary)) {
-      remarks.notes.push_back(
+      notes.lines.push_back(
           absl::StrCat("--parallel_only_failed: there is no history of ", name,
                        ", so all its tests run"));
       continue;
@@ -70,7 +70,7 @@ void KeepOnlyFailed(const History& history, const Plan& plan, Catalog& catalog,
       any = any || catalog.tests[test].selection == Selection::kSelected;
     }
     if (!any) {
-      remarks.notes.push_back(
+      notes.lines.push_back(
           absl::StrCat("--parallel_only_failed: no selected test of ", name,
                        " failed last time"));
     }
@@ -81,7 +81,7 @@ void KeepOnlyFailed(const History& history, const Plan& plan, Catalog& catalog,
 std::vector<Rule> WithInseparables(std::vector<Rule> rules,
                                    const Catalog& catalog) {
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    if (catalog.binaries[binary].driver == Driver::kLasting) continue;
+    if (!catalog.binaries[binary].abilities.is_batch) continue;
     std::unordered_set<std::string> seen;
     for (auto [test, last] = catalog.TestsOf(binary); test < last; ++test) {
       const auto [pattern, is_new] =
@@ -91,7 +91,7 @@ std::vector<Rule> WithInseparables(std::vector<Rule> rules,
       rule.tests = *pattern;
       rule.source = "names that no filter tells apart";
       rule.binary = binary;
-      rule.together = true;
+      rule.keys = {{"together", "true"}};
     }
   }
   return rules;
@@ -99,9 +99,8 @@ std::vector<Rule> WithInseparables(std::vector<Rule> rules,
 
 // One process, which nothing can stop or replace.
 absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
-                                Remarks& remarks) {
-  const bool is_batch =
-      record.catalog.binaries.front().driver == Driver::kBatch;
+                                Notes& notes) {
+  const bool is_batch = record.catalog.binaries.front().abilities.is_batch;
   if (is_batch && record.repeat != 0 && record.repeat != 1) {
     return absl::InvalidArgumentError(
         "--gtest_repeat cannot run in process in a build on GoogleTest's "
@@ -118,7 +117,7 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
     policy = std::move(reduced);
   }
   if (dropped)
-    remarks.notes.emplace_back(
+    notes.lines.emplace_back(
         "timeouts, reruns and isolation do not apply in process");
   plan.in_process = true;
   plan.workers = 1;
@@ -128,6 +127,15 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
 }
 
 }  // namespace
+
+std::vector<Rule> RulesOfTargets(const Job& job) {
+  std::vector<Rule> rules;
+  for (BinaryId binary = 0; binary < job.targets.size(); ++binary) {
+    for (const Rule& rule : job.targets[binary].rules)
+      rules.emplace_back(rule).binary = binary;
+  }
+  return rules;
+}
 
 int WorkersOf(const Job& job) {
   // Bazel counts a test as one CPU, unless its macro reserves more and says so.
@@ -140,6 +148,7 @@ int WorkersOf(const Job& job) {
 RunRecord OpenRecord(Job& job) {
   RunRecord record;
   record.catalog = std::move(job.catalog);
+  record.settings = job.settings;
   record.run_id = os::NewUuid();
   record.started = std::chrono::system_clock::now() -
                    std::chrono::duration_cast<std::chrono::microseconds>(
@@ -156,26 +165,26 @@ RunRecord OpenRecord(Job& job) {
 
 absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
                               bool in_process, RunRecord& record,
-                              Remarks& remarks) {
+                              Notes& notes) {
   const Settings& settings = job.settings;
   Plan plan;
   plan.hints = history.HintsFor(record.catalog);
-  remarks.notes.insert(remarks.notes.end(), history.notes().begin(),
-                       history.notes().end());
+  notes.lines.insert(notes.lines.end(), history.notes().begin(),
+                     history.notes().end());
   std::optional<std::vector<TestId>> replayed;
   if (!settings.replay.empty()) {
     absl::StatusOr<std::vector<TestId>> tests = SelectReplay(settings, record);
     if (!tests.ok()) return tests.status();
     replayed = *std::move(tests);
   } else {
-    WarnOfEmptyFilter(record, remarks);
+    WarnOfEmptyFilter(record, notes);
   }
 
   plan.policies = ResolvePolicies(
       record.catalog, settings,
-      WithInseparables(job.annotations, record.catalog), remarks.warnings);
+      WithInseparables(RulesOfTargets(job), record.catalog), notes.warnings);
   if (settings.only_failed && !replayed)
-    KeepOnlyFailed(history, plan, record.catalog, remarks);
+    KeepOnlyFailed(history, plan, record.catalog, notes);
   plan.workers = WorkersOf(job);
   plan.fail_fast = job.flags.fail_fast;
   // GoogleTest sets Environments up, and takes a seed, once a process.
@@ -183,12 +192,10 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
       record.repeat < 0 || job.flags.recreate_environments || record.shuffled;
   plan.setup_timeout = SetupTimeout(settings);
   plan.run_timeout = RunTimeout(settings);
-  plan.rerun_delay = settings.rerun_delay;
-  plan.rerun_on = settings.rerun_on;
   plan.max_restarts = settings.max_restarts.value_or(std::max(plan.workers, 4));
   if (replayed) ConfineTo({*replayed}, record.catalog, plan);
   if (in_process) {
-    if (absl::Status reduced = ReduceToOneProcess(record, plan, remarks);
+    if (absl::Status reduced = ReduceToOneProcess(record, plan, notes);
         !reduced.ok())
       return reduced;
   }

@@ -5,18 +5,21 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "gtest_parallel/config/history.h"
 #include "gtest_parallel/coordinator/job.h"
-#include "gtest_parallel/core/plan.h"
+#include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/record.h"
+#include "gtest_parallel/schedule/plan.h"
 
 namespace gtest_parallel::internal {
 
 // What must be said as soon as the run has begun.
-struct Remarks {
-  std::vector<std::string> notes;
+struct Notes {
+  std::vector<std::string> lines;
   std::vector<std::string> warnings;
 };
+
+// Each holds for its own binary.
+std::vector<Rule> RulesOfTargets(const Job& job);
 
 int WorkersOf(const Job& job);
 
@@ -26,8 +29,7 @@ RunRecord OpenRecord(Job& job);
 // How to run the job. It narrows the record's selection to what
 // --parallel_only_failed or --parallel_replay leaves.
 absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
-                              bool in_process, RunRecord& record,
-                              Remarks& remarks);
+                              bool in_process, RunRecord& record, Notes& notes);
 
 // Each of `groups` runs in order in one process, once, whatever its rules say.
 // Timeouts still hold.

@@ -1,29 +1,54 @@
-// ProcessPool: the core's actions.
 #include "gtest_parallel/coordinator/process_pool.h"
 
 #include <algorithm>
+#include <chrono>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "gtest_parallel/config/gtest_arguments.h"
-#include "gtest_parallel/coordinator/native_link.h"
-#include "gtest_parallel/coordinator/sanitizer_logs.h"
-#include "gtest_parallel/coordinator/workplace.h"
-#include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/coordinator/worker_variables.h"
 #include "gtest_parallel/os/machine.h"
+#include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
+namespace {
+
+using std::chrono::milliseconds;
+
+// How often the output is looked at, and the console brought up to date.
+constexpr Duration kTick = milliseconds(200);
+constexpr Duration kTickWhenEchoing = milliseconds(20);
+// A console that has just been written gathers its next lines for this long.
+constexpr Duration kBetweenFlushes = milliseconds(20);
+// So that no worker of quick tests keeps the others waiting.
+constexpr int kMostReadsInARow = 4;
+// To wake for each event would take a core from a worker each time. So while
+// events keep coming, they are left to gather for this long.
+constexpr Duration kDoze = milliseconds(5);
+
+}  // namespace
 
 ProcessPool::ProcessPool(const Job& job, const RunRecord& record,
-                         Options options, os::SignalWatch& signals,
+                         Options options, EventLoop& loop,
                          const RunClock& clock)
     : job_(job),
       record_(record),
       options_(std::move(options)),
-      signals_(signals),
-      clock_(clock) {}
+      loop_(loop),
+      clock_(clock) {
+  for (const Target& target : job.targets) {
+    if (target.driver) drivers_.insert(target.driver.get());
+  }
+}
+
+ProcessPool::~ProcessPool() {
+  processes_.clear();
+  for (Driver* driver : drivers_) driver->Release();
+}
 
 std::string ProcessPool::NewUuid() { return os::NewUuid(); }
 
@@ -37,81 +62,43 @@ absl::Status ProcessPool::Prepare() {
       ',', absl::SkipEmpty());
   if (!lineage_.empty())
     variables_[kLineageVariable] = absl::StrJoin(lineage_, ",");
-  sanitizer_logs_ = SanitizerLogStems(variables_, job_.folder);
-  if (!workshop_) {
-    absl::StatusOr<Workshop> workshop = Workshop::Open();
-    if (!workshop.ok()) return workshop.status();
-    workshop_ = *std::move(workshop);
+  if (!run_folder_) {
+    absl::StatusOr<RunFolder> run_folder = RunFolder::Open();
+    if (!run_folder.ok()) return run_folder.status();
+    run_folder_ = *std::move(run_folder);
   }
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
-      static_cast<size_t>(options_.workers) + 1, workshop_->folder());
+      static_cast<size_t>(options_.workers) + 1, run_folder_->folder());
   if (!claims.ok()) return claims.status();
   claims_ = *std::move(claims);
   return absl::OkStatus();
 }
 
-os::Command ProcessPool::CommandOf(BinaryId binary) const {
-  const Program& program = job_.programs[binary];
-  os::Command command;
-  command.launcher = job_.launcher;
-  command.program = program.path;
-  command.arguments = program.arguments;
-  command.variables = variables_;
-  for (const auto& [name, value] : program.variables)
-    command.variables[name] = value;
-  command.folder = job_.folder;
-  command.runs_tests = true;
-  return command;
-}
-
-absl::StatusOr<ForkServer*> ProcessPool::ForksOf(BinaryId binary) {
-  for (const auto& [owner, server] : fork_servers_) {
-    if (owner == binary && !server->IsDead()) return server.get();
-  }
-  // One that has no worker now serves a binary that is done, as a rule. If not,
-  // it is started again.
-  DropForkServers([](const ForkServer& /*server*/) { return true; });
-  auto server = ForkServer::Start(
-      CommandOf(binary), claims_->descriptor(), workshop_->folder(),
-      workshop_->guardian(),
-      [this](const std::string& line) { run_->ledger().Warn(line); });
-  if (!server.ok()) return server.status();
-  return fork_servers_.emplace_back(binary, *std::move(server)).second.get();
-}
-
-void ProcessPool::DropForkServers(bool (*is_spent)(const ForkServer&)) {
-  const auto is_dropped = [&](const auto& entry) {
-    return !entry.second->HasChildren() && is_spent(*entry.second);
-  };
-  fork_servers_.erase(
-      std::remove_if(fork_servers_.begin(), fork_servers_.end(), is_dropped),
-      fork_servers_.end());
-}
-
-absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
+absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   if (absl::Status prepared = Prepare(); !prepared.ok()) return prepared;
   // Whatever is there now, a down hook is better than none.
-  const Program& program = job_.programs[request.binary];
-  if (program.identity && request.stage != Stage::kDown &&
-      os::FileIdentity(program.path) != program.identity) {
-    return absl::AbortedError(absl::StrCat(
-        program.path, " was rebuilt or deleted during the run; run it again"));
+  const Target& target = job_.targets[request.binary];
+  if (target.identity && request.stage != Stage::kDown &&
+      os::FileIdentity(target.program) != target.identity) {
+    return absl::AbortedError(
+        absl::StrCat(target.program,
+                     " was rebuilt or deleted during the run; run it again"));
   }
-  if (!tenancy.temp) {
-    auto temp = os::TempFolder::CreateUnique(workshop_->folder() + "/");
+  if (!held.temp) {
+    auto temp = os::TempFolder::CreateUnique(run_folder_->folder() + "/");
     if (!temp.ok()) return temp.status();
     temp->Admit(os::TempFolder::Guests::kWrite);
-    tenancy.temp = *std::move(temp);
+    held.temp = *std::move(temp);
   }
-  absl::StatusOr<os::LogFile> log = os::LogFile::Create(workshop_->folder());
+  absl::StatusOr<os::LogFile> log = os::LogFile::Create(run_folder_->folder());
   if (!log.ok()) return log.status();
 
-  os::Command command = CommandOf(request.binary);
+  os::Command command = target.Command(variables_);
   // The end of a terminal would hang up on what a provision hook has started.
   command.runs_tests = request.stage == Stage::kWorker;
   for (auto& [name, value] :
-       WorkerVariables(request, tenancy.temp->path(), tenancy.inputs))
+       WorkerVariables(request, held.temp->path(), held.inputs))
     command.variables[name] = std::move(value);
   LogReader::Options log_options;
   log_options.runaway_bytes = job_.settings.max_output;
@@ -129,47 +116,32 @@ absl::Status ProcessPool::Open(const StartRequest& request, Tenancy& tenancy) {
       reporter_->OutputArrived(worker, bytes);
     };
   }
-  LinkSetup setup = {request,
-                     record_.catalog,
-                     record_.shuffled,
-                     std::move(command),
-                     workshop_->folder(),
-                     LogReader(*std::move(log), std::move(log_options)),
-                     workshop_->guardian(),
-                     clock_,
-                     sanitizer_logs_,
-                     [this, process = request.process](Heard heard) {
-                       run_->Hear(process, std::move(heard), clock_.Now());
-                     }};
-
-  const bool is_native =
-      record_.catalog.binaries[request.binary].driver <= Driver::kBatch;
-  absl::StatusOr<ForkServer*> forks = nullptr;
-  if (is_native && request.stage == Stage::kWorker && !request.piped &&
-      job_.settings.launch == Launch::kFork)
-    forks = ForksOf(request.binary);
-  if (!forks.ok()) return forks.status();
-  absl::StatusOr<std::unique_ptr<Link>> link =
-      is_native
-          ? OpenNativeLink(std::move(setup), *claims_, *forks, tenancy.inputs)
-          : job_.open_foreign_link(std::move(setup));
+  absl::StatusOr<std::unique_ptr<Link>> link = target.driver->Start(
+      {request, target, record_.catalog, record_.shuffled, std::move(command),
+       run_folder_->folder(),
+       LogReader(*std::move(log), std::move(log_options)),
+       run_folder_->guardian(), clock_, variables_, *claims_, held.inputs,
+       [this](const std::string& line) { run_->ledger().Warn(line); },
+       [this, process = request.process](Heard heard) {
+         run_->Hear(process, std::move(heard), clock_.Now());
+       }});
   if (!link.ok()) return link.status();
-  tenancy.link = *std::move(link);
+  held.link = *std::move(link);
   return absl::OkStatus();
 }
 
 void ProcessPool::Start(const StartRequest& request) {
-  Tenancy& tenancy = tenancies_[request.process];
-  tenancy.stage = request.stage;
-  tenancy.binary = request.binary;
-  tenancy.uuid = request.uuid;
-  if (const absl::Status opened = Open(request, tenancy); !opened.ok())
+  Held& held = processes_[request.process];
+  held.stage = request.stage;
+  held.binary = request.binary;
+  held.uuid = request.uuid;
+  if (const absl::Status opened = Open(request, held); !opened.ok())
     failed_starts_.emplace_back(request.process, NotStartedFor(opened));
 }
 
 Link* ProcessPool::LinkOf(ProcessId process) const {
-  const auto tenancy = tenancies_.find(process);
-  return tenancy == tenancies_.end() ? nullptr : tenancy->second.link.get();
+  const auto held = processes_.find(process);
+  return held == processes_.end() ? nullptr : held->second.link.get();
 }
 
 void ProcessPool::Give(ProcessId process, const Lease& lease) {
@@ -184,14 +156,11 @@ size_t ProcessPool::TakeBack(ProcessId process, size_t keep) {
 }
 
 bool ProcessPool::Lock(ProcessId process, const std::set<std::string>& locks) {
-  const Tenancy& tenancy = tenancies_.at(process);
-  RunLocks& of_binary =
-      locks_
-          .try_emplace(tenancy.binary, job_.programs[tenancy.binary].path,
-                       lineage_)
-          .first->second;
-  const bool taken = of_binary.Hold(tenancy.uuid, locks);
-  if (of_binary.IsIdle()) locks_.erase(tenancy.binary);
+  const Held& held = processes_.at(process);
+  const std::string& file = job_.targets[held.binary].program;
+  RunLocks& of_file = locks_.try_emplace(file, file, lineage_).first->second;
+  const bool taken = of_file.Hold(held.uuid, locks);
+  if (of_file.IsIdle()) locks_.erase(file);
   return taken;
 }
 
@@ -200,13 +169,128 @@ void ProcessPool::Stop(ProcessId process, Force force) {
 }
 
 void ProcessPool::Release(ProcessId process) {
-  auto released = tenancies_.extract(process);
-  if (released.empty() || !workshop_) return;
+  auto released = processes_.extract(process);
+  if (released.empty() || !run_folder_) return;
   // Before its folder goes, in which they may be writing.
-  Tenancy& tenancy = released.mapped();
-  tenancy.link.reset();
-  tenancy.provisioner.reset();
-  workshop_->orphans().KillMarked(kUuidVariable, tenancy.uuid);
+  Held& held = released.mapped();
+  held.link.reset();
+  held.provisioner.reset();
+  run_folder_->orphans().KillMarked(kUuidVariable, held.uuid);
+}
+
+void ProcessPool::Drive(Run& run, Reporter& reporter) {
+  run_ = &run;
+  reporter_ = &reporter;
+  next_tick_ = clock_.Now().wall + (options_.echo ? kTickWhenEchoing : kTick);
+  Obey({});
+  loop_.Finish(*this);
+}
+
+std::optional<Duration> ProcessPool::Advance(std::vector<int>& descriptors) {
+  Duration due = run_->Advance(clock_.Now());
+  for (; !failed_starts_.empty(); due = run_->Advance(clock_.Now())) {
+    for (auto& [process, failure] : std::exchange(failed_starts_, {}))
+      run_->Hear(process, {std::move(failure), clock_.Now().wall, {}},
+                 clock_.Now());
+  }
+  if (run_->IsOver()) return std::nullopt;
+  Duration wake = next_tick_;
+  if (const Duration now = clock_.Now().wall; now < next_flush_) {
+    wake = std::min(wake, next_flush_);
+  } else {
+    reporter_->Flush(now);
+    next_flush_ = now + kBetweenFlushes;
+  }
+  const auto time_left = [&] {
+    const Instant now = clock_.Now();
+    return std::min(due - now.active, wake - now.wall);
+  };
+  if (MayDoze()) claims_->Doze(std::clamp(time_left(), {}, kDoze));
+
+  awaited_.clear();
+  patience_ = kNever;
+  for (const auto& [process, held] : processes_) {
+    if (!held.link) continue;
+    held.link->AddDescriptors(descriptors);
+    descriptors.push_back(held.link->log().inlet());
+    awaited_.emplace_back(held.link.get(), descriptors.size());
+    patience_ = std::min(patience_, held.link->Patience());
+  }
+  for (const Driver* driver : drivers_) driver->AddDescriptors(descriptors);
+  return std::min(time_left(), patience_);
+}
+
+bool ProcessPool::MayDoze() const {
+  return has_caught_up_ && !processes_.empty() &&
+         std::all_of(
+             processes_.begin(), processes_.end(), [](const auto& entry) {
+               return entry.second.link && entry.second.link->MayGoUnread() &&
+                      entry.second.link->log().inlet() < 0;
+             });
+}
+
+void ProcessPool::Wake(const std::vector<int>& descriptors,
+                       const os::Signals& signals) {
+  const auto any_ready = [&](size_t begin, size_t end) {
+    return std::any_of(descriptors.data() + begin, descriptors.data() + end,
+                       [](int descriptor) { return descriptor >= 0; });
+  };
+  size_t begin = 0;
+  int most_reads = 0;
+  for (const auto& [link, end] : awaited_) {
+    if (!any_ready(std::exchange(begin, end), end) &&
+        link->Patience() == kNever)
+      continue;
+    if (descriptors[end - 1] >= 0) link->log().CatchUp();
+    int reads = 0;
+    while (reads < kMostReadsInARow && link->Read()) ++reads;
+    most_reads = std::max(most_reads, reads);
+  }
+  has_caught_up_ = most_reads > 0 && most_reads < kMostReadsInARow;
+  Obey(signals);
+  bool may_have_ended = signals.child_ended || patience_ != kNever;
+  if (signals.child_ended || any_ready(begin, descriptors.size())) {
+    for (Driver* driver : drivers_)
+      may_have_ended = driver->Read() || may_have_ended;
+  }
+  if (may_have_ended) CollectEnds();
+
+  if (clock_.Now().wall < next_tick_) return;
+  for (const auto& [process, held] : processes_) {
+    if (!held.link) continue;
+    held.link->Inspect();
+    if (record_.workers == 1 && !options_.echo) held.link->Peek();
+  }
+  next_tick_ = clock_.Now().wall + (options_.echo ? kTickWhenEchoing : kTick);
+}
+
+void ProcessPool::Obey(const os::Signals& signals) {
+  // An endless run has no verdict to reach, and now has no reader either.
+  if (record_.repeat < 0 && os::StdoutIsAbandoned()) os::EndForBrokenPipe();
+  if (os::EndWasRequested())
+    run_->Interrupt(os::SignalName(os::EndSignal()), clock_.Now());
+  if (signals.status_wanted) run_->Announce(clock_.Now());
+}
+
+void ProcessPool::CollectEnds() {
+  for (auto next = processes_.begin(); next != processes_.end();) {
+    // Hearing of its end may release the held, or start its next stage.
+    auto& [process, held] = *next++;
+    std::optional<Heard> last =
+        held.link ? held.link->CheckEnd() : std::nullopt;
+    if (!last) continue;
+    if (held.stage == Stage::kProvision)
+      held.provisioner = held.link->TakeChild();
+    held.link.reset();
+    run_->Hear(process, *std::move(last), clock_.Now());
+  }
+  if (run_folder_) run_folder_->orphans().ReapEnded();
+}
+
+void ProcessPool::Signal(os::GroupSignal signal) {
+  for (const auto& [process, held] : processes_) {
+    if (held.link) held.link->Signal(signal);
+  }
 }
 
 }  // namespace gtest_parallel::internal

@@ -1,34 +1,27 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_PROCESS_POOL_H_
 #define GTEST_PARALLEL_COORDINATOR_PROCESS_POOL_H_
 
-#include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "gtest_parallel/coordinator/fork_server.h"
+#include "gtest_parallel/coordinator/event_loop.h"
 #include "gtest_parallel/coordinator/job.h"
-#include "gtest_parallel/coordinator/link.h"
-#include "gtest_parallel/coordinator/run_clock.h"
+#include "gtest_parallel/coordinator/run_folder.h"
 #include "gtest_parallel/coordinator/run_locks.h"
-#include "gtest_parallel/coordinator/workshop.h"
-#include "gtest_parallel/core/pool.h"
-#include "gtest_parallel/core/run.h"
-#include "gtest_parallel/model/record.h"
-#include "gtest_parallel/model/reporter.h"
-#include "gtest_parallel/os/shared_words.h"
-#include "gtest_parallel/os/signals.h"
-#include "gtest_parallel/os/temp_folder.h"
+#include "gtest_parallel/drivers/driver.h"
+#include "gtest_parallel/supervise/run.h"
 
 namespace gtest_parallel::internal {
 
 // Carries out the core's actions on real processes, and brings it their events.
-class ProcessPool final : public Pool {
+class ProcessPool final : public Pool, private Work {
  public:
   struct Options {
     int workers = 1;
@@ -38,9 +31,10 @@ class ProcessPool final : public Pool {
 
   // `record` has the catalog and the run's id. All must outlive the pool.
   ProcessPool(const Job& job, const RunRecord& record, Options options,
-              os::SignalWatch& signals, const RunClock& clock);
+              EventLoop& loop, const RunClock& clock);
+  ~ProcessPool() override;
 
-  // The one loop: drives `run` until it is over. It may be called for one run
+  // Drives `run` until it is over. It may be called for one run
   // after another.
   void Drive(Run& run, Reporter& reporter);
 
@@ -54,8 +48,8 @@ class ProcessPool final : public Pool {
   void Release(ProcessId process) override;
 
  private:
-  // What one life of a worker holds, through its stages.
-  struct Tenancy {
+  // What one process of a worker holds, through its stages.
+  struct Held {
     BinaryId binary = 0;
     std::string uuid;
     std::optional<os::TempFolder> temp;
@@ -66,38 +60,40 @@ class ProcessPool final : public Pool {
   };
 
   absl::Status Prepare();
-  os::Command CommandOf(BinaryId binary) const;
-  absl::StatusOr<ForkServer*> ForksOf(BinaryId binary);
-  // Of those without workers.
-  void DropForkServers(bool (*is_spent)(const ForkServer&));
-  absl::Status Open(const StartRequest& request, Tenancy& tenancy);
+  absl::Status Open(const StartRequest& request, Held& held);
   Link* LinkOf(ProcessId process) const;
 
   bool MayDoze() const;
-  void Await(Duration timeout);
+  std::optional<Duration> Advance(std::vector<int>& descriptors) override;
+  void Wake(const std::vector<int>& descriptors,
+            const os::Signals& signals) override;
   void Obey(const os::Signals& signals);
   void CollectEnds();
-  void Suspend();
+  void Signal(os::GroupSignal signal) override;
 
   const Job& job_;
   const RunRecord& record_;
   const Options options_;
-  os::SignalWatch& signals_;
+  EventLoop& loop_;
   const RunClock& clock_;
+  std::set<Driver*> drivers_;
   Run* run_ = nullptr;
   Reporter* reporter_ = nullptr;
 
   // Made when the first process is; each goes before those above it.
   os::Variables variables_;
   std::vector<std::string> lineage_;
-  std::vector<std::string> sanitizer_logs_;
-  std::map<BinaryId, RunLocks> locks_;
-  std::optional<Workshop> workshop_;
+  std::map<std::string, RunLocks> locks_;  // By file.
+  std::optional<RunFolder> run_folder_;
   std::unique_ptr<os::SharedWords> claims_;
-  std::vector<std::pair<BinaryId, std::unique_ptr<ForkServer>>> fork_servers_;
-  std::map<ProcessId, Tenancy> tenancies_;
+  std::map<ProcessId, Held> processes_;
 
-  bool has_caught_up_ = false;  // The last Await read something, and all of it.
+  bool has_caught_up_ = false;  // The last Wake read something, and all of it.
+  // Each link, with the end of its descriptors, of which its log's is last.
+  std::vector<std::pair<Link*, size_t>> awaited_;
+  Duration patience_ = kNever;  // The least of theirs.
+  Duration next_tick_{};
+  Duration next_flush_{};
   std::deque<std::pair<ProcessId, NotStarted>> failed_starts_;
 };
 

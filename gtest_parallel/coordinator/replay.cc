@@ -8,11 +8,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/unmatched.h"
-#include "gtest_parallel/core/diagnosis.h"
 #include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/report/json_reader.h"
+#include "gtest_parallel/report/files/json_reader.h"
+#include "gtest_parallel/supervise/diagnosis.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -65,23 +65,23 @@ absl::StatusOr<std::vector<TestId>> SelectReplay(const Settings& settings,
                                                  RunRecord& record) {
   const auto [path, name] = SplitReplay(settings.replay);
 
-  const absl::StatusOr<RunRecord> report = ReadJsonReport(path);
+  const absl::StatusOr<StatedReport> report = ReadStatedReport(path);
   if (!report.ok()) return Refusal(std::string(report.status().message()));
   Catalog& catalog = record.catalog;
-  const auto [result, attempt] = FindAttempt(*report, name, catalog);
+  const auto [result, attempt] = FindAttempt(report->record, name, catalog);
   if (result == nullptr) {
     return Refusal(absl::StrCat(path, " has no test ", PrintableLine(name),
                                 " that was started",
-                                Suggestion(name, report->catalog)));
+                                Suggestion(name, report->record.catalog)));
   }
 
-  std::vector<TestId> reported = TestsBefore(*report, *attempt);
+  std::vector<TestId> reported = TestsBefore(report->record, *attempt);
   reported.erase(std::remove(reported.begin(), reported.end(), result->test),
                  reported.end());
   reported.push_back(result->test);
 
   const BinaryId binary =
-      BinaryNamed(catalog, report->catalog.BinaryOf(result->test).name)
+      BinaryNamed(catalog, report->record.catalog.BinaryOf(result->test).name)
           .value_or(0);
   std::map<std::string, TestId> own;
   for (auto [test, last] = catalog.TestsOf(binary); test < last; ++test)
@@ -89,22 +89,23 @@ absl::StatusOr<std::vector<TestId>> SelectReplay(const Settings& settings,
   for (Test& test : catalog.tests) test.selection = Selection::kExcluded;
   std::vector<TestId> tests;
   for (const TestId test : reported) {
-    const auto found = own.find(report->catalog.FullName(test));
+    const auto found = own.find(report->record.catalog.FullName(test));
     if (found == own.end()) {
-      return Refusal(absl::StrCat("this binary has no test ",
-                                  PrintableLine(report->catalog.FullName(test)),
-                                  "; is ", path, " from another build?"));
+      return Refusal(
+          absl::StrCat("this binary has no test ",
+                       PrintableLine(report->record.catalog.FullName(test)),
+                       "; is ", path, " from another build?"));
     }
     catalog.tests[found->second].selection = Selection::kSelected;
     tests.push_back(found->second);
   }
   record.shard = {};
   record.repeat = 1;
-  record.shuffled = report->shuffled;
-  if (report->seed != 0)
-    record.seed = report->shuffled
-                      ? SeedOfIteration(report->seed, result->iteration)
-                      : report->seed;
+  record.shuffled = report->record.shuffled;
+  if (report->record.seed != 0)
+    record.seed = report->record.shuffled
+                      ? SeedOfIteration(report->record.seed, result->iteration)
+                      : report->record.seed;
   return tests;
 }
 

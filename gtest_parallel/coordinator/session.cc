@@ -1,17 +1,106 @@
 #include "gtest_parallel/coordinator/session.h"
 
+#include <cstdint>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "gtest_parallel/config/explain.h"
-#include "gtest_parallel/coordinator/process_pool.h"
-#include "gtest_parallel/coordinator/reporters.h"
 #include "gtest_parallel/coordinator/trials.h"
 #include "gtest_parallel/os/machine.h"
-#include "gtest_parallel/os/signals.h"
+#include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/report/console/console.h"
+#include "gtest_parallel/report/console/result_stream.h"
 
 namespace gtest_parallel::internal {
+namespace {
+
+class Both final : public Reporter {
+ public:
+  Both(std::unique_ptr<Reporter> first, std::unique_ptr<Reporter> second)
+      : first_(std::move(first)), second_(std::move(second)) {}
+
+  void RunStarted(const RunRecord& record) override {
+    Tell(&Reporter::RunStarted, record);
+  }
+  void IterationStarted(int64_t iteration, int seed) override {
+    Tell(&Reporter::IterationStarted, iteration, seed);
+  }
+  void TestStarted(int worker, TestId test) override {
+    Tell(&Reporter::TestStarted, worker, test);
+  }
+  void AttemptSoFar(TestId test, const Attempt& attempt) override {
+    Tell(&Reporter::AttemptSoFar, test, attempt);
+  }
+  void AttemptFailed(const TestResult& result) override {
+    Tell(&Reporter::AttemptFailed, result);
+  }
+  void TestSettled(const TestResult& result, bool new_attempt) override {
+    Tell(&Reporter::TestSettled, result, new_attempt);
+  }
+  void WorkerLeftTest(int worker) override {
+    Tell(&Reporter::WorkerLeftTest, worker);
+  }
+  void PhasePrinted(int worker, absl::string_view output) override {
+    Tell(&Reporter::PhasePrinted, worker, output);
+  }
+  void OutputArrived(int worker, absl::string_view bytes) override {
+    Tell(&Reporter::OutputArrived, worker, bytes);
+  }
+  void ErrorRecorded(const RunError& error) override {
+    Tell(&Reporter::ErrorRecorded, error);
+  }
+  void Noticed(absl::string_view line) override {
+    Tell(&Reporter::Noticed, line);
+  }
+  void Warned(absl::string_view line) override {
+    Tell(&Reporter::Warned, line);
+  }
+  void Flush(Duration now) override { Tell(&Reporter::Flush, now); }
+  void RunFinished(const RunRecord& record) override {
+    Tell(&Reporter::RunFinished, record);
+  }
+
+ private:
+  template <typename Method, typename... Arguments>
+  void Tell(Method method, const Arguments&... arguments) {
+    (*first_.*method)(arguments...);
+    (*second_.*method)(arguments...);
+  }
+
+  std::unique_ptr<Reporter> first_;
+  std::unique_ptr<Reporter> second_;
+};
+
+// The console, and the result stream if there is one, as one reporter.
+absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
+    const Settings& settings, const GoogleTestFlags& flags, bool in_process) {
+  std::unique_ptr<Reporter> console =
+      MakeConsole(settings.console, flags, in_process);
+  const std::string& target = flags.stream_result_to;
+  if (target.empty()) return console;
+  const size_t colon = target.find(':');
+  absl::StatusOr<os::Descriptor> socket =
+      colon == std::string::npos
+          ? absl::InvalidArgumentError(
+                absl::StrCat(target, " is not HOST:PORT"))
+          : os::ConnectTcp(target.substr(0, colon), target.substr(colon + 1));
+  if (!socket.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--gtest_stream_result_to: ", socket.status().message()));
+  }
+  const auto send = [shared = std::make_shared<os::Descriptor>(
+                         *std::move(socket))](absl::string_view lines) {
+    // A listener that has gone, or is slow, is no test's fault.
+    const os::Stall stall;
+    os::Send(*shared, lines);
+  };
+  return std::make_unique<Both>(std::move(console), MakeResultStream(send));
+}
+
+}  // namespace
 
 Session::Session(Job job)
     : job_(std::move(job)),
@@ -19,20 +108,19 @@ Session::Session(Job job)
       history_(History::Load(record_.catalog, job_.settings, job_.variables)) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job job, bool in_process,
-                                                       Remarks remarks) {
+                                                       Notes notes) {
   if (job.settings.launch == Launch::kFork && !os::CanForkWorkers()) {
-    job.settings.launch = Launch::kExec;
-    remarks.warnings.emplace_back(
+    notes.warnings.emplace_back(
         "--parallel_launch=fork needs Linux; workers are started by exec "
         "instead");
   }
   if (in_process && job.settings.diagnose)
-    remarks.notes.emplace_back("--parallel_diagnose does not apply in process");
+    notes.lines.emplace_back("--parallel_diagnose does not apply in process");
   std::unique_ptr<Session> session(new Session(std::move(job)));
   const Job& own = session->job_;
-  session->remarks_ = std::move(remarks);
+  session->notes_ = std::move(notes);
   absl::StatusOr<Plan> plan = MakePlan(own, session->history_, in_process,
-                                       session->record_, session->remarks_);
+                                       session->record_, session->notes_);
   if (!plan.ok()) return plan.status();
   session->plan_ = *std::move(plan);
 
@@ -49,8 +137,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job job, bool in_process,
 std::unique_ptr<Run> Session::Begin(Pool& pool) {
   job_.outputs.Begin();
   auto run = std::make_unique<Run>(record_, plan_, pool, *reporter_);
-  for (const std::string& note : remarks_.notes) reporter_->Noticed(note);
-  for (const std::string& warning : remarks_.warnings)
+  for (const std::string& note : notes_.lines) reporter_->Noticed(note);
+  for (const std::string& warning : notes_.warnings)
     run->ledger().Warn(warning);
   for (const RunError& error : job_.errors) run->ledger().AddError(error);
   return run;
@@ -71,19 +159,19 @@ int Session::Finish() {
   // As the stock main's status would be.
   const bool is_skip =
       record_.status == RunStatus::kPassed && record_.says_skipped &&
-      job_.open_foreign_link &&
+      job_.passes_skip_status &&
       record_.counts[Verdict::kSkipped] == record_.counts.selected;
   return is_skip ? kExitSkipped : ExitCode(record_.status);
 }
 
-int RunWorkers(Session& session, os::SignalWatch& signals) {
+int RunWorkers(Session& session, EventLoop& loop) {
   const Settings& settings = session.job().settings;
   {
     ProcessPool pool(
         session.job(), session.record(),
         {session.plan().workers, session.job().outputs.logs_folder(),
          settings.console == ConsoleKind::kLive},
-        signals, session.clock());
+        loop, session.clock());
     const std::unique_ptr<Run> run = session.Begin(pool);
     pool.Drive(*run, session.reporter());
     run->Close(session.clock().Now());
@@ -95,7 +183,7 @@ int RunWorkers(Session& session, os::SignalWatch& signals) {
 }
 
 int PrintExplanation(const Job& job) {
-  os::WriteStdout(Explain(job.catalog, job.settings, job.annotations));
+  os::WriteStdout(Explain(job.catalog, job.settings, RulesOfTargets(job)));
   return kExitPassed;
 }
 

@@ -1,33 +1,22 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_SESSION_H_
 #define GTEST_PARALLEL_COORDINATOR_SESSION_H_
 
-#include <functional>
 #include <memory>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "gtest_parallel/config/history.h"
-#include "gtest_parallel/coordinator/job.h"
+#include "gtest_parallel/coordinator/event_loop.h"
 #include "gtest_parallel/coordinator/planning.h"
-#include "gtest_parallel/coordinator/run_clock.h"
-#include "gtest_parallel/core/plan.h"
-#include "gtest_parallel/core/pool.h"
-#include "gtest_parallel/core/run.h"
-#include "gtest_parallel/model/record.h"
-#include "gtest_parallel/model/reporter.h"
-#include "gtest_parallel/os/signals.h"
+#include "gtest_parallel/supervise/run.h"
 
 namespace gtest_parallel::internal {
 
 // One run from its plan to its summary, whatever runs its tests.
-//
-//   auto session = Session::Open(std::move(job), /*in_process=*/false, {});
-//   return session.ok() ? RunWorkers(**session, signals) :
-//   Refuse(session.status());
 class Session {
  public:
   // No test has run if this fails.
   static absl::StatusOr<std::unique_ptr<Session>> Open(Job job, bool in_process,
-                                                       Remarks remarks);
+                                                       Notes notes);
 
   // Tells the reporters that the run begins, and returns its state machine.
   std::unique_ptr<Run> Begin(Pool& pool);
@@ -49,14 +38,14 @@ class Session {
   Job job_;
   RunRecord record_;
   History history_;
-  Remarks remarks_;
+  Notes notes_;
   Plan plan_;
 
   std::unique_ptr<Reporter> reporter_;
 };
 
 // Runs the session's tests in worker processes, and finishes it.
-int RunWorkers(Session& session, os::SignalWatch& signals);
+int RunWorkers(Session& session, EventLoop& loop);
 
 // Prints what --parallel_explain asks for. Returns the exit status.
 int PrintExplanation(const Job& job);

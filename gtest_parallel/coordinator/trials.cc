@@ -9,11 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/coordinator/planning.h"
-#include "gtest_parallel/core/diagnosis.h"
-#include "gtest_parallel/core/run.h"
-#include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/model/text.h"
-#include "gtest_parallel/os/signals.h"
+#include "gtest_parallel/supervise/diagnosis.h"
 
 namespace gtest_parallel::internal {
 namespace {

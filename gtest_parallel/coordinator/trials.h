@@ -2,10 +2,6 @@
 #define GTEST_PARALLEL_COORDINATOR_TRIALS_H_
 
 #include "gtest_parallel/coordinator/process_pool.h"
-#include "gtest_parallel/coordinator/run_clock.h"
-#include "gtest_parallel/core/plan.h"
-#include "gtest_parallel/model/record.h"
-#include "gtest_parallel/model/reporter.h"
 
 namespace gtest_parallel::internal {
 

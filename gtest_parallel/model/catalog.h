@@ -10,20 +10,29 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/bridge/terms.h"
 
 namespace gtest_parallel::internal {
 
 using BinaryId = uint32_t;
-using SuiteId = uint32_t;
-using TestId = uint32_t;
 
-// How a binary's tests are run.
-enum class Driver : uint8_t {
-  kLasting,  // Our main: a process runs one lease after another.
-  kBatch,    // Our main on GoogleTest's public API: one lease a process.
-  kStock,    // The stock main, through the wrapper: one lease a process.
-  kOpaque,   // Not a GoogleTest binary: the whole program is one test.
+// What a binary's driver can do. This is all that others know of its kind.
+struct Abilities {
+  absl::string_view main;  // As the JSON report calls it.
+  bool is_batch;      // A process runs one lease, which cannot be taken back.
+  bool takes_filter;  // Its tests can be run singly, and again.
+  bool shows_stacks;
+  // We hear only what GoogleTest streams and prints. So times are rough, output
+  // is ahead of events, main may set fail_fast unseen, and a filter hides tests
+  // from the listing.
+  bool is_overheard;
 };
+inline constexpr Abilities kLinked = {"gtest_parallel", false, true, true,
+                                      false};
+inline constexpr Abilities kLinkedBatch = {"gtest_parallel", true, true, true,
+                                           false};
+inline constexpr Abilities kStock = {"stock", true, true, false, true};
+inline constexpr Abilities kCommand = {"other", true, false, false, false};
 
 struct Binary {
   std::string name;  // As reports show it; unique in a catalog.
@@ -32,7 +41,7 @@ struct Binary {
   // and the GoogleTest flags that change how a test behaves.
   std::vector<std::string> rerun_arguments;
   std::vector<std::string> launcher;  // As the user gave it.
-  Driver driver = Driver::kLasting;
+  Abilities abilities = kLinked;
   bool has_provision_hook = false;
   bool has_down_hook = false;
   // Its GoogleTest is 1.N or later. 1.14 sorts a suite's tests by file and
@@ -52,12 +61,6 @@ struct Suite {
   // Its tests are [first, first + size), in listing order.
   TestId first = 0;
   uint32_t size = 0;
-};
-
-enum class Selection : uint8_t {
-  kSelected,
-  kDisabled,  // Matches the filter and belongs to this shard, but is DISABLED_.
-  kExcluded,  // Filtered out, or another shard's.
 };
 
 struct Test {

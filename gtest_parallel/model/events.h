@@ -6,7 +6,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -18,22 +17,6 @@
 #include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
-
-// A worker's share of the tests, to run in this order.
-struct Lease {
-  std::vector<TestId> tests;
-  int64_t iteration = 0;
-  uint32_t attempt = 1;
-  // Tear the suite down before asking for more: a lock ends with the lease.
-  bool leave_suite = false;
-  // For a batch: any failure ends the run, so GoogleTest is to skip the rest.
-  bool fail_fast = false;
-  // For a batch: it is a `together` group, which is never shuffled.
-  bool in_order = false;
-};
-
-// What a provision hook returned.
-using WorkerInputs = std::map<std::string, std::string>;
 
 // The process has the same tests as the coordinator.
 struct Collected {
@@ -72,8 +55,6 @@ struct SubtestEnded {
 };
 
 struct PropertyRecorded {
-  enum class Owner : uint8_t { kTest, kSuite, kRun };
-
   Owner owner = Owner::kRun;
   uint32_t id = 0;  // The test or suite. A test may have finished already.
   std::string key;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
 namespace gtest_parallel::internal {
@@ -63,6 +66,47 @@ bool Filter::Patterns::Match(const std::string& name) const {
   return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
     return GlobMatches(glob, name);
   });
+}
+
+std::string PatternOf(absl::string_view full_name) {
+  std::string pattern(full_name);
+  std::replace_if(
+      pattern.begin(), pattern.end(),
+      [](char c) {
+        return c == '-' || c == ':' || c == '*' || c == '\n' || c == '\r';
+      },
+      '?');
+  return pattern;
+}
+
+std::string ExactFilter(const Catalog& catalog,
+                        const std::vector<TestId>& tests) {
+  std::vector<std::string> wanted;
+  wanted.reserve(tests.size());
+  for (const TestId test : tests) wanted.push_back(catalog.FullName(test));
+  std::string filter =
+      absl::StrJoin(wanted, ":", [](std::string* out, const std::string& name) {
+        out->append(PatternOf(name));
+      });
+  if (!absl::StrContains(filter, '?')) return filter;
+
+  const Filter positive(filter);
+  const std::unordered_set<std::string> is_wanted(wanted.begin(), wanted.end());
+  std::vector<std::string> negatives;
+  for (auto [test, last] =
+           catalog.TestsOf(catalog.SuiteOf(tests.front()).binary);
+       test < last; ++test) {
+    const std::string name = catalog.FullName(test);
+    if (is_wanted.count(name) > 0 || !positive.Matches(name)) continue;
+    const Filter negative(PatternOf(name));
+    if (std::none_of(
+            wanted.begin(), wanted.end(),
+            [&](const std::string& kept) { return negative.Matches(kept); }))
+      negatives.push_back(PatternOf(name));
+  }
+  if (!negatives.empty())
+    absl::StrAppend(&filter, "-", absl::StrJoin(negatives, ":"));
+  return filter;
 }
 
 }  // namespace gtest_parallel::internal

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/model/catalog.h"
 
 namespace gtest_parallel::internal {
 
@@ -40,6 +41,18 @@ class Filter {
   Patterns positive_;
   Patterns negative_;
 };
+
+// Filters that select tests by name, though a filter cannot escape its
+// operators.
+
+// The name as one pattern, with '?' for each byte that would mean something
+// else in a filter or a flag file.
+std::string PatternOf(absl::string_view full_name);
+
+// A --gtest_filter value for the `tests`, which are of one binary. It
+// also selects any other test that no filter can tell from them.
+std::string ExactFilter(const Catalog& catalog,
+                        const std::vector<TestId>& tests);
 
 }  // namespace gtest_parallel::internal
 

@@ -26,6 +26,9 @@ inline constexpr size_t kMaxMessageBytes = 256 * kKiB;
 inline constexpr size_t kMaxFrameBytes = 16 * kMiB;
 // Results that --gtest_repeat=-1 keeps, besides each test's first failure.
 inline constexpr size_t kMaxEndlessResults = 20000;
+// A longer filter is in no command line: GoogleTest repeats its own for each
+// threadsafe death test, and Linux takes 128 KiB an argument.
+inline constexpr size_t kLongestFilterArgument = 32 * kKiB;
 // The keys and values that provision hooks return, together.
 inline constexpr size_t kMaxInputBytes = 64 * kKiB;
 

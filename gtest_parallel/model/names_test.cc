@@ -8,7 +8,6 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "gtest_parallel/model/exact_filter.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/matching.h"
 
@@ -26,11 +25,18 @@ TEST(ExactFilter, SelectsAllThatIsWantedAndOnlyWhatItCannotTellApart) {
     while (names.size() < 8)
       names.insert({'S', '.', "ab-:*?"[random() % 6], "ab-:*?"[random() % 6]});
     std::vector<std::string> wanted;
+    Catalog catalog;
+    catalog.binaries.emplace_back();
+    catalog.AddSuite("S", std::nullopt);
+    std::vector<TestId> ids;
     for (const std::string& name : names) {
-      if (wanted.empty() || random() % 2 == 0) wanted.push_back(name);
+      if (wanted.empty() || random() % 2 == 0) {
+        wanted.push_back(name);
+        ids.push_back(static_cast<TestId>(catalog.tests.size()));
+      }
+      catalog.AddTest(name.substr(2), "", 0);
     }
-    const Filter filter(ExactFilter(
-        wanted, [&] { return std::vector(names.begin(), names.end()); }));
+    const Filter filter(ExactFilter(catalog, ids));
     for (const std::string& name : names) {
       const Filter own(PatternOf(name));
       const bool is_tied = std::any_of(

@@ -40,6 +40,14 @@ struct Policies {
   }
 };
 
+// What earlier runs say about this one's tests. It changes the order and the
+// size of leases, never a verdict. Each vector is empty where nothing is known.
+struct Hints {
+  std::vector<std::optional<Duration>> durations;        // By TestId.
+  std::vector<bool> failed;                              // By TestId.
+  std::vector<std::optional<Duration>> suite_overheads;  // By SuiteId.
+};
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_MODEL_POLICY_H_

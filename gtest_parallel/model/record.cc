@@ -4,6 +4,15 @@
 
 namespace gtest_parallel::internal {
 
+RunError FailureInCollection(const std::string& binary, std::string message) {
+  RunError error;
+  error.kind = RunError::Kind::kFailure;
+  error.binary = binary;
+  error.phase = PhaseName(Phase::kCollection);
+  error.message = std::move(message);
+  return error;
+}
+
 RunStatus Judge(const RunRecord& record) {
   if (!record.interrupted_by.empty()) return RunStatus::kInterrupted;
   const Counts& counts = record.counts;

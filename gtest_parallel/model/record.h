@@ -13,17 +13,13 @@
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/model/result.h"
+#include "gtest_parallel/model/settings.h"
 #include "gtest_parallel/model/time.h"
 #include "gtest_parallel/model/verdict.h"
 
 namespace gtest_parallel::internal {
 
-struct Shard {
-  int index = 0;
-  int total = 1;
-};
-
-// One life of a worker.
+// One process of a worker, with its hooks.
 struct ProcessRecord {
   int worker = 0;
   BinaryId binary = 0;
@@ -64,6 +60,8 @@ struct RunError {
   std::optional<Diagnosis> diagnosis;
 };
 
+RunError FailureInCollection(const std::string& binary, std::string message);
+
 // The last word on a test, kept even where its TestResult is not.
 struct TestStanding {
   std::optional<Verdict> verdict;   // A failing one, if any iteration had one.
@@ -72,6 +70,8 @@ struct TestStanding {
 
 struct RunRecord {
   Catalog catalog;
+  Settings
+      settings;  // Here, every layer can read a flag. No report keeps them.
   std::string run_id;
   std::chrono::system_clock::time_point started;
   Duration elapsed{};

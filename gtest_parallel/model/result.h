@@ -4,12 +4,12 @@
 #define GTEST_PARALLEL_MODEL_RESULT_H_
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/time.h"
 #include "gtest_parallel/model/verdict.h"
@@ -108,6 +108,14 @@ struct TestResult {
 // Sets `key`, in its old place if it has one.
 void SetProperty(Properties& properties, const std::string& key,
                  std::string value);
+
+// The SCOPED_TRACE messages around a failure, outermost first. A listener gets
+// them only as text at the end of the failure's message.
+std::vector<std::string> TraceOf(absl::string_view message);
+
+// A failure or a skip as GoogleTest reports it, cut to our limits.
+Part MakePart(bool is_skip, absl::string_view file, int line,
+              absl::string_view message);
 
 }  // namespace gtest_parallel::internal
 

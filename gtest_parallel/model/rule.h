@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
 
@@ -20,14 +19,8 @@ struct Rule {
   // An annotation holds for its own binary (a BinaryId) alone.
   std::optional<uint32_t> binary;
 
-  std::optional<Duration> timeout;  // kNever for "timeout=none".
-  std::optional<int> reruns;
-  std::optional<bool> serial;
-  std::vector<std::string> locks;
-  std::optional<int> cpus;
-  std::optional<bool> together;
-  std::optional<Isolation> isolation;
-  std::optional<bool> xfail;
+  // In order, with values that have been checked. config/rule_keys.cc has them.
+  std::vector<std::pair<std::string, std::string>> keys;
 };
 
 // A GTEST_PARALLEL_RULE as it was written, not yet parsed.

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "gtest_parallel/model/limits.h"
-#include "gtest_parallel/model/record.h"
 #include "gtest_parallel/model/rule.h"
 #include "gtest_parallel/model/time.h"
 
@@ -57,27 +56,6 @@ struct Settings {
   bool diagnose = false;
   std::string replay;         // "REPORT:TEST".
   bool assume_gtest = false;  // The wrapper's binaries are launcher scripts.
-};
-
-// The GoogleTest flags that the coordinator carries out itself.
-struct GoogleTestFlags {
-  std::string filter = "*";
-  bool also_run_disabled = false;
-  bool list_tests = false;
-  int64_t repeat = 1;
-  bool recreate_environments = false;
-  bool shuffle = false;
-  int seed = 0;  // As GoogleTest normalises it: 1 to 99999.
-  bool fail_fast = false;
-  bool break_on_failure = false;
-  bool brief = false;
-  bool print_time = true;
-  std::string color = "auto";
-  bool color_was_passed = false;
-  std::string output_format;  // "xml", "json" or empty.
-  std::string output_path;    // Absolute.
-  std::string stream_result_to;
-  Shard shard;
 };
 
 }  // namespace gtest_parallel::internal

@@ -1,9 +1,7 @@
 #ifndef GTEST_PARALLEL_MODEL_TOGETHER_H_
 #define GTEST_PARALLEL_MODEL_TOGETHER_H_
 
-#include <cstdint>
 #include <map>
-#include <utility>
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"

@@ -7,18 +7,9 @@
 #include <optional>
 
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/bridge/terms.h"
 
 namespace gtest_parallel::internal {
-
-// How one attempt, or one subtest, ended.
-enum class Outcome : uint8_t {
-  kPassed,
-  kSkipped,
-  kFailed,
-  kCrashed,
-  kTimedOut,
-  kCancelled
-};
 
 // What a test came to, over all its attempts.
 enum class Verdict : uint8_t {

@@ -9,7 +9,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/os/own_terminal.h"

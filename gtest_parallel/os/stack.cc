@@ -40,7 +40,7 @@ constexpr int kStackRequest = SIGURG;
 constexpr size_t kMostFrames = 64;
 constexpr std::chrono::milliseconds kPause(2);
 
-int output = -1;
+int stack_file = -1;
 pid_t owner = 0;
 const char* boundary_name = nullptr;
 std::atomic_flag writing = ATOMIC_FLAG_INIT;
@@ -50,7 +50,7 @@ std::array<char, size_t{1} << 18U> handler_stack;
 
 void Write(const char* text) {
   [[maybe_unused]] const ssize_t written =
-      write(output, text, std::strlen(text));
+      write(stack_file, text, std::strlen(text));
 }
 
 void WriteNumber(uintptr_t number, int base) {
@@ -115,7 +115,7 @@ void WriteOwnStack(const char* heading) {
 void WriteCapturedStderr() {
   struct stat errors = {};
   struct stat ours = {};
-  if (fstat(STDERR_FILENO, &errors) != 0 || fstat(output, &ours) != 0 ||
+  if (fstat(STDERR_FILENO, &errors) != 0 || fstat(stack_file, &ours) != 0 ||
       errors.st_ino == ours.st_ino || !S_ISREG(errors.st_mode))
     return;
   constexpr off_t kMostBytes = 65536;
@@ -125,7 +125,7 @@ void WriteCapturedStderr() {
     const ssize_t count = pread(STDERR_FILENO, piece.data(), piece.size(), at);
     if (count <= 0) return;
     Write(std::exchange(heading, ""));
-    if (write(output, piece.data(), static_cast<size_t>(count)) < 0) return;
+    if (write(stack_file, piece.data(), static_cast<size_t>(count)) < 0) return;
     at += count;
   }
 }
@@ -195,7 +195,7 @@ void HandleIfFree(int signal, const struct sigaction& action) {
 }  // namespace
 
 void WriteStacksTo(int descriptor, const char* boundary) {
-  output = descriptor;
+  stack_file = descriptor;
   owner = getpid();
   boundary_name = boundary;
 

@@ -12,7 +12,7 @@ namespace gtest_parallel::internal {
 // clang-format off
 static auto Fields(Annotation& v) { return std::tie(v.text, v.file, v.line); }
 static auto Fields(Binary& v) {
-  return std::tie(v.driver, v.has_provision_hook, v.has_down_hook,
+  return std::tie(v.abilities.is_batch, v.has_provision_hook, v.has_down_hook,
                   v.googletest_minor, v.collection_hash, v.parameters_hash);
 }
 static auto Fields(Suite& v) { return std::tie(v.name, v.type_param, v.first, v.size); }
@@ -38,14 +38,14 @@ static auto Fields(Misbehaved& v) { return std::tie(v.phase, v.message); }
 static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resources); }
 static auto Fields(Exited& v) { return std::tie(v.status); }
 static auto Fields(StillRunning& v) { return std::tie(v.output); }
-static auto Fields(Remark& v) { return std::tie(v.at, v.log_size, v.body); }
+static auto Fields(WorkerMessage& v) { return std::tie(v.at, v.log_size, v.body); }
 static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
 static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
 static auto Fields(TemplateReady& v) { return std::tie(v.threads); }
 static auto Fields(Forked& v) { return std::tie(v.ticket, v.process_id, v.group_id); }
 static auto Fields(ForkEnded& v) { return std::tie(v.ticket, v.signal, v.code); }
 static auto Fields(ForkFailed& v) { return std::tie(v.ticket, v.failure); }
-static auto Fields(Role& v) {
+static auto Fields(WorkerRole& v) {
   return std::tie(v.kind, v.socket, v.log, v.claims, v.worker, v.seed, v.shuffled,
                   v.collection_hash, v.parameters_hash);
 }
@@ -61,15 +61,15 @@ bool MakesSense(const Message& /*message*/) {
 bool IsOwnOutcome(Outcome outcome) { return outcome <= Outcome::kFailed; }
 
 // Only the coordinator may say how a process ended, or how a stock test went.
-bool MakesSense(const Remark& remark) {
-  const Event* const event = std::get_if<Event>(&remark.body);
+bool MakesSense(const WorkerMessage& message) {
+  const Event* const event = std::get_if<Event>(&message.body);
   if (event == nullptr) return true;
   if (const auto* ended = std::get_if<SubtestEnded>(event))
     return IsOwnOutcome(ended->outcome);
   if (const auto* set_up = std::get_if<EnvironmentsSetUp>(event))
     return IsOwnOutcome(set_up->outcome);
   if (const auto* property = std::get_if<PropertyRecorded>(event))
-    return property->owner <= PropertyRecorded::Owner::kRun;
+    return property->owner <= Owner::kRun;
   return !std::holds_alternative<TestLeft>(*event) &&
          !std::holds_alternative<TestTranscribed>(*event) &&
          !std::holds_alternative<OutputOverflowed>(*event) &&
@@ -79,9 +79,7 @@ bool MakesSense(const Remark& remark) {
 }
 
 bool MakesSense(const Catalog& catalog) {
-  if (catalog.binaries.size() != 1 ||
-      catalog.binaries[0].driver > Driver::kBatch)
-    return false;
+  if (catalog.binaries.size() != 1) return false;
   size_t next = 0;
   for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
     const Suite& suite = catalog.suites[id];
@@ -127,19 +125,19 @@ void Post(const Message& message, std::string& stream) {
   EndFrame(stream, begun);
 }
 
-template void Post(const Remark&, std::string&);
+template void Post(const WorkerMessage&, std::string&);
 template void Post(const Order&, std::string&);
 template void Post(const TemplateOrder&, std::string&);
-template void Post(const TemplateRemark&, std::string&);
+template void Post(const TemplateMessage&, std::string&);
 template void Encode(const Description&, std::string&);
-template void Encode(const Role&, std::string&);
+template void Encode(const WorkerRole&, std::string&);
 template void Encode(const WorkerInputs&, std::string&);
-template std::optional<Remark> Decode(absl::string_view);
+template std::optional<WorkerMessage> Decode(absl::string_view);
 template std::optional<Order> Decode(absl::string_view);
 template std::optional<TemplateOrder> Decode(absl::string_view);
-template std::optional<TemplateRemark> Decode(absl::string_view);
+template std::optional<TemplateMessage> Decode(absl::string_view);
 template std::optional<Description> Decode(absl::string_view);
-template std::optional<Role> Decode(absl::string_view);
+template std::optional<WorkerRole> Decode(absl::string_view);
 template std::optional<WorkerInputs> Decode(absl::string_view);
 
 }  // namespace gtest_parallel::internal

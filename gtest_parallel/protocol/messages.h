@@ -20,14 +20,15 @@
 namespace gtest_parallel::internal {
 
 // The wrapper may be of another release than a binary. Raise this with any
-// change to a message or a Role, and it then runs the binary as a stock one.
+// change to a message or a WorkerRole, and it then runs the binary as a stock
+// one.
 inline constexpr int kProtocolVersion = 2;
 
 // A worker whose hashes differ from the coordinator's asks what they stand for.
 struct CatalogWanted {};
 
 // From a worker or a hook.
-struct Remark {
+struct WorkerMessage {
   Duration at{};          // On the machine's monotonic clock.
   uint64_t log_size = 0;  // How much the process had printed by then.
   std::variant<Event, CatalogWanted> body;
@@ -66,7 +67,7 @@ struct ForkFailed {
   uint32_t ticket = 0;
   NotStarted failure;
 };
-using TemplateRemark =
+using TemplateMessage =
     std::variant<TemplateReady, Forked, ForkEnded, ForkFailed>;
 
 // What a binary tells the wrapper of itself, through a file.
@@ -78,7 +79,7 @@ struct Description {
 };
 
 // What a process of a run is for, and what it needs to know.
-struct Role {
+struct WorkerRole {
   enum class Kind : uint8_t { kWorker, kTemplate, kProvisionHook, kDownHook };
 
   Kind kind = Kind::kWorker;
@@ -93,14 +94,15 @@ struct Role {
   uint64_t parameters_hash = 0;
 };
 
-// These take Remark, Order, TemplateOrder, TemplateRemark, Description, Role
-// and WorkerInputs.
+// These take WorkerMessage, Order, TemplateOrder, TemplateMessage, Description,
+// WorkerRole and WorkerInputs.
 
 template <typename Message>
 void Encode(const Message& message, std::string& bytes);
 
 // Nothing if the bytes are not such a message. The indices in a catalog are
-// checked, and so is that a Remark's event is one that a process can tell.
+// checked, and so is that a WorkerMessage's event is one that a process can
+// tell.
 template <typename Message>
 std::optional<Message> Decode(absl::string_view bytes);
 

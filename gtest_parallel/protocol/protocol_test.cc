@@ -54,7 +54,7 @@ TEST(Frames, AnOverlongOneIsRefusedByItsHeader) {
 
 std::string PayloadOf(Event event) {
   std::string stream;
-  Post(Remark{Duration(7), 9, std::move(event)}, stream);
+  Post(WorkerMessage{Duration(7), 9, std::move(event)}, stream);
   FrameReader reader(stream.size());
   reader.Inbox() = stream;
   return std::string(reader.Next().value().value());
@@ -65,10 +65,11 @@ PartRecorded Failure() {
 }
 
 TEST(Messages, KeepEveryByteOfAFailure) {
-  const Remark remark = Decode<Remark>(PayloadOf(Failure())).value();
-  EXPECT_EQ(remark.at, Duration(7));
-  EXPECT_EQ(remark.log_size, 9U);
-  const Part& part = std::get<PartRecorded>(std::get<Event>(remark.body)).part;
+  const WorkerMessage message =
+      Decode<WorkerMessage>(PayloadOf(Failure())).value();
+  EXPECT_EQ(message.at, Duration(7));
+  EXPECT_EQ(message.log_size, 9U);
+  const Part& part = std::get<PartRecorded>(std::get<Event>(message.body)).part;
   EXPECT_EQ(FormatPart(part), FormatPart(Failure().part));
   EXPECT_EQ(part.trace, Failure().part.trace);
 }
@@ -76,14 +77,15 @@ TEST(Messages, KeepEveryByteOfAFailure) {
 TEST(Messages, AreRefusedIfCutShortOrPadded) {
   const std::string payload = PayloadOf(Failure());
   for (size_t size = 0; size < payload.size(); ++size)
-    EXPECT_FALSE(Decode<Remark>(payload.substr(0, size))) << size;
-  EXPECT_FALSE(Decode<Remark>(payload + "x"));
+    EXPECT_FALSE(Decode<WorkerMessage>(payload.substr(0, size))) << size;
+  EXPECT_FALSE(Decode<WorkerMessage>(payload + "x"));
 }
 
 TEST(Messages, DoNotLetAWorkerSayHowItEnded) {
-  EXPECT_FALSE(Decode<Remark>(PayloadOf(Exited{{"", 0}})));
-  EXPECT_FALSE(Decode<Remark>(PayloadOf(NotStarted())));
-  EXPECT_FALSE(Decode<Remark>(PayloadOf(SubtestEnded{0, Outcome::kCrashed})));
+  EXPECT_FALSE(Decode<WorkerMessage>(PayloadOf(Exited{{"", 0}})));
+  EXPECT_FALSE(Decode<WorkerMessage>(PayloadOf(NotStarted())));
+  EXPECT_FALSE(
+      Decode<WorkerMessage>(PayloadOf(SubtestEnded{0, Outcome::kCrashed})));
 }
 
 TEST(Messages, RefuseACatalogWhoseIndicesLeadNowhere) {
@@ -101,12 +103,12 @@ TEST(Messages, RefuseACatalogWhoseIndicesLeadNowhere) {
 }
 
 // Binaries of other releases read these two.
-TEST(Errands, OfTheWrapperKeepTheirWording) {
-  EXPECT_EQ(FormatErrand(ActStock()), "stock");
-  EXPECT_EQ(FormatErrand(Describe{7, "/a b"}), "describe 7 /a b");
-  EXPECT_EQ(std::get<Describe>(ParseErrand("describe 7 /a b").value()).path,
+TEST(Roles, OfTheWrapperKeepTheirWording) {
+  EXPECT_EQ(FormatRole(ActStock()), "stock");
+  EXPECT_EQ(FormatRole(Describe{7, "/a b"}), "describe 7 /a b");
+  EXPECT_EQ(std::get<Describe>(ParseRole("describe 7 /a b").value()).path,
             "/a b");
-  EXPECT_FALSE(ParseErrand("serve nonsense"));
+  EXPECT_FALSE(ParseRole("serve nonsense"));
 }
 
 TEST(Claims, GiveEachTestToTheWorkerOrBackButNeverBoth) {

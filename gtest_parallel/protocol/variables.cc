@@ -1,6 +1,5 @@
 #include "gtest_parallel/protocol/variables.h"
 
-#include <utility>
 #include <vector>
 
 #include "absl/strings/escaping.h"
@@ -33,19 +32,20 @@ WorkerInputs ParseInputs(absl::string_view text) {
   return FromText<WorkerInputs>(text).value_or(WorkerInputs());
 }
 
-std::string FormatErrand(const Errand& errand) {
-  if (const auto* role = std::get_if<Role>(&errand))
-    return absl::StrCat("serve ", ToText(*role));
-  if (const auto* describe = std::get_if<Describe>(&errand))
+std::string FormatRole(const Role& role) {
+  if (const auto* worker = std::get_if<WorkerRole>(&role))
+    return absl::StrCat("serve ", ToText(*worker));
+  if (const auto* describe = std::get_if<Describe>(&role))
     return absl::StrCat("describe ", describe->version, " ", describe->path);
   return "stock";
 }
 
-std::optional<Errand> ParseErrand(absl::string_view text) {
+std::optional<Role> ParseRole(absl::string_view text) {
   if (text == "stock") return ActStock();
   const std::vector<std::string> words =
       absl::StrSplit(text, absl::MaxSplits(' ', 2));
-  if (words.size() == 2 && words[0] == "serve") return FromText<Role>(words[1]);
+  if (words.size() == 2 && words[0] == "serve")
+    return FromText<WorkerRole>(words[1]);
   int version = 0;
   if (words.size() == 3 && words[0] == "describe" &&
       absl::SimpleAtoi(words[1], &version))

@@ -31,9 +31,9 @@ std::string FormatInputs(const WorkerInputs& inputs);
 WorkerInputs ParseInputs(absl::string_view text);
 
 // A process removes this one as it reads it: its children are not its like.
-inline constexpr const char* kErrandVariable = "GTEST_PARALLEL_INTERNAL_ERRAND";
+inline constexpr const char* kRoleVariable = "GTEST_PARALLEL_INTERNAL_ERRAND";
 
-// The wrapper's two errands are written alike in every release.
+// The wrapper's two roles are written alike in every release.
 
 // Behave as under the stock main.
 struct ActStock {};
@@ -44,9 +44,9 @@ struct Describe {
   std::string path;
 };
 
-using Errand = std::variant<ActStock, Describe, Role>;
-std::string FormatErrand(const Errand& errand);
-std::optional<Errand> ParseErrand(absl::string_view text);
+using Role = std::variant<ActStock, Describe, WorkerRole>;
+std::string FormatRole(const Role& role);
+std::optional<Role> ParseRole(absl::string_view text);
 
 }  // namespace gtest_parallel::internal
 

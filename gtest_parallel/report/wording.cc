@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "gtest_parallel/model/exact_filter.h"
+#include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -52,7 +52,7 @@ std::string RerunCommand(const Catalog& catalog, TestId test) {
   const Binary& binary = catalog.BinaryOf(test);
   if (binary.path.empty()) return "";
   std::vector<std::string> words = binary.rerun_arguments;
-  if (binary.driver != Driver::kOpaque) {
+  if (binary.abilities.takes_filter) {
     if (IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name) &&
         std::find(words.begin(), words.end(), kRunDisabled) == words.end()) {
       words.emplace_back(kRunDisabled);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,10 +24,10 @@ namespace {
 
 class Template {
  public:
-  explicit Template(const Role& role)
+  explicit Template(const WorkerRole& role)
       : socket_(os::Adopt(role.socket)), claims_(role.claims) {}
 
-  Role Serve() {
+  WorkerRole Serve() {
     const int threads = os::ThreadCount();
     Say(TemplateReady{threads});
     if (threads > 1) os::ExitNow(0);
@@ -38,7 +37,7 @@ class Template {
       std::vector<int> readable = {socket_.get()};
       if ((*signals)->Wait(readable, kNever).child_ended) ReportEnds();
       if (readable[0] < 0) continue;
-      if (std::optional<Role> role = Obey()) return *role;
+      if (std::optional<WorkerRole> role = Obey()) return *role;
     }
   }
 
@@ -48,9 +47,9 @@ class Template {
     bool reported = false;
   };
 
-  void Say(const TemplateRemark& remark) {
+  void Say(const TemplateMessage& message) {
     std::string frame;
-    Post(remark, frame);
+    Post(message, frame);
     if (!os::Send(socket_, frame)) End();
   }
 
@@ -70,7 +69,7 @@ class Template {
     }
   }
 
-  std::optional<Role> Obey() {
+  std::optional<WorkerRole> Obey() {
     if (os::Receive(socket_, os::Wait::kNo, orders_.Inbox(), &descriptors_) ==
         os::Received::kEnd)
       End();
@@ -81,7 +80,7 @@ class Template {
       if (!order) End();
       if (const auto* released = std::get_if<ForkReleased>(&*order)) {
         children_.erase(released->ticket);
-      } else if (std::optional<Role> role =
+      } else if (std::optional<WorkerRole> role =
                      Fork(std::get<ForkWanted>(*order))) {
         return role;
       }
@@ -89,7 +88,7 @@ class Template {
     return std::nullopt;
   }
 
-  std::optional<Role> Fork(const ForkWanted& wanted) {
+  std::optional<WorkerRole> Fork(const ForkWanted& wanted) {
     // Descriptors arrive in the order of their messages, and maybe before them.
     const auto taken =
         descriptors_.begin() +
@@ -117,14 +116,14 @@ class Template {
     return BecomeWorker(wanted, given[0], given[1]);
   }
 
-  Role BecomeWorker(const ForkWanted& wanted, os::Descriptor& socket,
-                    os::Descriptor& log) {
+  WorkerRole BecomeWorker(const ForkWanted& wanted, os::Descriptor& socket,
+                          os::Descriptor& log) {
     for (auto& [ticket, sibling] : children_) sibling.process.Disown();
     for (const auto& [name, value] : wanted.variables) {
-      if (name != kErrandVariable) os::SetVariable(name, value);
+      if (name != kRoleVariable) os::SetVariable(name, value);
     }
-    Role role = std::get<Role>(
-        ParseErrand(wanted.variables.at(kErrandVariable)).value());
+    WorkerRole role = std::get<WorkerRole>(
+        ParseRole(wanted.variables.at(kRoleVariable)).value());
     role.claims = claims_;
     role.socket = socket.Release();
     role.log = log.Release();
@@ -141,7 +140,7 @@ class Template {
 
 }  // namespace
 
-Role ServeAsTemplate(const Role& role) {
+WorkerRole ServeAsTemplate(const WorkerRole& role) {
   const os::Descriptor log = os::Adopt(role.log);
   return Template(role).Serve();
 }

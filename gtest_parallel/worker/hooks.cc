@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/bridge/listener.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/protocol/variables.h"
@@ -13,65 +12,52 @@
 namespace gtest_parallel::internal {
 namespace {
 
-WorkerInputs Call(const std::function<WorkerInputs()>& hooks) {
-#if defined(__cpp_exceptions)
-  try {
-    return hooks();
-  } catch (const std::exception& error) {
-    FailOutsideTests(absl::StrCat("it threw an exception: ", error.what()));
-    return {};
+WorkerInputs CallEach(const Hooks& hooks, bool provisions) {
+  const std::string id = os::GetVariable(kWorkerVariable).value_or("");
+  const std::string uuid = os::GetVariable(kUuidVariable).value_or("");
+  WorkerInputs inputs = provisions ? WorkerInputs() : OwnInputs();
+  if (provisions) {
+    for (const Hooks::Hook& hook : hooks.provision) hook(id, uuid, inputs);
+    return inputs;
   }
-#else
-  return hooks();
-#endif
-}
-
-// Runs `hooks`, with the listener telling `host` of their failures.
-void Run(Host& host, const std::function<WorkerInputs()>& hooks) {
-  const size_t parts_before = PartsOutsideSuites().size();
-  ListenFor(&host);
-  HookReturned returned = {Call(hooks)};
-  const size_t size = FormatInputs(returned.inputs).size() / 4 * 3;
-  if (size > kMaxInputBytes) {
-    FailOutsideTests(absl::StrCat("it returned ", size,
-                                  " bytes, past the limit of ", kMaxInputBytes,
-                                  "; return the path of a file instead"));
-  }
-  if (PartsOutsideSuites().size() == parts_before)
-    host.Tell(std::move(returned));
-  ListenFor(nullptr);
+  for (auto hook = hooks.down.rbegin(); hook != hooks.down.rend(); ++hook)
+    (*hook)(id, uuid, inputs);
+  return {};
 }
 
 }  // namespace
-
-Hooks& RegisteredHooks() {
-  static auto& hooks = *new Hooks;
-  return hooks;
-}
 
 WorkerInputs OwnInputs() {
   return ParseInputs(os::GetVariable(kInputsVariable).value_or(""));
 }
 
-void RunProvisionHooks(Host& host) {
-  Run(host, [] {
-    WorkerInputs inputs;
-    for (const auto& hook : RegisteredHooks().provision) hook(inputs);
-    return inputs;
-  });
+void RunHooks(const Hooks& hooks, bool provisions, Listener& listener,
+              Host& host) {
+  const size_t assertions_before = listener.AssertionsOutsideSuites().size();
+  ListenFor(&host);
+  HookReturned returned;
+#if defined(__cpp_exceptions)
+  try {
+    returned.inputs = CallEach(hooks, provisions);
+  } catch (const std::exception& error) {
+    listener.Fail(absl::StrCat("it threw an exception: ", error.what()));
+  }
+#else
+  returned.inputs = CallEach(hooks, provisions);
+#endif
+  const size_t size = FormatInputs(returned.inputs).size() / 4 * 3;
+  if (size > kMaxInputBytes) {
+    listener.Fail(absl::StrCat("it returned ", size,
+                               " bytes, past the limit of ", kMaxInputBytes,
+                               "; return the path of a file instead"));
+  }
+  if (listener.AssertionsOutsideSuites().size() == assertions_before)
+    host.Tell(std::move(returned));
+  ListenFor(nullptr);
 }
 
-void RunDownHooks(Host& host) {
-  Run(host, [] {
-    const auto& hooks = RegisteredHooks().down;
-    for (auto hook = hooks.rbegin(); hook != hooks.rend(); ++hook)
-      (*hook)(OwnInputs());
-    return WorkerInputs();
-  });
-}
-
-void WarmUp() {
-  for (const auto& hook : std::exchange(RegisteredHooks().warm_up, {})) hook();
+void WarmUp(Hooks& hooks) {
+  for (const auto& hook : std::exchange(hooks.warm_up, {})) hook();
 }
 
 }  // namespace gtest_parallel::internal

@@ -28,7 +28,7 @@ constexpr int kStdout = 1;
 
 }  // namespace
 
-SocketHost::SocketHost(const Role& role)
+SocketHost::SocketHost(const WorkerRole& role)
     : owner_(os::OwnProcessId()),
       socket_(os::Adopt(role.socket)),
       log_(os::Adopt(role.log)),
@@ -52,16 +52,16 @@ void SocketHost::Tell(Event event) {
   }
 }
 
-void SocketHost::Send(decltype(Remark::body) body, bool may_wait) {
+void SocketHost::Send(decltype(WorkerMessage::body) body, bool may_wait) {
   const std::lock_guard lock(mutex_);
   // One test's end and the next one's start share a stamp and a system call.
   if (outbox_.empty()) {
     if (is_piped_) os::AwaitEmptyPipe(kStdout);
-    remark_.at = os::MonotonicNow();
-    remark_.log_size = log_.Size();
+    message_.at = os::MonotonicNow();
+    message_.log_size = log_.Size();
   }
-  remark_.body = std::move(body);
-  Post(remark_, outbox_);
+  message_.body = std::move(body);
+  Post(message_, outbox_);
   if (may_wait) return;
   if (!os::Send(socket_, outbox_)) LoseCoordinator();
   outbox_.clear();

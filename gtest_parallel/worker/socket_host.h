@@ -8,12 +8,12 @@
 #include <optional>
 #include <string>
 
-#include "gtest_parallel/bridge/host.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/shared_words.h"
 #include "gtest_parallel/protocol/frame.h"
 #include "gtest_parallel/protocol/messages.h"
+#include "gtest_parallel/worker/host.h"
 
 namespace gtest_parallel::internal {
 
@@ -22,7 +22,7 @@ namespace gtest_parallel::internal {
 class SocketHost final : public Host {
  public:
   // Takes the role's descriptors over.
-  explicit SocketHost(const Role& role);
+  explicit SocketHost(const WorkerRole& role);
 
   void Tell(Event event) override;
   std::optional<Lease> NextLease() override;
@@ -33,7 +33,7 @@ class SocketHost final : public Host {
 
  private:
   bool IsForkedChild() const;
-  void Send(decltype(Remark::body) body, bool may_wait);
+  void Send(decltype(WorkerMessage::body) body, bool may_wait);
   Order AwaitOrder();
 
   const pid_t owner_;
@@ -45,7 +45,7 @@ class SocketHost final : public Host {
   FrameReader orders_;
 
   std::mutex mutex_;  // For what follows.
-  Remark remark_;
+  WorkerMessage message_;
   std::string outbox_;
   uint64_t sends_ = 0;
 };

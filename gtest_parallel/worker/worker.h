@@ -5,16 +5,17 @@
 
 #include <string>
 
+#include "gtest_parallel/bridge/interface.h"
 #include "gtest_parallel/protocol/messages.h"
 
 namespace gtest_parallel::internal {
 
 // As early as can be: from here on a crash keeps its output, and shows its
 // stack.
-void PrepareToServe(const Role& role, const std::string& program);
+void PrepareToServe(const WorkerRole& role, const std::string& program);
 
 // Plays the role. Only a worker returns, to the rest of its main.
-void Serve(Role role);
+void Serve(WorkerRole role, const Bridge& bridge, Hooks& hooks);
 
 }  // namespace gtest_parallel::internal
 

@@ -7,29 +7,11 @@
 
 set(GTEST_PARALLEL_FUZZ_RUNS 5000 CACHE STRING "Inputs that the target `fuzz` tries a fuzzer on")
 
-add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-add_link_options(-fsanitize=fuzzer,address,undefined)
-
-set(sources
-  bridge/trace
-  config/history_format config/lines config/rule_matcher config/rules config/values
-  config/words
-  coordinator/log_reader core/tool_reports core/transcript
-  model/catalog model/exact_filter model/filter model/json_input model/order model/phase
-  model/record
-  model/result model/text model/time model/verdict
-  os/clock os/file os/log_file os/machine os/pipe
-  protocol/frame protocol/messages protocol/variables
-  report/attempt_text report/catalog_builder report/gtest_case report/gtest_json
-  report/gtest_layout report/gtest_xml report/json_reader report/json_report report/merge
-  report/printer report/shard_checks report/summary report/summary_failures report/wording)
-list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/gtest_parallel/")
-foreach(name gtest_json interpreter printout stream)
-  list(APPEND sources "${PROJECT_SOURCE_DIR}/tools/wrapper/${name}")
+foreach(part input core report program)
+  target_compile_options(gtest_parallel_${part}_objects PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
-list(TRANSFORM sources APPEND .cc)
-add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(fuzzed PUBLIC gtest_parallel_internal)
+add_compile_options(-fsanitize=fuzzer-no-link)
+add_link_options(-fsanitize=fuzzer)
 
 add_custom_target(fuzzers)
 add_custom_target(fuzz)
@@ -37,7 +19,7 @@ file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_fuzze
 foreach(file IN LISTS files)
   string(REPLACE _fuzzer.cc "" name ${file})
   add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${file})
-  target_link_libraries(${name}_fuzzer PRIVATE fuzzed)
+  target_link_libraries(${name}_fuzzer PRIVATE gtest_parallel_internal gtest_parallel_headers)
   add_dependencies(fuzzers ${name}_fuzzer)
   # A fuzzer adds what it finds to the first folder, which starts empty so that runs are alike.
   add_custom_target(fuzz_${name}

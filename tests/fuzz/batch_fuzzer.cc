@@ -11,13 +11,13 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "gtest_parallel/coordinator/log_reader.h"
+#include "gtest_parallel/drivers/log_reader.h"
+#include "gtest_parallel/drivers/stock/interpreter.h"
+#include "gtest_parallel/drivers/stock/json_results.h"
+#include "gtest_parallel/drivers/stock/stream.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
 #include "tests/fuzz/fuzzing.h"
-#include "tools/wrapper/gtest_json.h"
-#include "tools/wrapper/interpreter.h"
-#include "tools/wrapper/stream.h"
 
 namespace gtest_parallel::internal {
 namespace {

@@ -1,6 +1,6 @@
 #include <string>
 
-#include "gtest_parallel/config/history_format.h"
+#include "gtest_parallel/history/format.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace gtest_parallel::internal {

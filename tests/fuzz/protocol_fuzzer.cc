@@ -1,4 +1,4 @@
-// The input is taken as a stream of frames, as one message, and as an errand.
+// The input is taken as a stream of frames, as one message, and as a role.
 
 #include <optional>
 #include <string>
@@ -54,10 +54,10 @@ void CheckMessage(absl::string_view bytes) {
 }
 
 void CheckMessages(absl::string_view bytes) {
-  CheckMessage<Remark>(bytes);
+  CheckMessage<WorkerMessage>(bytes);
   CheckMessage<Order>(bytes);
   CheckMessage<TemplateOrder>(bytes);
-  CheckMessage<TemplateRemark>(bytes);
+  CheckMessage<TemplateMessage>(bytes);
   CheckMessage<Description>(bytes);
 }
 
@@ -75,11 +75,10 @@ void Fuzz(absl::string_view input) {
   }
   Require(absl::StartsWith(input, framed), "no byte is skipped or invented");
   CheckMessages(input);
-  if (const std::optional<Errand> errand = ParseErrand(input)) {
-    const std::string text = FormatErrand(*errand);
-    const std::optional<Errand> again = ParseErrand(text);
-    Require(again && FormatErrand(*again) == text,
-            "an errand reads back alike");
+  if (const std::optional<Role> role = ParseRole(input)) {
+    const std::string text = FormatRole(*role);
+    const std::optional<Role> again = ParseRole(text);
+    Require(again && FormatRole(*again) == text, "a role reads back alike");
   }
 }
 

@@ -16,12 +16,11 @@
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/model/json_input.h"
 #include "gtest_parallel/model/text.h"
-#include "gtest_parallel/report/gtest_json.h"
-#include "gtest_parallel/report/gtest_layout.h"
-#include "gtest_parallel/report/gtest_xml.h"
-#include "gtest_parallel/report/json_report.h"
-#include "gtest_parallel/report/merge.h"
-#include "gtest_parallel/report/summary.h"
+#include "gtest_parallel/report/console/summary.h"
+#include "gtest_parallel/report/files/foreign_formats.h"
+#include "gtest_parallel/report/files/gtest_layout.h"
+#include "gtest_parallel/report/files/json_report.h"
+#include "gtest_parallel/report/merge/merge.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace gtest_parallel::internal {
@@ -44,10 +43,11 @@ bool HasExactTimes(const RunRecord& record) {
 
 void CheckRoundTrip(const RunRecord& record) {
   const std::string text = Written(WriteJsonReport, record);
-  const absl::StatusOr<RunRecord> again = ParseJsonReport(text);
+  const absl::StatusOr<StatedReport> again = ParseStatedReport(text);
   Require(again.ok(), "what is written can be read", again.status().message());
-  Require(!HasExactTimes(record) || Written(WriteJsonReport, *again) == text,
-          "it reads back alike", text);
+  Require(
+      !HasExactTimes(record) || Written(WriteJsonReport, again->record) == text,
+      "it reads back alike", text);
 }
 
 void CheckPass(const std::vector<ShardReport>& shards) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "gtest_parallel/config/rule_keys.h"
 #include "gtest_parallel/config/rule_matcher.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/model/filter.h"
@@ -42,9 +43,10 @@ void Fuzz(absl::string_view input) {
     return;
   }
   for (const Rule& rule : *rules) {
-    const int cpus = rule.cpus.value_or(1);
-    Require(cpus >= 1 && cpus <= kMaxWorkers && rule.reruns.value_or(0) >= 0 &&
-                rule.timeout.value_or(kNever) > Duration::zero(),
+    Policy policy;
+    Apply(rule, policy);
+    Require(policy.cpus >= 1 && policy.cpus <= kMaxWorkers &&
+                policy.reruns >= 0 && policy.timeout > Duration::zero(),
             "values are in range", rule.source);
   }
   const Catalog catalog = SomeTests();

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "gtest_parallel/bridge/trace.h"
+#include "gtest_parallel/model/result.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace gtest_parallel::internal {

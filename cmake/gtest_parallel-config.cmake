@@ -1,8 +1,0 @@
-include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
-if(_gtest_parallel_lack)
-  set(gtest_parallel_FOUND FALSE)
-  set(gtest_parallel_NOT_FOUND_MESSAGE "${_gtest_parallel_lack}")
-  return()
-endif()
-include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
-include("${CMAKE_CURRENT_LIST_DIR}/add_test.cmake")

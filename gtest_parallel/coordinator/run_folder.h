@@ -1,0 +1,37 @@
+#ifndef GTEST_PARALLEL_COORDINATOR_RUN_FOLDER_H_
+#define GTEST_PARALLEL_COORDINATOR_RUN_FOLDER_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/os/guardian.h"
+#include "gtest_parallel/os/orphans.h"
+#include "gtest_parallel/os/temp_folder.h"
+
+namespace gtest_parallel::internal {
+
+// A private temporary folder, and a guardian that removes it and ends our
+// children if this process is killed. No descendant outlives it.
+class RunFolder {
+ public:
+  static absl::StatusOr<RunFolder> Open();
+
+  const std::string& folder() const { return folder_.path(); }
+  // Null if none could be started. Only SIGKILL then leaves anything behind.
+  os::Guardian* guardian() { return guardian_ ? &*guardian_ : nullptr; }
+  const os::Orphans& orphans() const { return *orphans_; }
+
+ private:
+  explicit RunFolder(os::TempFolder folder) : folder_(std::move(folder)) {}
+
+  std::optional<os::Guardian> guardian_;
+  os::TempFolder folder_;  // It goes while it is still guarded.
+  std::unique_ptr<os::Orphans> orphans_ = std::make_unique<os::Orphans>();
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_COORDINATOR_RUN_FOLDER_H_

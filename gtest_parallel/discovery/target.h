@@ -1,0 +1,48 @@
+#ifndef GTEST_PARALLEL_DISCOVERY_TARGET_H_
+#define GTEST_PARALLEL_DISCOVERY_TARGET_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/model/rule.h"
+#include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/process.h"
+
+namespace gtest_parallel::internal {
+
+class Driver;
+
+// A program whose tests are to be run, and all that is particular to it.
+struct Target {
+  std::vector<std::string> launcher;  // From its program's whole path.
+  std::string program;                // The file to start.
+  std::string path;                   // Its argv[0].
+  std::vector<std::string> arguments;
+  // These come before the arguments, if it is a GoogleTest binary.
+  std::vector<std::string> gtest_flags;
+  std::string folder;       // Empty for this process's.
+  os::Variables variables;  // Besides the run's.
+  std::vector<Rule> rules;  // Weaker than those of the command line.
+  // If set, the file must still have this os::FileIdentity.
+  std::optional<std::string> identity;
+  bool links_googletest = false;
+  std::shared_ptr<Driver> driver;  // Once it has been listed.
+
+  // Without `gtest_flags`. Its variables are `base`, and then the target's.
+  os::Command Command(os::Variables base) const;
+};
+
+// The error names a program that cannot run.
+absl::StatusOr<Target> TargetAt(const std::string& path);
+
+// Whether the file is a compiled program that holds one of these strings.
+bool HoldsAny(const os::LogFile& file,
+              std::initializer_list<absl::string_view> marks);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_DISCOVERY_TARGET_H_

@@ -1,0 +1,43 @@
+#ifndef GTEST_PARALLEL_DRIVERS_BATCH_LINK_H_
+#define GTEST_PARALLEL_DRIVERS_BATCH_LINK_H_
+
+#include <optional>
+
+#include "gtest_parallel/drivers/link.h"
+
+namespace gtest_parallel::internal {
+
+// The link to a program without our main. It cannot ask for a lease, so the
+// link does, and starts the process only once it has one.
+class BatchLink : public Link {
+ public:
+  using Link::Link;
+
+  Duration Patience() const override {
+    return has_child() ? kNever : Duration();
+  }
+  bool Read() final;
+  void Give(const Lease& lease) final;
+  void Dismiss() final;
+  void Stop(Force force) final;
+
+ protected:
+  // Completes the command that runs `lease`.
+  virtual absl::Status Prepare(const Lease& lease, os::Command& command) = 0;
+  // As Read, once the process has started.
+  virtual bool ReadFromProcess() = 0;
+  // As Conclude, for a process that has exited.
+  virtual Heard ConcludeProcess(Exited exited) = 0;
+
+  std::optional<Event> End() override { return end_ ? end_ : Link::End(); }
+
+ private:
+  Heard Conclude(Event last) final;
+
+  bool has_asked_ = false;
+  std::optional<Event> end_;  // Where no process will be started.
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_DRIVERS_BATCH_LINK_H_

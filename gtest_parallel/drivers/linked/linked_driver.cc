@@ -1,0 +1,309 @@
+#include "gtest_parallel/drivers/linked/linked_driver.h"
+
+#include <algorithm>
+#include <chrono>
+#include <list>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/drivers/linked/fork_server.h"
+#include "gtest_parallel/os/machine.h"
+#include "gtest_parallel/os/socket.h"
+#include "gtest_parallel/protocol/claims.h"
+#include "gtest_parallel/protocol/variables.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+class LinkedLink final : public Link {
+ public:
+  explicit LinkedLink(LinkSetup link_setup)
+      : Link(std::move(link_setup)),
+        claims_(setup().claims[static_cast<size_t>(setup().request.worker)]),
+        first_test_(setup().catalog.TestsOf(setup().request.binary).first),
+        first_suite_(setup().catalog.tests[first_test_].suite) {}
+
+  absl::Status Start(ForkServer* forks) {
+    absl::StatusOr<std::pair<os::Descriptor, os::Descriptor>> ends =
+        os::SocketPair();
+    if (!ends.ok()) return ends.status();
+    socket_ = std::move(ends->first);
+
+    const StartRequest& request = setup().request;
+    WorkerRole role;
+    role.kind = request.stage == Stage::kWorker ? WorkerRole::Kind::kWorker
+                : request.stage == Stage::kProvision
+                    ? WorkerRole::Kind::kProvisionHook
+                    : WorkerRole::Kind::kDownHook;
+    role.socket = ends->second.get();
+    role.log = setup().log.file().descriptor();
+    role.claims = setup().claims.descriptor();
+    role.worker = request.worker;
+    role.seed = request.seed;
+    role.shuffled = setup().shuffled;
+    role.collection_hash = binary().collection_hash;
+    role.parameters_hash = binary().parameters_hash;
+
+    os::Command command = CommandFor(role, std::move(setup().command));
+    command.output = setup().log.outlet();
+    absl::StatusOr<std::unique_ptr<Child>> child =
+        forks != nullptr
+            ? forks->Fork(std::move(command), std::move(ends->second))
+            : SpawnChild(command, setup().guardian);
+    if (!child.ok()) return child.status();
+    Adopt(*std::move(child));
+    return absl::OkStatus();
+  }
+
+  void AddDescriptors(std::vector<int>& descriptors) const override {
+    if (listening_) descriptors.push_back(socket_.get());
+  }
+
+  Duration Patience() const override {
+    return outbox_.empty() ? kNever : std::chrono::milliseconds(1);
+  }
+
+  bool MayGoUnread() const override {
+    // A lasting worker rings if it waits. The others are about to exit, which
+    // rings no bell.
+    return setup().request.stage == Stage::kWorker &&
+           !binary().abilities.is_batch && !dismissed_ && listening_ &&
+           outbox_.empty();
+  }
+
+  bool Read() override {
+    if (!outbox_.empty()) os::SendWhatFits(socket_, outbox_);
+    if (!listening_) return false;
+    const os::Received received =
+        os::Receive(socket_, os::Wait::kNo, messages_.Inbox());
+    // The end of the stream is not the end of the process: its status will
+    // tell.
+    listening_ = received != os::Received::kEnd;
+    if (received != os::Received::kBytes) return false;
+    const Duration now = setup().clock.Now().wall;
+    while (listening_) {
+      const auto payload = messages_.Next();
+      if (payload.ok() && !*payload) break;
+      if (!payload.ok()) {
+        Disbelieve(payload.status().message());
+      } else if (std::optional<WorkerMessage> message =
+                     Decode<WorkerMessage>(**payload)) {
+        Take(*message, now);
+      } else {
+        Disbelieve("a message that makes no sense");
+      }
+    }
+    return true;
+  }
+
+  void Give(const Lease& lease) override {
+    Lease own = lease;
+    for (TestId& test : own.tests) test -= first_test_;
+    claims_.Open(lease.tests.size());
+    Send(std::move(own));
+  }
+
+  void Dismiss() override {
+    dismissed_ = true;
+    Send(Dismissal());
+  }
+
+  size_t TakeBack(size_t keep) override { return claims_.CutTo(keep); }
+
+ private:
+  void Send(const Order& order) {
+    Post(order, outbox_);
+    os::SendWhatFits(socket_, outbox_);
+  }
+
+  void Disbelieve(absl::string_view what) {
+    listening_ = false;
+    Hear(Misbehaved{"protocol",
+                    absl::StrCat("the worker sent ", what,
+                                 "; a test may have written to its socket")});
+  }
+
+  void Take(WorkerMessage& message, Duration now) {
+    Event* const event = std::get_if<Event>(&message.body);
+    if (event == nullptr)
+      return Send(setup().catalog.Only(setup().request.binary));
+    if (!Renumber(*event)) return Disbelieve("a suite that does not exist");
+    if (const auto* returned = std::get_if<HookReturned>(event);
+        returned != nullptr && setup().request.stage == Stage::kProvision)
+      setup().inputs = returned->inputs;
+    LogReader& log = setup().log;
+    Excerpt output = log.TakeUpTo(message.log_size);
+    if (std::holds_alternative<TestStarted>(*event) ||
+        std::holds_alternative<PhaseEntered>(*event))
+      log.StartCountingAt(message.log_size);
+    setup().hear({std::move(*event),
+                  std::min(now, setup().clock.Since(message.at)),
+                  std::move(output)});
+  }
+
+  // From the binary's own ids to the catalog's. The core checks all but these
+  // suites.
+  bool Renumber(Event& event) {
+    if (auto* started = std::get_if<TestStarted>(&event)) {
+      started->test += first_test_;
+    } else if (auto* finished = std::get_if<TestFinished>(&event)) {
+      finished->test += first_test_;
+    } else if (auto* entered = std::get_if<PhaseEntered>(&event)) {
+      entered->suite += first_suite_;
+    } else if (auto* property = std::get_if<PropertyRecorded>(&event)) {
+      property->id +=
+          property->owner == Owner::kTest ? first_test_ : first_suite_;
+    } else if (auto* collected = std::get_if<Collected>(&event)) {
+      for (SuiteId& suite : collected->shifted_suites) {
+        suite += first_suite_;
+        if (suite >= setup().catalog.suites.size()) return false;
+      }
+    }
+    return true;
+  }
+
+  const Claims claims_;
+  const TestId first_test_;
+  const SuiteId first_suite_;
+  os::Descriptor socket_;
+  bool listening_ = true;
+  bool dismissed_ = false;
+  FrameReader messages_{kMaxFrameBytes};
+  std::string outbox_;
+};
+
+class LinkedLister final : public Lister {
+ public:
+  LinkedLister(Target& target, std::string path)
+      : target_(target), path_(std::move(path)) {}
+
+  void Ask(os::Command& command) override {
+    command.variables[kRoleVariable] =
+        FormatRole(Describe{kProtocolVersion, path_});
+  }
+
+  Answer Read(const Reply& reply, Finding& finding) override {
+    const absl::StatusOr<std::string> bytes =
+        os::ReadFile(path_, kMaxReportBytes);
+    if (!bytes.ok() || !reply.status ||
+        !(reply.status->ok() || reply.status->code == kExitSkipped))
+      return Answer::kNotMine;
+    if (bytes->empty()) {
+      // It has the main of another release.
+      target_.variables[kRoleVariable] = FormatRole(ActStock());
+      return Answer::kNotMine;
+    }
+    if (std::optional<Description> description = Decode<Description>(*bytes)) {
+      finding.catalog = std::move(description->catalog);
+      finding.annotations = std::move(description->annotations);
+      finding.default_filter = std::move(description->filter);
+      finding.runs_disabled = description->runs_disabled;
+    } else {
+      finding.error = "the binary's description of itself is damaged";
+    }
+    return Answer::kMine;
+  }
+
+ private:
+  Target& target_;
+  const std::string path_;
+};
+
+class LinkedDriver final : public Driver {
+ public:
+  LinkedDriver(bool forks, std::vector<std::string> selection)
+      : forks_(forks), selection_(std::move(selection)) {}
+
+  std::unique_ptr<Lister> List(Target& target,
+                               const std::string& stem) override {
+    return target.links_googletest
+               ? std::make_unique<LinkedLister>(target, stem + ".own")
+               : nullptr;
+  }
+
+  absl::StatusOr<std::unique_ptr<Link>> Start(LinkSetup setup) override {
+    std::vector<std::string>& arguments = setup.command.arguments;
+    arguments.insert(arguments.begin() + 1, setup.target.gtest_flags.begin(),
+                     setup.target.gtest_flags.end());
+    arguments.insert(arguments.begin() + 1, selection_.begin(),
+                     selection_.end());
+    const bool is_forked =
+        forks_ && setup.request.stage == Stage::kWorker && !setup.request.piped;
+    const absl::StatusOr<ForkServer*> forks =
+        is_forked ? ServerFor(setup) : nullptr;
+    if (!forks.ok()) return forks.status();
+    auto link = std::make_unique<LinkedLink>(std::move(setup));
+    if (absl::Status started = link->Start(*forks); !started.ok())
+      return started;
+    return link;
+  }
+
+  void AddDescriptors(std::vector<int>& descriptors) const override {
+    for (const auto& [binary, server] : servers_)
+      descriptors.push_back(server->descriptor());
+  }
+
+  bool Read() override {
+    DropIdle(/*only_dead=*/true);
+    bool news = false;
+    for (const auto& [binary, server] : servers_) news = server->Read() || news;
+    return news;
+  }
+
+  void Release() override { servers_.clear(); }
+
+ private:
+  absl::StatusOr<ForkServer*> ServerFor(const LinkSetup& setup) {
+    for (const auto& [binary, server] : servers_) {
+      if (binary == setup.request.binary && !server->IsDead())
+        return server.get();
+    }
+    // One that has no worker now serves a binary that is done, as a rule. If
+    // not, it is started again.
+    DropIdle(/*only_dead=*/false);
+    os::Command command = setup.target.Command(setup.run_variables);
+    command.arguments = setup.command.arguments;
+    auto server =
+        ForkServer::Start(std::move(command), setup.claims.descriptor(),
+                          setup.folder, setup.guardian, setup.warn);
+    if (!server.ok()) return server.status();
+    return servers_.emplace_back(setup.request.binary, *std::move(server))
+        .second.get();
+  }
+
+  void DropIdle(bool only_dead) {
+    servers_.remove_if([&](const auto& entry) {
+      return !entry.second->HasChildren() &&
+             (!only_dead || entry.second->IsDead());
+    });
+  }
+
+  const bool forks_;
+  const std::vector<std::string> selection_;
+  std::list<std::pair<BinaryId, std::unique_ptr<ForkServer>>> servers_;
+};
+
+}  // namespace
+
+std::shared_ptr<Driver> MakeLinkedDriver(const Settings& settings,
+                                         const GoogleTestFlags& flags) {
+  // A worker runs what it is leased, but must select something to set its
+  // Environments up.
+  std::vector<std::string> selection = {
+      "--gtest_filter=" +
+      (flags.filter.size() > kLongestFilterArgument ? "*" : flags.filter)};
+  if (flags.also_run_disabled)
+    selection.emplace_back("--gtest_also_run_disabled_tests");
+  return std::make_shared<LinkedDriver>(
+      settings.launch == Launch::kFork && os::CanForkWorkers(),
+      std::move(selection));
+}
+
+}  // namespace gtest_parallel::internal

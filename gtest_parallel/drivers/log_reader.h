@@ -1,0 +1,97 @@
+#ifndef GTEST_PARALLEL_DRIVERS_LOG_READER_H_
+#define GTEST_PARALLEL_DRIVERS_LOG_READER_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/model/events.h"
+#include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/pipe.h"
+
+namespace gtest_parallel::internal {
+
+// Reads a process's output in the stretches that its events mark off, in
+// bounded memory however much there is.
+class LogReader {
+ public:
+  struct Options {
+    uint64_t runaway_bytes = UINT64_MAX;
+    std::string
+        copy_path;  // If set, all output is added to that file in the end.
+    std::function<void(absl::string_view)> echo;  // If set, it gets every byte.
+    std::optional<os::Pipe> pipe;  // If set, the output comes through it.
+  };
+
+  LogReader(os::LogFile file, Options options)
+      : file_(std::move(file)), options_(std::move(options)) {}
+
+  const os::LogFile& file() const { return file_; }
+  // What the process is to write to.
+  int outlet() const {
+    return options_.pipe ? options_.pipe->writer() : file_.descriptor();
+  }
+  // When this is readable, call CatchUp. -1 if there is no need.
+  int inlet() const { return options_.pipe ? options_.pipe->reader() : -1; }
+  std::function<void(absl::string_view)>& echo() { return options_.echo; }
+
+  // The bytes from `begin` up to `end`: all, or their head and tail. The tail
+  // then starts with any sanitizer's reports from the middle, which none may
+  // hide.
+  Excerpt Read(uint64_t begin, uint64_t end) const;
+
+  // What was printed since the last call, until the file had `size` bytes.
+  Excerpt TakeUpTo(uint64_t size);
+
+  // The start of what TakeUpTo would give.
+  std::string Untaken(uint64_t size) const { return Start(taken_, size); }
+  std::string Start(uint64_t begin, uint64_t end) const;
+
+  // A test or a phase has begun when the file had `size` bytes.
+  void StartCountingAt(uint64_t size) { counted_from_ = size; }
+  // Brings the file up to date, and echoes what is new.
+  void CatchUp() {
+    if (options_.pipe) options_.pipe->MoveTo(file_.descriptor());
+    if (options_.echo) EchoUpTo(file_.Size());
+  }
+  // Echoes what is new. True, once, if the test or phase has printed too much.
+  bool Inspect();
+
+  // Once the process has ended.
+  void Finish();
+
+ private:
+  void EchoUpTo(uint64_t size);
+
+  os::LogFile file_;
+  Options options_;
+  uint64_t taken_ = 0;
+  uint64_t discarded_ = 0;
+  uint64_t echoed_ = 0;
+  uint64_t counted_from_ = 0;
+  bool overflowed_ = false;
+};
+
+// An excerpt as one text, with a mark where it is cut.
+std::string TextOf(const Excerpt& excerpt);
+
+// Under log_path=STEM a sanitizer writes its reports to STEM.PID, where the
+// process's output does not show them.
+
+// The stems that the variables name, for a process that starts in `folder`.
+std::vector<std::string> SanitizerLogStems(const os::Variables& variables,
+                                           const std::string& folder);
+
+// What the process has written there.
+std::string SanitizerLogOf(const std::string& stem, pid_t process);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_DRIVERS_LOG_READER_H_

@@ -1,0 +1,95 @@
+#include "gtest_parallel/drivers/stock/interpreter.h"
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gtest/gtest.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using Kind = StreamEvent::Kind;
+
+// A batch of the tests S.T0, S.T1 and so on, whose suite has started.
+class Batch {
+ public:
+  explicit Batch(TestId size) {
+    catalog_.binaries.emplace_back();
+    catalog_.AddSuite("S", std::nullopt);
+    Lease lease;
+    for (TestId test = 0; test < size; ++test) {
+      catalog_.AddTest(absl::StrCat("T", test), "", 0);
+      lease.tests.push_back(test);
+    }
+    interpreter_.emplace(
+        Interpreter::Sources{
+            catalog_, log_, [](bool /*needed*/) { return std::nullopt; },
+            [this](const Event& event, const Excerpt& /*output*/) {
+              if (const auto* left = std::get_if<TestLeft>(&event))
+                left_.push_back(*left);
+            }},
+        lease);
+    Send(Kind::kSuiteStart, "S");
+  }
+
+  void Pass(TestId test, bool is_printed) {
+    const std::string name = absl::StrCat("T", test);
+    const std::string lines = absl::StrCat(
+        "[ RUN      ] S.", name, "\n[       OK ] S.", name, " (7 ms)\n");
+    if (is_printed) {
+      EXPECT_TRUE(os::WriteAll(log_.file().descriptor(), lines).ok());
+    }
+    Send(Kind::kTestStart, name);
+    Send(Kind::kTestEnd, "");
+  }
+
+  bool MayLag() const { return interpreter_->MayLag(); }
+  const std::vector<TestLeft>& left() const { return left_; }
+
+ private:
+  void Send(Kind kind, const std::string& name) {
+    StreamEvent event;
+    event.kind = kind;
+    event.name = name;
+    event.passed = true;
+    event.elapsed = std::chrono::milliseconds(7);
+    EXPECT_TRUE(interpreter_->Take(event).ok());
+  }
+
+  Catalog catalog_;
+  LogReader log_{os::LogFile::Create(testing::TempDir()).value(), {}};
+  std::optional<Interpreter> interpreter_;
+  std::vector<TestLeft> left_;
+};
+
+TEST(Interpreter, PassesOnTheBinarysOwnTimeOfATest) {
+  Batch batch(1);
+  batch.Pass(0, /*is_printed=*/true);
+  ASSERT_EQ(batch.left().size(), 1U);
+  EXPECT_EQ(batch.left()[0].elapsed, std::chrono::milliseconds(7));
+}
+
+TEST(Interpreter, MayLagOnlyInTheMiddleOfABatch) {
+  Batch batch(100);
+  EXPECT_FALSE(batch.MayLag());
+  TestId test = 0;
+  while (test < 50) batch.Pass(test++, /*is_printed=*/true);
+  EXPECT_TRUE(batch.MayLag());
+  while (test < 95) batch.Pass(test++, /*is_printed=*/true);
+  EXPECT_FALSE(batch.MayLag());
+}
+
+TEST(Interpreter, MayNotLagWithoutThePrintersLines) {
+  Batch batch(100);
+  for (TestId test = 0; test < 50; ++test)
+    batch.Pass(test, /*is_printed=*/false);
+  EXPECT_FALSE(batch.MayLag());
+}
+
+}  // namespace
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,229 @@
+#include "gtest_parallel/drivers/stock/stock_link.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/drivers/batch_link.h"
+#include "gtest_parallel/drivers/stock/interpreter.h"
+#include "gtest_parallel/model/filter.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/socket.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// For the stream to end once the process has. Only a child that has left its
+// group can keep it open for longer.
+constexpr Duration kTimeToDrain = std::chrono::milliseconds(500);
+// For a batch's files, a caller, and starting a process.
+constexpr int kBriefDescriptors = 3;
+
+class StockLink final : public BatchLink {
+ public:
+  StockLink(LinkSetup link_setup, bool wants_properties,
+            std::function<bool()> has_sanitizer, os::Listener listener,
+            os::Descriptor streams_place)
+      : BatchLink(std::move(link_setup)),
+        wants_properties_(wants_properties),
+        has_sanitizer_(std::move(has_sanitizer)),
+        stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)),
+        listener_(std::move(listener)),
+        streams_place_(std::move(streams_place)) {
+    auto& echo = setup().log.echo();
+    if (echo) echo = EchoWithoutPrinter(std::move(echo));
+  }
+  StockLink(const StockLink&) = delete;
+  StockLink& operator=(const StockLink&) = delete;
+  ~StockLink() override {
+    os::RemoveFile(stem_ + ".flags");
+    os::RemoveFile(stem_ + ".json");
+  }
+
+  void AddDescriptors(std::vector<int>& descriptors) const override {
+    descriptors.push_back(listener_.socket.get());
+    descriptors.push_back(stream_.get());
+  }
+
+  Duration Patience() const override {
+    return drain_until_ ? std::chrono::milliseconds(1) : BatchLink::Patience();
+  }
+
+  bool MayGoUnread() const override {
+    return stream_.is_open() && !drain_until_ && interpreter_->MayLag();
+  }
+
+  void Peek() override {
+    const uint64_t size = setup().log.file().Size();
+    if (interpreter_ && has_child() && !Read()) interpreter_->TellSoFar(size);
+  }
+
+ private:
+  absl::Status Prepare(const Lease& lease, os::Command& command) override {
+    std::string selection =
+        "--gtest_filter=" + ExactFilter(setup().catalog, lease.tests);
+    if (binary().reads_flag_files) {
+      absl::Status written =
+          os::WriteAtomically(stem_ + ".flags", os::Access::kOwnerOnly,
+                              [&](std::ostream& out) { out << selection; });
+      if (!written.ok()) return written;
+      selection = absl::StrCat("--gtest_flagfile=", stem_, ".flags");
+    }
+    const std::string report =
+        setup().request.piped ? "/dev/null" : stem_ + ".json";
+    // A test may leave the process to another user, who then writes it.
+    os::LetAnyUserWrite(stem_ + ".json");
+    command.arguments.insert(
+        command.arguments.begin() + 1,
+        {selection,
+         absl::StrCat("--gtest_stream_result_to=127.0.0.1:", listener_.port),
+         absl::StrCat("--gtest_output=json:", report), "--gtest_repeat=1",
+         "--gtest_color=no", "--gtest_print_time=1",
+         absl::StrCat("--gtest_shuffle=",
+                      setup().shuffled && !lease.in_order ? 1 : 0)});
+    // The last one counts, and an iteration has its own.
+    command.arguments.push_back(
+        absl::StrCat("--gtest_random_seed=", setup().request.seed));
+    // Older versions would refuse these as flags.
+    command.variables["GTEST_BRIEF"] = "0";
+    command.variables["GTEST_FAIL_FAST"] = lease.fail_fast ? "1" : "0";
+
+    events_.Expect(NamesIfAnyHasLines(lease));
+    interpreter_.emplace(
+        Interpreter::Sources{setup().catalog, setup().log,
+                             [this](bool needed) { return ReadReport(needed); },
+                             [this](Event event, Excerpt output) {
+                               setup().hear({std::move(event),
+                                             setup().clock.Now().wall,
+                                             std::move(output)});
+                             },
+                             has_sanitizer_},
+        lease);
+    return absl::OkStatus();
+  }
+
+  std::set<std::string> NamesIfAnyHasLines(const Lease& lease) const {
+    const Catalog& catalog = setup().catalog;
+    const auto has_lines = [&](TestId test) {
+      return absl::StrContains(catalog.tests[test].name, '\n') ||
+             absl::StrContains(catalog.SuiteOf(test).name, '\n');
+    };
+    std::set<std::string> names;
+    if (std::none_of(lease.tests.begin(), lease.tests.end(), has_lines))
+      return names;
+    for (const TestId test : lease.tests)
+      names.insert({catalog.tests[test].name, catalog.SuiteOf(test).name});
+    return names;
+  }
+
+  std::optional<BatchReport> ReadReport(bool needed) const {
+    if (!needed && !wants_properties_) return std::nullopt;
+    const absl::StatusOr<std::string> text =
+        os::ReadFile(stem_ + ".json", kMaxReportBytes);
+    absl::StatusOr<BatchReport> report =
+        text.ok() ? ParseBatchReport(*text) : text.status();
+    return report.ok() ? std::optional(*std::move(report)) : std::nullopt;
+  }
+
+  // Later callers can wait in the listener's queue until the stream is quiet.
+  bool ReadFromProcess() override {
+    return ReadStream() || (AnswerCallers() && ReadStream());
+  }
+
+  // Whether the first has called, whose connection is the stream. Each
+  // threadsafe death test's child connects too, and aborts if it cannot.
+  bool AnswerCallers() {
+    bool is_first = false;
+    while (true) {
+      os::Descriptor caller = os::Accept(listener_);
+      if (!caller.is_open()) return is_first;
+      if (!streams_place_.is_open()) continue;
+      streams_place_.Close();
+      stream_ = std::move(caller);
+      is_first = true;
+    }
+  }
+
+  bool ReadStream() {
+    if (!stream_.is_open()) return false;
+    const os::Received received =
+        os::Receive(stream_, os::Wait::kNo, events_.Inbox());
+    if (received == os::Received::kEnd) stream_.Close();
+    if (received != os::Received::kBytes) return false;
+    os::AcknowledgeNow(stream_);
+    setup().log.CatchUp();
+    while (stream_.is_open()) {
+      const absl::StatusOr<std::optional<StreamEvent>> event = events_.Next();
+      if (event.ok() && !*event) break;
+      const absl::Status taken =
+          event.ok() ? interpreter_->Take(**event) : event.status();
+      if (taken.ok()) continue;
+      stream_.Close();
+      Hear(Misbehaved{
+          "protocol",
+          absl::StrCat("the binary's result stream cannot be followed: ",
+                       taken.message(),
+                       "; a test may have written to its socket, or main may "
+                       "have changed the filter")});
+    }
+    return true;
+  }
+
+  // The sender may have held its last lines back, so no test is blamed before
+  // the stream has ended.
+  std::optional<Event> End() override {
+    std::optional<Event> end = BatchLink::End();
+    if (!end || !has_child()) return end;
+    const Duration now = setup().clock.Now().active;
+    if (!drain_until_) drain_until_ = now + kTimeToDrain;
+    Signal(os::GroupSignal::kKill);
+    const bool is_flowing = ReadFromProcess();
+    const bool is_drained = !stream_.is_open() || interpreter_->has_ended() ||
+                            (!is_flowing && now >= *drain_until_);
+    return is_drained ? end : std::nullopt;
+  }
+
+  Heard ConcludeProcess(Exited exited) override {
+    setup().log.CatchUp();
+    Excerpt output = interpreter_->Conclude(exited.status);
+    return {std::move(exited), setup().clock.Now().wall, std::move(output)};
+  }
+
+  const bool wants_properties_;
+  const std::function<bool()> has_sanitizer_;
+  const std::string stem_;  // Of the batch's two files.
+  os::Listener listener_;
+  os::Descriptor streams_place_;  // Held until the first call.
+  os::Descriptor stream_;
+  StreamReader events_;
+  std::optional<Interpreter> interpreter_;
+  std::optional<Duration> drain_until_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(
+    LinkSetup setup, bool wants_properties,
+    std::function<bool()> has_sanitizer) {
+  // A link takes all its descriptors now. Were it to take them as it needs
+  // them, many workers could each hold a part, and none be able to run.
+  absl::StatusOr<os::Listener> listener = os::ListenOnLoopback();
+  if (!listener.ok()) return listener.status();
+  absl::StatusOr<os::Descriptor> place =
+      os::ReserveDescriptor(kBriefDescriptors);
+  if (!place.ok()) return place.status();
+  return std::make_unique<StockLink>(std::move(setup), wants_properties,
+                                     std::move(has_sanitizer),
+                                     *std::move(listener), *std::move(place));
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,51 @@
+// The history file's content. It lists only the tests that are slow or failed,
+// so that a binary of many quick tests has next to nothing to read and write.
+
+#ifndef GTEST_PARALLEL_HISTORY_FORMAT_H_
+#define GTEST_PARALLEL_HISTORY_FORMAT_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/model/time.h"
+
+namespace gtest_parallel::internal {
+
+struct TestHistory {
+  std::optional<Duration> elapsed;
+  bool failed = false;
+};
+
+// Every name below is spelled as PrintableLine spells it.
+struct SuiteHistory {
+  std::optional<Duration> overhead;
+  std::optional<Duration> quick_mean;  // Stands for the tests not listed.
+  std::map<std::string, TestHistory> tests;
+};
+
+using BinaryHistory = std::map<std::string, SuiteHistory>;
+using BinaryHistories = std::map<std::string, BinaryHistory>;
+
+struct ParsedHistory {
+  enum class State : uint8_t {
+    kSound,    // An empty file is sound, too.
+    kDamaged,  // It bears our mark, but cannot be read.
+    kNewer,    // A later version of the format.
+    kForeign,  // Nothing says that we wrote it.
+  };
+
+  State state = State::kSound;
+  BinaryHistories binaries;  // Empty unless the file is sound.
+};
+
+// Accepts any bytes.
+ParsedHistory ParseHistory(absl::string_view text);
+
+std::string FormatHistory(const BinaryHistories& binaries);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_HISTORY_FORMAT_H_

@@ -1,0 +1,177 @@
+#include "gtest_parallel/history/history.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <ostream>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/history/update.h"
+#include "gtest_parallel/model/hash.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// Empty where history is off by default.
+std::string CacheFolder(const os::Variables& variables) {
+  if (os::IsUnderBazel(variables)) return "";
+  // The XDG specification has a relative path ignored.
+  const std::string cache = os::ValueOf(variables, "XDG_CACHE_HOME");
+  if (absl::StartsWith(cache, "/")) return cache + "/gtest_parallel";
+  const std::string home = os::ValueOf(variables, "HOME");
+  return home.empty() ? "" : home + "/.cache/gtest_parallel";
+}
+
+// Binary::name will not do: it depends on which other binaries are in the run.
+std::string DefaultFileName(const Binary& binary) {
+  constexpr size_t kLongestStem = 64;
+  const std::filesystem::path path = os::AbsolutePath(binary.path);
+  return absl::StrCat(
+      ValidUtf8(os::BaseName(binary.path).substr(0, kLongestStem)), "-",
+      Hash().Add(path.lexically_normal().string()).Hex(), ".json");
+}
+
+// An error means that the file must be left as it is.
+absl::StatusOr<ParsedHistory> Read(const std::string& path,
+                                   bool named_by_user) {
+  using State = ParsedHistory::State;
+  const absl::StatusOr<std::string> text = os::ReadFile(path, kMaxHistoryBytes);
+  if (!text.ok()) {
+    if (!os::Exists(path)) return ParsedHistory();
+    return text.status();
+  }
+  ParsedHistory parsed = ParseHistory(*text);
+  if (parsed.state == State::kNewer) {
+    return absl::FailedPreconditionError(
+        PrintableLine(path) + " is from a newer version of gtest_parallel");
+  }
+  if (parsed.state == State::kForeign && named_by_user) {
+    return absl::FailedPreconditionError(PrintableLine(path) +
+                                         " is not a history file");
+  }
+  return parsed;
+}
+
+void AddHints(const Catalog& catalog, SuiteId id, const SuiteHistory& known,
+              Hints& hints) {
+  const Suite& suite = catalog.suites[id];
+  hints.suite_overheads[id] = known.overhead;
+  for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
+    const TestHistory* listed =
+        FindEntry(known.tests, catalog.tests[test].name);
+    hints.durations[test] =
+        listed == nullptr ? known.quick_mean : listed->elapsed;
+    if (listed != nullptr) hints.failed[test] = listed->failed;
+  }
+}
+
+}  // namespace
+
+History History::Load(const Catalog& catalog, const Settings& settings,
+                      const os::Variables& variables) {
+  History history;
+  history.entries_.resize(catalog.binaries.size());
+  if (settings.history == "off") return history;
+  if (!settings.history.empty()) {
+    File file = {settings.history, true, {}};
+    for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
+      history.entries_[id].key = PrintableLine(catalog.binaries[id].name);
+      file.binaries.push_back(id);
+    }
+    history.LoadFile(std::move(file));
+    return history;
+  }
+  const std::string folder = CacheFolder(variables);
+  if (folder.empty()) return history;
+  for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
+    const Binary& binary = catalog.binaries[id];
+    history.entries_[id].key = PrintableLine(os::BaseName(binary.path));
+    history.LoadFile(
+        {absl::StrCat(folder, "/", DefaultFileName(binary)), false, {id}});
+  }
+  return history;
+}
+
+void History::LoadFile(File file) {
+  absl::StatusOr<ParsedHistory> parsed = Read(file.path, file.named_by_user);
+  if (!parsed.ok()) {
+    notes_.push_back(absl::StrCat(
+        "no history is used or kept: ", parsed.status().message(),
+        "; remove the file, or name another with --parallel_history"));
+    return;
+  }
+  if (parsed->state != ParsedHistory::State::kSound) {
+    notes_.push_back(absl::StrCat("the history in ", PrintableLine(file.path),
+                                  " is damaged; this run starts it afresh"));
+  }
+  for (const BinaryId binary : file.binaries) {
+    Entry& entry = entries_[binary];
+    if (auto node = parsed->binaries.extract(entry.key))
+      entry.loaded = std::move(node.mapped());
+  }
+  files_.push_back(std::move(file));
+}
+
+bool History::Knows(BinaryId binary) const {
+  return binary < entries_.size() && entries_[binary].loaded.has_value();
+}
+
+Hints History::HintsFor(const Catalog& catalog) const {
+  Hints hints;
+  for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
+    const Suite& suite = catalog.suites[id];
+    if (!Knows(suite.binary)) continue;
+    hints.durations.resize(catalog.tests.size());
+    hints.failed.resize(catalog.tests.size());
+    hints.suite_overheads.resize(catalog.suites.size());
+    if (const SuiteHistory* known =
+            FindEntry(*entries_[suite.binary].loaded, suite.name)) {
+      AddHints(catalog, id, *known, hints);
+    }
+  }
+  return hints;
+}
+
+absl::Status History::Save(const RunRecord& record) const {
+  absl::Status status;
+  for (const File& file : files_) status.Update(SaveFile(file, record));
+  return status;
+}
+
+absl::Status History::SaveFile(const File& file,
+                               const RunRecord& record) const {
+  const auto has_news = [&](BinaryId binary) {
+    const std::optional<BinaryHistory>& loaded = entries_[binary].loaded;
+    return LearnedAbout(record, binary) &&
+           (!loaded.has_value() ||
+            DiffersMaterially(*loaded, Updated(*loaded, record, binary)));
+  };
+  if (std::none_of(file.binaries.begin(), file.binaries.end(), has_news))
+    return absl::OkStatus();
+
+  // Another run may have saved since Load, or be saving now.
+  const absl::StatusOr<os::Descriptor> lock = os::LockFolderOf(file.path);
+  if (!lock.ok()) return lock.status();
+  absl::StatusOr<ParsedHistory> current = Read(file.path, file.named_by_user);
+  if (!current.ok()) return current.status();
+  for (const BinaryId binary : file.binaries) {
+    if (!LearnedAbout(record, binary)) continue;
+    BinaryHistory& kept = current->binaries[entries_[binary].key];
+    kept = Updated(kept, record, binary);
+  }
+  const std::string text = FormatHistory(current->binaries);
+  if (text.size() > kMaxHistoryBytes) {
+    return absl::OutOfRangeError(
+        absl::StrCat(PrintableLine(file.path), " would grow past ",
+                     kMaxHistoryBytes / kMiB, " MiB, and is left as it is"));
+  }
+  return os::WriteAtomically(file.path, os::Access::kOwnerOnly,
+                             [&](std::ostream& out) { out << text; });
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,61 @@
+// Durations and last verdicts from earlier runs. They are only ever a hint.
+
+#ifndef GTEST_PARALLEL_HISTORY_HISTORY_H_
+#define GTEST_PARALLEL_HISTORY_HISTORY_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gtest_parallel/history/format.h"
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/policy.h"
+#include "gtest_parallel/model/record.h"
+#include "gtest_parallel/model/settings.h"
+#include "gtest_parallel/os/environment.h"
+
+namespace gtest_parallel::internal {
+
+// Every method takes the catalog that Load was given, or a copy of it.
+class History {
+ public:
+  // Never fails: a file that cannot be used is no history, and a note.
+  static History Load(const Catalog& catalog, const Settings& settings,
+                      const os::Variables& variables);
+
+  // A line for each file that exists but could not be used.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  // Whether an earlier run of the binary is on record.
+  bool Knows(BinaryId binary) const;
+
+  Hints HintsFor(const Catalog& catalog) const;
+
+  // Merges the run into what the files hold by now, unless it tells nothing
+  // new. A file that Load found to be newer or not ours is passed over.
+  absl::Status Save(const RunRecord& record) const;
+
+ private:
+  struct File {
+    std::string path;
+    bool named_by_user = false;
+    std::vector<BinaryId> binaries;
+  };
+
+  struct Entry {
+    std::string key;  // The binary's name in its file.
+    std::optional<BinaryHistory> loaded;
+  };
+
+  void LoadFile(File file);
+  absl::Status SaveFile(const File& file, const RunRecord& record) const;
+
+  std::vector<File> files_;     // Those that we may write.
+  std::vector<Entry> entries_;  // By BinaryId.
+  std::vector<std::string> notes_;
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_HISTORY_HISTORY_H_

@@ -1,0 +1,144 @@
+#include "gtest_parallel/history/update.h"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+namespace gtest_parallel::internal {
+namespace {
+
+// A test that is quicker than this, and did not fail, is not listed.
+constexpr Duration kNotable = std::chrono::milliseconds(1);
+// A test that loses its CPU for a moment is late by about this much.
+constexpr Duration kNoise = std::chrono::milliseconds(5);
+constexpr Duration kNoiseInMean = std::chrono::microseconds(100);
+
+bool TellsAnything(const TestStanding& standing) {
+  return standing.verdict.has_value() &&
+         (standing.verdict != Verdict::kCancelled ||
+          standing.elapsed.has_value());
+}
+
+TestHistory UpdatedTest(TestHistory test, const TestStanding& standing,
+                        bool fail_on_flaky) {
+  const Verdict verdict = standing.verdict.value_or(Verdict::kLost);
+  test.failed = FailsRun(verdict, fail_on_flaky);
+  // A cancelled test would have taken longer than it got.
+  if (standing.elapsed.has_value() &&
+      (verdict != Verdict::kCancelled || standing.elapsed > test.elapsed)) {
+    test.elapsed = standing.elapsed;
+  }
+  return test;
+}
+
+// What failed outside tests comes back only if they run again: those of its
+// suite, or else all of its binary. The rest of the errors lose their tests.
+bool FailedAround(const RunRecord& record, SuiteId suite) {
+  const Catalog& catalog = record.catalog;
+  const std::string& binary =
+      catalog.binaries[catalog.suites[suite].binary].name;
+  return std::any_of(
+      record.errors.begin(), record.errors.end(), [&](const RunError& error) {
+        return error.binary == binary && error.suite.value_or(suite) == suite &&
+               error.phase != "restart budget";
+      });
+}
+
+// `after` starts with the listed tests that are to be kept even if `id` lacks
+// them.
+void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
+                 SuiteId id, SuiteHistory& after) {
+  const Suite& suite = record.catalog.suites[id];
+  const bool failed_around = FailedAround(record, id);
+  Duration quick_total{};
+  int64_t quick_count = 0;
+  for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
+    const std::string& name = record.catalog.tests[test].name;
+    const TestHistory* listed = FindEntry(before.tests, name);
+    TestHistory entry = listed == nullptr ? TestHistory() : *listed;
+    const TestStanding& standing = record.standings[test];
+    if (TellsAnything(standing))
+      entry = UpdatedTest(entry, standing, record.fail_on_flaky);
+    if (failed_around && standing.verdict) entry.failed = true;
+    if (entry.failed || entry.elapsed >= kNotable) {
+      after.tests[PrintableLine(name)] = entry;
+      continue;
+    }
+    if (listed != nullptr) after.tests.erase(PrintableLine(name));
+    if (entry.elapsed.has_value()) {
+      quick_total += *entry.elapsed;
+      ++quick_count;
+    }
+  }
+  after.quick_mean =
+      quick_count > 0 ? quick_total / quick_count : before.quick_mean;
+  const bool measured = id < record.suite_overheads.size() &&
+                        record.suite_overheads[id].has_value();
+  after.overhead = measured ? record.suite_overheads[id] : before.overhead;
+}
+
+bool Differ(std::optional<Duration> a, std::optional<Duration> b,
+            Duration noise) {
+  const Duration first = a.value_or(Duration::zero());
+  const Duration second = b.value_or(Duration::zero());
+  return std::chrono::abs(first - second) >
+         std::max(noise, std::max(first, second) / 4);
+}
+
+// Whether a test that `one` lists is otherwise in `other`.
+bool AnyTestDiffers(const SuiteHistory& one, const SuiteHistory& other) {
+  static constexpr TestHistory kUnlisted;
+  return std::any_of(one.tests.begin(), one.tests.end(), [&](const auto& pair) {
+    const auto found = other.tests.find(pair.first);
+    const TestHistory& twin =
+        found == other.tests.end() ? kUnlisted : found->second;
+    return pair.second.failed != twin.failed ||
+           Differ(pair.second.elapsed, twin.elapsed, kNoise);
+  });
+}
+
+}  // namespace
+
+bool LearnedAbout(const RunRecord& record, BinaryId binary) {
+  const auto [first, end] = record.catalog.TestsOf(binary);
+  return end <= record.standings.size() &&
+         std::any_of(record.standings.begin() + first,
+                     record.standings.begin() + end, TellsAnything);
+}
+
+BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
+                      BinaryId binary) {
+  const Catalog& catalog = record.catalog;
+  // A stock binary lists only what passes the filter, so a test that is not in
+  // the catalog may still exist.
+  const bool partial = catalog.binaries[binary].abilities.is_overheard;
+  BinaryHistory after = partial ? before : BinaryHistory();
+  const SuiteHistory unknown;
+  for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
+    if (catalog.suites[id].binary != binary) continue;
+    const std::string name = PrintableLine(catalog.suites[id].name);
+    const auto known = before.find(name);
+    SuiteHistory& suite = after[name];
+    UpdateSuite(known == before.end() ? unknown : known->second, record, id,
+                suite);
+    if (suite.tests.empty() && !suite.quick_mean && !suite.overhead)
+      after.erase(name);
+  }
+  return after;
+}
+
+bool DiffersMaterially(const BinaryHistory& before,
+                       const BinaryHistory& after) {
+  return !std::equal(before.begin(), before.end(), after.begin(), after.end(),
+                     [](const auto& old_suite, const auto& new_suite) {
+                       const SuiteHistory& a = old_suite.second;
+                       const SuiteHistory& b = new_suite.second;
+                       return old_suite.first == new_suite.first &&
+                              !Differ(a.overhead, b.overhead, kNoise) &&
+                              !Differ(a.quick_mean, b.quick_mean,
+                                      kNoiseInMean) &&
+                              !AnyTestDiffers(a, b) && !AnyTestDiffers(b, a);
+                     });
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,67 @@
+#include "gtest_parallel/programs/arguments.h"
+
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/flags.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/model/text.h"
+
+namespace gtest_parallel::internal {
+
+absl::StatusOr<WrapperArguments> SortArguments(int argc,
+                                               const char* const* argv,
+                                               bool under_bazel) {
+  WrapperArguments sorted;
+  bool past_dashes = false;
+  for (int at = 1; at < argc; ++at) {
+    const std::string argument = argv[at];
+    const bool is_binarys =
+        past_dashes || (under_bazel && !sorted.binaries.empty());
+    const std::optional<std::string> gtest_flag = GoogleTestFlagName(argument);
+    const bool is_parallel_flag = IsParallelFlag(argument);
+    if (is_binarys && (past_dashes || !IsKnownParallelFlag(argument)))
+      sorted.unwrapped.push_back(argument);
+
+    if (is_binarys) {
+      // A flag that we know keeps its meaning for the run. Another may be one
+      // that the binary's GoogleTest has, and ours has not.
+      const bool is_ours = is_parallel_flag ||
+                           (gtest_flag && IsCommonGoogleTestFlag(*gtest_flag));
+      (is_ours ? sorted.flags : sorted.for_binaries).push_back(argument);
+    } else if (argument == "--") {
+      past_dashes = true;
+    } else if (AsksForHelp(argument) || argument == "-h") {
+      sorted.wants_help = true;
+    } else if (argument == "--version") {
+      sorted.wants_version = true;
+    } else if (gtest_flag || is_parallel_flag) {
+      sorted.flags.push_back(argument);
+    } else if (argument == "-j" && at + 1 == argc) {
+      return absl::InvalidArgumentError("-j needs a number of workers");
+    } else if (const auto jobs = TakeJobsFlag(argv, argc, at)) {
+      sorted.flags.push_back(*jobs);
+    } else if (absl::StartsWith(argument, "-")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          PrintableLine(argument),
+          ": no such flag; the binaries' own arguments go after --"));
+    } else {
+      if (sorted.binaries.empty()) sorted.unwrapped.push_back(argument);
+      sorted.binaries.push_back(argument);
+    }
+  }
+  return sorted;
+}
+
+std::string Usage() {
+  return R"(Usage: gtest_parallel_run [FLAGS] BINARY... [-- ARGUMENTS]
+
+Runs the tests of GoogleTest binaries in one pool of workers. FLAGS are those
+below, before or after the binaries, and -j N for --parallel_jobs=N. Each binary
+gets the ARGUMENTS. --version prints the version.
+
+)";
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,194 @@
+// gtest_parallel_run: runs GoogleTest binaries that nobody has relinked.
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/flags.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/listing.h"
+#include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/discovery/launcher.h"
+#include "gtest_parallel/drivers/command/command_driver.h"
+#include "gtest_parallel/drivers/linked/linked_driver.h"
+#include "gtest_parallel/drivers/stock/stock_driver.h"
+#include "gtest_parallel/entry/command_line.h"
+#include "gtest_parallel/model/version.h"
+#include "gtest_parallel/os/started_under.h"
+#include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/programs/arguments.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+absl::StatusOr<std::vector<Target>> FindTargets(
+    const std::vector<std::string>& names) {
+  std::vector<Target> targets;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    absl::StatusOr<Target> target = TargetAt(name);
+    if (!target.ok()) return target.status();
+    if (!seen.insert(os::AbsolutePath(target->path)).second)
+      return absl::InvalidArgumentError(
+          absl::StrCat(name, " is named twice; --gtest_repeat repeats tests"));
+    targets.push_back(*std::move(target));
+  }
+  return targets;
+}
+
+// Becomes the one program, if it is no GoogleTest binary and nothing says
+// otherwise.
+absl::Status PassOnIfForeign(const WrapperArguments& sorted,
+                             const std::vector<Target>& targets) {
+  if (targets.size() != 1 || targets.front().links_googletest)
+    return absl::OkStatus();
+  const os::Variables variables = os::AllVariables();
+  // An unknown --parallel_ flag among the program's arguments is its own.
+  std::vector<std::string> flags;
+  for (const std::string& flag : sorted.flags) {
+    if (!IsParallelFlag(flag) || IsKnownParallelFlag(flag) ||
+        std::count(sorted.unwrapped.begin(), sorted.unwrapped.end(), flag) == 0)
+      flags.push_back(flag);
+  }
+  const absl::StatusOr<Settings> settings = ParseSettings(flags, variables);
+  if (!settings.ok() || settings->assume_gtest) return settings.status();
+  if (!os::IsUnderBazel(variables)) {
+    if (settings->explain ||
+        std::count(flags.begin(), flags.end(), "--gtest_list_tests") > 0)
+      return absl::OkStatus();
+    os::WriteStderr(absl::StrCat(
+        "gtest_parallel: ", sorted.binaries.front(),
+        " is not a GoogleTest binary, so it runs once, unchanged, and no flag "
+        "applies; if it launches one, pass --parallel_assume_gtest\n"));
+  }
+  if (absl::Status status = CheckWorkersCanFollow(*settings);
+      !status.ok() && !os::MpiRanks())
+    return status;
+  absl::StatusOr<std::vector<std::string>> command = FindLauncher(*settings);
+  if (!command.ok()) return command.status();
+  command->push_back(targets.front().path);
+  command->insert(command->end(), sorted.unwrapped.begin() + 1,
+                  sorted.unwrapped.end());
+  return os::Exec(*command);
+}
+
+// Each binary prints its own listing, so the bytes are GoogleTest's.
+int List(const std::vector<Target>& targets, const CommandLine& command_line,
+         const std::vector<std::string>& arguments) {
+  const absl::StatusOr<std::vector<std::string>> launcher =
+      FindLauncher(command_line.settings);
+  if (!launcher.ok()) return Refuse(launcher.status());
+  for (const Target& target : targets) {
+    if (!target.links_googletest && !command_line.settings.assume_gtest)
+      continue;
+    os::Command command;
+    command.arguments = *launcher;
+    command.arguments.push_back(target.path);
+    for (const auto* more : {&command_line.arguments, &arguments})
+      command.arguments.insert(command.arguments.end(), more->begin(),
+                               more->end());
+    if (targets.size() == 1) return Refuse(os::Exec(command.arguments));
+    command.program = command.arguments.front();
+    command.variables = os::AllVariables();
+    command.output = 1;
+    const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
+    if (!process.ok()) return Refuse(process.status());
+    if (const ExitStatus status = ExitStatusOf(process->Await());
+        !status.ok()) {
+      Refuse(absl::AbortedError(absl::StrCat(
+          target.path, ": the listing died: ", status.Describe())));
+      return kExitBroken;
+    }
+  }
+  return kExitPassed;
+}
+
+int RunTargets(Startup& startup, const std::vector<Target>& targets,
+               const CommandLine& command_line,
+               const std::vector<std::string>& arguments) {
+  if (command_line.settings.in_process.value_or(false)) {
+    return Refuse(absl::InvalidArgumentError(
+        "--parallel_in_process: the wrapper cannot run a binary's tests in "
+        "itself; run the binary"));
+  }
+  if (absl::Status status = CheckWorkersCanFollow(command_line.settings);
+      !status.ok())
+    return Refuse(status);
+  absl::StatusOr<Job> job =
+      OpenJob(startup, command_line, targets.front().path);
+  if (!job.ok()) return Refuse(job.status());
+  job->passes_skip_status = true;
+  job->targets = targets;
+  for (Target& target : job->targets) {
+    target.launcher = job->launcher;
+    target.gtest_flags = ArgumentsOfEveryProcess(command_line.arguments);
+    target.arguments = arguments;
+  }
+
+  absl::StatusOr<EventLoop> loop = EventLoop::Open();
+  if (!loop.ok()) return Refuse(loop.status());
+  job->outputs.Begin();
+  const absl::Status collected = ListTargets(
+      {MakeLinkedDriver(job->settings, job->flags),
+       MakeStockDriver({job->settings, job->flags, job->outputs.HasReports(),
+                        startup.MinorVersion()}),
+       MakeCommandDriver()},
+      *loop, *job);
+  if (!collected.ok()) return Refuse(collected);
+  if (job->settings.explain) {
+    for (const RunError& error : job->errors)
+      Refuse(absl::AbortedError(error.message));
+    if (os::EndWasRequested()) os::DieBySignal(os::EndSignal());
+    return job->errors.empty() ? PrintExplanation(*job) : kExitBroken;
+  }
+  const auto session = Session::Open(*std::move(job), /*in_process=*/false, {});
+  return session.ok() ? RunWorkers(**session, *loop) : Refuse(session.status());
+}
+
+int Main(int argc, char** argv) {
+  Startup& startup = OwnBridge().startup;
+  const std::string program = argv[0];
+  os::OpenClosedStandardStreams();
+  const absl::StatusOr<WrapperArguments> sorted =
+      SortArguments(argc, argv, os::IsUnderBazel(os::AllVariables()));
+  if (!sorted.ok()) return Refuse(sorted.status());
+  if (sorted->wants_help) {
+    os::WriteStdout(Usage());
+    return ReadCommandLine(startup, program, {"--help"}).ok() ? kExitPassed
+                                                              : kExitBadInput;
+  }
+  if (sorted->wants_version) {
+    os::WriteStdout(absl::StrCat("gtest_parallel_run ", kVersion, "\n"));
+    return kExitPassed;
+  }
+  if (sorted->binaries.empty()) {
+    return Refuse(absl::InvalidArgumentError(
+        "name a test binary: gtest_parallel_run [FLAGS] BINARY... [-- "
+        "ARGUMENTS]; --help lists the flags"));
+  }
+  const absl::StatusOr<std::vector<Target>> targets =
+      FindTargets(sorted->binaries);
+  if (!targets.ok()) return Refuse(targets.status());
+  if (absl::Status passed_on = PassOnIfForeign(*sorted, *targets);
+      !passed_on.ok())
+    return Refuse(passed_on);
+
+  const absl::StatusOr<CommandLine> command_line =
+      ReadCommandLine(startup, program, sorted->flags);
+  if (!command_line.ok()) return Refuse(command_line.status());
+  return startup.Flags().list_tests
+             ? List(*targets, *command_line, sorted->for_binaries)
+             : RunTargets(startup, *targets, *command_line,
+                          sorted->for_binaries);
+}
+
+}  // namespace
+}  // namespace gtest_parallel::internal
+
+int main(int argc, char** argv) {
+  return gtest_parallel::internal::Main(argc, argv);
+}

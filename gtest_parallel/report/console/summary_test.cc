@@ -1,0 +1,193 @@
+#include "gtest_parallel/report/console/summary.h"
+
+#include <chrono>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "gtest/gtest.h"
+#include "gtest_parallel/report/wording.h"
+#include "gtest_parallel/testing/records_testing.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+std::string SummaryOf(FakeRun& run) { return FormatSummary(run.Finish(), {}); }
+
+TEST(Summary, EndsABrokenRunWithItsCausesAndReconciliation) {
+  FakeRun run({"A.a", "A.b", "A.c"});
+  run.Start();
+  run.Pass(0);
+  run.Settle(ResultOf(1, Verdict::kCrashed,
+                      {Ended(Outcome::kCrashed, "", {}, "killed by SIGSEGV")}));
+  run.Settle(ResultOf(2, Verdict::kLost, {}, "no worker was left"));
+  run.Record(WorkerErrorIn("restart budget", "it is spent"));
+  EXPECT_EQ(SummaryOf(run),
+            R"([==========] 2 of 3 tests from 1 test suite ran. (50 ms total)
+[   LOST   ] 1 test lost: no worker was left
+[   LOST   ] A.c
+[  FAILED  ] 1 test, listed below:
+[  FAILED  ] A.b
+    killed by SIGSEGV
+    rerun: ./db_test --gtest_filter=A.b
+
+ 1 FAILED TEST
+[  ERROR   ] Worker error: restart budget, in gw1
+    it is spent
+BROKEN: 3 selected = 1 passed + 1 crashed + 1 lost; 1 worker error
+)");
+}
+
+TEST(Summary, ShowsCountsThatDoNotReconcile) {
+  FakeRun run({"A.a", "A.b"});
+  run.Start();
+  run.Pass(0);
+  EXPECT_EQ(Reconciliation(run.Finish()),
+            "BROKEN: 2 selected = 1 passed + 1 unaccounted for");
+  run.Pass(1);
+  run.Pass(1);
+  EXPECT_EQ(Reconciliation(run.Finish()), "BROKEN: 2 selected != 3 passed");
+}
+
+TEST(Summary, StartsItsLastLineBeforeAnyColour) {
+  FakeRun run({});
+  run.Start();
+  const std::string text = FormatSummary(run.Finish(), {/*color=*/true});
+  EXPECT_TRUE(Has(text, "\x1b[0;32m[  PASSED  ]"));
+  EXPECT_TRUE(absl::EndsWith(text, "\nPASSED: 0 selected\n"));
+}
+
+TEST(Summary, NamesOnlyTheCancelledTestsThatWereInFlight) {
+  FakeRun run({"A.Hangs", "A.Waits"});
+  run.Start();
+  run.record.interrupted_by = "SIGTERM";
+  run.Settle(ResultOf(0, Verdict::kCancelled, {Ended(Outcome::kCancelled)},
+                      "SIGTERM"));
+  run.Settle(ResultOf(1, Verdict::kCancelled, {}, "SIGTERM"));
+  const std::string text = SummaryOf(run);
+  EXPECT_TRUE(Has(text, "[ CANCELLED] A.Hangs\n"));
+  EXPECT_TRUE(Has(text, "2 tests cancelled (1 never started): SIGTERM\n"));
+  EXPECT_TRUE(Has(text, "\nINTERRUPTED: 2 selected = 2 cancelled;"));
+  EXPECT_FALSE(Has(text, "A.Waits"));
+  EXPECT_FALSE(Has(text, "PASSED"));
+}
+
+TEST(Summary, GroupsFailedInstancesByFamily) {
+  FakeRun run({});
+  for (const char* name : {"N/Q.Fills/0", "N/Q.Fills/1", "N/Q.Drains/0"}) {
+    run.AddTest(name).value_param = "8";
+  }
+  for (const char* name : {"T/0.Sorts", "T/1.Sorts", "T/2.Sorts"}) {
+    run.AddTest(name);
+    run.record.catalog.suites.back().type_param = "int";
+  }
+  run.Start();
+  for (const TestId test : {1U, 3U, 5U}) {
+    run.Settle(ResultOf(test, Verdict::kFailed, {Ended(Outcome::kFailed)}));
+  }
+  const std::string text = SummaryOf(run);
+  EXPECT_TRUE(Has(text,
+                  "N/Q.Fills/*: 1 of 2 instances failed\n[  FAILED  ] "
+                  "N/Q.Fills/1, where GetParam() = 8\n"));
+  EXPECT_TRUE(Has(text,
+                  "T/*.Sorts: 2 of 3 instances failed\n[  FAILED  ] T/0.Sorts, "
+                  "where TypeParam = int\n"));
+}
+
+TEST(Summary, GroupsFailuresByTraceAndIterationsByTest) {
+  FakeRun run({"A.a"});
+  run.record.repeat = 2;
+  run.Start();
+  TestResult result =
+      ResultOf(0, Verdict::kFailed,
+               {Ended(Outcome::kFailed, "",
+                      {FailureAt(1, "", {"x"}), FailureAt(2, "", {"y"}),
+                       FailureAt(3, "", {"x"})})});
+  run.Settle(result);
+  result.iteration = 1;
+  run.Settle(result);
+  EXPECT_TRUE(Has(SummaryOf(run), R"([  FAILED  ] A.a
+    in 2 iterations, first in iteration 1
+    2 failures, first at a.cc:1, in x
+    failure at a.cc:2, in y
+    rerun: )"));
+}
+
+TEST(Summary, SaysWhereItCutsAListOfLostTests) {
+  FakeRun run({});
+  for (int i = 0; i < 1002; ++i) run.AddTest(absl::StrCat("A.t", i));
+  run.Start();
+  for (TestId i = 0; i < 1002; ++i) run.Settle(ResultOf(i, Verdict::kLost));
+  EXPECT_TRUE(Has(SummaryOf(run), "A.t999\n    and 2 more: this list stops"));
+}
+
+TEST(Summary, RepeatsFlakesSanitizerReportsAndWarnings) {
+  FakeRun run({"A.a", "A.b"});
+  run.Start();
+  Attempt noisy = Ended(Outcome::kPassed);
+  noisy.sanitizer_reports = {"SUMMARY: overflow"};
+  run.Settle(ResultOf(0, Verdict::kPassed, {noisy}));
+  run.Settle(ResultOf(1, Verdict::kFlaky,
+                      {Ended(Outcome::kTimedOut, "", {}, "timed out"),
+                       Ended(Outcome::kPassed)}));
+  run.record.warnings = {"a rule matches no test"};
+  run.record.counts.reruns = 1;
+  run.record.counts.subtests = 4;
+  const std::string text = SummaryOf(run);
+  EXPECT_TRUE(Has(text, "A.a (passed)\n    SUMMARY: overflow\n"));
+  EXPECT_TRUE(Has(text, "A.b\n    timed out\n    passed on attempt 2\n"));
+  EXPECT_TRUE(Has(text, "[ WARNING  ] a rule matches no test\n"));
+  EXPECT_TRUE(Has(text, "1 rerun, 4 subtests, 1 warning.\nPASSED: "));
+}
+
+TEST(Summary, GivesTheMessageOfAnExceptionOutsideTests) {
+  FakeRun run({"A.a"});
+  run.Start();
+  run.Pass(0);
+  RunError error = WorkerErrorIn("Environment tear-down", "");
+  error.kind = RunError::Kind::kFailure;
+  error.part.emplace().message = "C++ exception thrown";
+  run.Record(error);
+  EXPECT_TRUE(Has(SummaryOf(run), "unknown file: C++ exception thrown\n"));
+}
+
+TEST(Summary, HintsAtDiagnosisOnlyWhereItCouldHelp) {
+  FakeRun run({"A.a"});
+  run.Start();
+  run.Settle(ResultOf(0, Verdict::kFailed, {Ended(Outcome::kFailed)}));
+  TestResult& result = run.record.results[0];
+  EXPECT_FALSE(Has(SummaryOf(run), "--parallel_diagnose"));
+  result.attempts[0].tests_before = 1;
+  EXPECT_TRUE(Has(SummaryOf(run), "--parallel_diagnose"));
+  result.diagnosis = {Diagnosis::Kind::kOrderDependent, {"B.b"}, "Fix it."};
+  EXPECT_FALSE(Has(SummaryOf(run), "--parallel_diagnose"));
+  EXPECT_TRUE(Has(SummaryOf(run), "    diagnosis: Fix it.\n"));
+}
+
+TEST(Summary, ListsTheSlowestTestOnlyWhenItBoundsTheRun) {
+  FakeRun run({"A.Quick", "A.Slow"});
+  run.Start();
+  run.record.standings.resize(2);
+  run.record.standings[1].elapsed = std::chrono::seconds(2);
+  run.record.elapsed = std::chrono::seconds(10);
+  EXPECT_FALSE(Has(SummaryOf(run), "A.Slow"));
+  run.record.elapsed = std::chrono::seconds(3);
+  EXPECT_TRUE(Has(SummaryOf(run), "    2s A.Slow\n"));
+  run.record.workers = 1;
+  EXPECT_FALSE(Has(SummaryOf(run), "A.Slow"));
+}
+
+TEST(RerunCommand, QuotesWordsAndDisarmsFilterOperators) {
+  FakeRun run({"A.x-y:z*", "A.DISABLED_b"});
+  Catalog& catalog = run.record.catalog;
+  catalog.binaries[0].path = "./my test";
+  catalog.binaries[0].rerun_arguments = {"--db=a b"};
+  EXPECT_EQ(RerunCommand(catalog, 0),
+            "'./my test' '--db=a b' '--gtest_filter=A.x?y?z?'");
+  EXPECT_TRUE(Has(RerunCommand(catalog, 1), "--gtest_also_run_disabled_tests"));
+  catalog.binaries[0].abilities = kCommand;
+  EXPECT_EQ(RerunCommand(catalog, 0), "'./my test' '--db=a b'");
+}
+
+}  // namespace
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,66 @@
+#include "gtest_parallel/report/console/text_console.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/report/console/summary.h"
+
+namespace gtest_parallel::internal {
+
+void TextConsole::RunStarted(const RunRecord& record) {
+  record_ = &record;
+  has_one_test_ = record.catalog.SelectedCount() == 1;
+}
+
+// Notices and warnings are rare, and may come where no Flush follows soon.
+void TextConsole::Noticed(absl::string_view line) {
+  out_.StartLine(Color::kNone, "[   NOTE   ] ");
+  out_.AddName(line);
+  out_.Add('\n');
+  Write();
+}
+
+void TextConsole::Warned(absl::string_view line) {
+  out_.StartLine(Color::kYellow, "[ WARNING  ] ");
+  out_.AddName(line);
+  out_.Add('\n');
+  Write();
+}
+
+void TextConsole::RunFinished(const RunRecord& record) {
+  is_finished_ = true;
+  out_.Add(FormatSummary(record, out_.style()));
+  Write();
+}
+
+// CTest runs one test at a time, and takes the tag for a skip whatever the exit
+// status. Where an Environment has failed, the stock main need not print it.
+bool TextConsole::MayNotSaySkipped() const {
+  if (has_one_test_ && is_finished_)
+    return record_->status != RunStatus::kPassed;
+  return std::any_of(
+      record_->errors.begin(), record_->errors.end(),
+      [&](const RunError& error) {
+        return has_one_test_ ||
+               (error.phase == PhaseName(Phase::kEnvironmentSetUp) &&
+                record_->counts[Verdict::kPassed] == 0);
+      });
+}
+
+void TextConsole::Write() {
+  constexpr absl::string_view kSkipped = "[  SKIPPED ]";
+  if (out_.text().empty()) return;
+  if (record_ != nullptr && MayNotSaySkipped()) {
+    sink_(absl::StrReplaceAll(out_.text(), {{kSkipped, "[  skipped ]"}}));
+  } else if (has_one_test_ && record_->repeat == 1 && !is_finished_ &&
+             absl::StrContains(out_.text(), kSkipped)) {
+    return;  // Until it is known how the run ends.
+  } else {
+    sink_(out_.text());
+  }
+  out_.Clear();
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <array>
+#include <set>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/files/foreign_formats.h"
+#include "gtest_parallel/report/files/gtest_layout.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// By CaseNote::Kind.
+constexpr std::array<absl::string_view, 7> kNoteElements = {
+    "failure",    "error",        "skipped",   "flakyFailure",
+    "flakyError", "rerunFailure", "rerunError"};
+
+// XML has no way to write these characters. Stock drops the controls too.
+std::string XmlCharacters(absl::string_view bytes) {
+  std::string text = ValidUtf8(bytes);
+  const auto forbidden = [](char c) {
+    return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' &&
+           c != '\r';
+  };
+  text.erase(std::remove_if(text.begin(), text.end(), forbidden), text.end());
+  absl::StrReplaceAll(
+      {{"\xEF\xBF\xBE", "\xEF\xBF\xBD"}, {"\xEF\xBF\xBF", "\xEF\xBF\xBD"}},
+      &text);
+  return text;
+}
+
+std::string Attribute(absl::string_view name, const absl::AlphaNum& value) {
+  // Each test has several attributes, and nearly none needs an escape.
+  const absl::string_view text = value.Piece();
+  if (std::all_of(text.begin(), text.end(), [](char c) {
+        return c > '\'' && c <= '~' && c != '<' && c != '>';
+      })) {
+    return absl::StrCat(" ", name, "=\"", text, "\"");
+  }
+  return absl::StrCat(
+      " ", name, "=\"",
+      absl::StrReplaceAll(XmlCharacters(text), {{"<", "&lt;"},
+                                                {">", "&gt;"},
+                                                {"&", "&amp;"},
+                                                {"'", "&apos;"},
+                                                {"\"", "&quot;"},
+                                                {"\t", "&#x09;"},
+                                                {"\n", "&#x0A;"},
+                                                {"\r", "&#x0D;"}}),
+      "\"");
+}
+
+std::string Cdata(absl::string_view bytes) {
+  return absl::StrCat("<![CDATA[",
+                      absl::StrReplaceAll(XmlCharacters(bytes),
+                                          {{"]]>", "]]>]]&gt;<![CDATA["}}),
+                      "]]>");
+}
+
+bool IsAttributeName(absl::string_view key) {
+  const auto starts = [](char c) {
+    return absl::ascii_isalpha(static_cast<unsigned char>(c)) || c == '_';
+  };
+  const auto continues = [&](char c) {
+    return starts(c) || (c >= '0' && c <= '9') || c == '-' || c == '.';
+  };
+  return !key.empty() && starts(key[0]) && key != "xmlns" &&
+         std::all_of(key.begin(), key.end(), continues);
+}
+
+std::string PropertyElements(const Properties& properties,
+                             absl::string_view indent) {
+  if (properties.empty()) return "";
+  std::string text = absl::StrCat(indent, "<properties>\n");
+  for (const auto& [key, value] : properties) {
+    absl::StrAppend(&text, indent, "  <property", Attribute("name", key),
+                    Attribute("value", value), "/>\n");
+  }
+  return absl::StrCat(text, indent, "</properties>\n");
+}
+
+// Before 1.16, GoogleTest makes attributes of a suite's and the run's
+// properties. Appends those to `tag`, and returns the rest.
+Properties AppendAsAttributes(const Properties& properties,
+                              int googletest_minor, std::string& tag) {
+  if (googletest_minor >= 16 || properties.empty()) return properties;
+  std::set<std::string> taken = {"name"};
+  Properties rest;
+  const std::string standard = tag;
+  for (const auto& [key, value] : properties) {
+    if (IsAttributeName(key) &&
+        !absl::StrContains(standard, absl::StrCat(" ", key, "=\"")) &&
+        taken.insert(key).second) {
+      tag += Attribute(key, value);
+    } else {
+      rest.emplace_back(key, value);
+    }
+  }
+  return rest;
+}
+
+std::string NoteElement(const CaseNote& note) {
+  const absl::string_view name = kNoteElements[static_cast<size_t>(note.kind)];
+  std::string body = Cdata(note.detail);
+  if (note.kind >= CaseNote::Kind::kFlakyFailure) {
+    body = absl::StrCat("<stackTrace>", body, "</stackTrace>");
+  }
+  return absl::StrCat(
+      "      <", name, Attribute("message", note.summary),
+      note.kind == CaseNote::Kind::kSkip ? "" : Attribute("type", note.type),
+      ">", body, "</", name, ">\n");
+}
+
+class XmlWriter {
+ public:
+  XmlWriter(const RunRecord& record, std::ostream& out)
+      : record_(record), layout_(record), out_(out) {}
+
+  void WriteRun() {
+    const CaseTotals& totals = layout_.totals();
+    std::string tag = absl::StrCat(
+        "<testsuites", Attribute("tests", totals.tests),
+        Attribute("failures", totals.failures),
+        Attribute("disabled", totals.disabled),
+        Attribute("errors", totals.errors), Times(Duration(), record_.elapsed));
+    if (const std::optional<int> seed = layout_.seed()) {
+      tag += Attribute("random_seed", *seed);
+    }
+    const Properties rest =
+        AppendAsAttributes(record_.properties, layout_.googletest_minor(), tag);
+    out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+         << tag << " name=\"AllTests\">\n"
+         << PropertyElements(rest, "  ");
+    for (const GtestSuite& suite : layout_.suites()) WriteSuite(suite);
+    out_ << "</testsuites>\n";
+  }
+
+ private:
+  std::string Times(std::optional<Duration> start, Duration elapsed) const {
+    return absl::StrFormat(R"( time="%.3f" timestamp="%s")", ToSeconds(elapsed),
+                           absl::FormatTime("%Y-%m-%dT%H:%M:%E3S",
+                                            layout_.Timestamp(start), zone_));
+  }
+
+  void WriteSuite(const GtestSuite& suite) {
+    const CaseTotals& totals = suite.totals;
+    std::string tag = absl::StrCat(
+        "  <testsuite", Attribute("name", suite.name),
+        Attribute("tests", totals.tests),
+        Attribute("failures", totals.failures),
+        Attribute("disabled", totals.disabled),
+        Attribute("skipped", totals.skipped),
+        Attribute("errors", totals.errors), Times(suite.start, suite.elapsed));
+    const Properties rest =
+        AppendAsAttributes(suite.properties, suite.googletest_minor, tag);
+    out_ << tag << ">\n" << PropertyElements(rest, "    ");
+    layout_.ForEachCase(
+        suite, [&](const GtestCase& entry) { WriteCase(suite, entry); });
+    out_ << "  </testsuite>\n";
+  }
+
+  void WriteCase(const GtestSuite& suite, const GtestCase& entry) {
+    out_ << "    <testcase" << Attribute("name", entry.name);
+    if (const Test* test = entry.test; test != nullptr) {
+      if (test->value_param) {
+        out_ << Attribute("value_param", *test->value_param);
+      }
+      if (suite.type_param) out_ << Attribute("type_param", *suite.type_param);
+      out_ << Attribute("file", record_.catalog.files[test->file])
+           << Attribute("line", test->line);
+    }
+    const GtestCase::State state = entry.state();
+    if (state == GtestCase::State::kNotRun) {
+      out_ << R"( status="notrun" result="suppressed")";
+    } else if (state == GtestCase::State::kSkipped) {
+      out_ << R"( status="run" result="skipped")";
+    } else {
+      out_ << R"( status="run" result="completed")";
+    }
+    out_ << Times(entry.start, entry.elapsed)
+         << Attribute("classname", suite.name);
+    std::string children;
+    for (const CaseNote& note : entry.notes) children += NoteElement(note);
+    children += PropertyElements(entry.properties, "      ");
+    if (!entry.message.empty()) {
+      absl::StrAppend(&children, "      <system-out>", Cdata(entry.message),
+                      "</system-out>\n");
+    }
+    out_ << (children.empty()
+                 ? " />\n"
+                 : absl::StrCat(">\n", children, "    </testcase>\n"));
+  }
+
+  const RunRecord& record_;
+  const GtestLayout layout_;
+  const absl::TimeZone zone_ = absl::LocalTimeZone();
+  std::ostream& out_;
+};
+
+}  // namespace
+
+void WriteGtestXml(const RunRecord& record, std::ostream& out) {
+  XmlWriter(record, out).WriteRun();
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,29 @@
+// Joins the reports of shards into the record of one run, and reconciles them
+// across machines.
+
+#ifndef GTEST_PARALLEL_REPORT_MERGE_MERGE_H_
+#define GTEST_PARALLEL_REPORT_MERGE_MERGE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/report/files/json_reader.h"
+
+namespace gtest_parallel::internal {
+
+struct ShardReport {
+  std::string path;
+  // An error's message names the file.
+  absl::StatusOr<StatedReport> report;
+};
+
+// Whatever keeps the shards from being one whole run is a worker error in the
+// phase "merge", so the run is broken. The build, the filter and the number of
+// shards are those that most reports have; the results of one that differs, or
+// that repeats a shard, are left out.
+StatedReport MergeShards(std::vector<ShardReport> shards);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_REPORT_MERGE_MERGE_H_

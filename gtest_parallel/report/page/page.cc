@@ -1,0 +1,250 @@
+// The page's data. What there may be a million of is an array, not an object:
+//
+//   suites  [name, binary]
+//   tests   [suite, name, verdict, microseconds, iteration, details if any]
+//   slices  [worker, start, length, kind, index, attempt, outcome], where
+//           `index` is into `tests` for an attempt and `phases` for a phase
+//
+// Verdicts, outcomes and kinds are their enumerators' numbers.
+
+#include "gtest_parallel/report/page/page.h"
+
+#include <algorithm>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/json_writer.h"
+#include "gtest_parallel/report/timeline.h"
+#include "gtest_parallel/report/wording.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// The build makes each of these files a string.
+constexpr absl::string_view kMarkup =
+#include "gtest_parallel/report/page/page.html.inc"
+    ;
+constexpr absl::string_view kStyle =
+#include "gtest_parallel/report/page/page.css.inc"
+    ;
+constexpr absl::string_view kScript =
+#include "gtest_parallel/report/page/page.js.inc"
+    ;
+constexpr absl::string_view kTimelineScript =
+#include "gtest_parallel/report/page/timeline.js.inc"
+    ;
+
+// Keeps the page quick to load however much the tests print. Past the total,
+// each text still keeps a short head and tail.
+class TextBudget {
+ public:
+  TextBudget(size_t each, size_t total) : each_(each), left_(total) {}
+
+  std::string Quote(absl::string_view text) {
+    const std::string kept = Abridge(text, left_ > 0 ? each_ : kLeast);
+    left_ -= std::min(left_, kept.size());
+    return QuoteJson(Printable(kept));
+  }
+
+ private:
+  static constexpr size_t kLeast = 256;
+  size_t each_;
+  size_t left_;
+};
+
+std::string QuoteLine(absl::string_view line) {
+  return QuoteJson(PrintableLine(line));
+}
+
+std::string PartJson(const Part& part, TextBudget& budget) {
+  return JsonObject()
+      .Bool("skip", part.is_skip)
+      .String("location", Printable(Location(part)))
+      .StringIfAny("trace", Printable(TracePath(part)))
+      .Raw("message", budget.Quote(part.message))
+      .Text();
+}
+
+std::string AttemptJson(const RunRecord& record, const Attempt& attempt,
+                        TextBudget& budget) {
+  const auto part_json = [&](const Part& part) {
+    return PartJson(part, budget);
+  };
+  const auto subtest_json = [](const Subtest& subtest) {
+    return absl::StrCat("[", QuoteLine(subtest.name), ",\"",
+                        Name(subtest.outcome), "\"]");
+  };
+  return JsonObject()
+      .Raw("time", Microseconds(attempt.elapsed))
+      .String("outcome", Name(attempt.outcome))
+      .String("worker", WorkerName(record.processes[attempt.process].worker))
+      .StringIfAny("cause", Printable(attempt.cause))
+      .Raw("parts", JsonArray(attempt.parts, part_json))
+      .Raw("subtests", JsonArray(attempt.subtests, subtest_json))
+      .Raw("sanitizer", JsonArray(attempt.sanitizer_reports, QuoteLine))
+      .Raw("output", budget.Quote(attempt.output))
+      .Text();
+}
+
+bool IsPlainPass(const TestResult& result) {
+  return result.verdict == Verdict::kPassed &&
+         std::all_of(result.attempts.begin(), result.attempts.end(),
+                     [](const Attempt& attempt) {
+                       return attempt.output.empty() &&
+                              attempt.subtests.empty() &&
+                              attempt.sanitizer_reports.empty();
+                     });
+}
+
+// `,{…}`, or nothing if the test's row says it all.
+std::string DetailsJson(const RunRecord& record, const TestResult& result,
+                        TextBudget& budget) {
+  JsonObject details;
+  details
+      .StringIfAny("parameters",
+                   Printable(Parameters(record.catalog, result.test)))
+      .StringIfAny("reason", Printable(result.reason));
+  if (result.diagnosis)
+    details.String("diagnosis", Printable(Describe(*result.diagnosis)));
+  if (!result.attempts.empty() && !IsPlainPass(result)) {
+    details.Raw("attempts",
+                JsonArray(result.attempts, [&](const Attempt& attempt) {
+                  return AttemptJson(record, attempt, budget);
+                }));
+    if (FailsRun(result.verdict, /*fail_on_flaky=*/true))
+      details.StringIfAny("rerun",
+                          Printable(RerunCommand(record.catalog, result.test)));
+  }
+  return details.fields().empty() ? "" : "," + details.Text();
+}
+
+std::string TestJson(const RunRecord& record, const TestResult& result,
+                     TextBudget& budget) {
+  const Test& test = record.catalog.tests[result.test];
+  return absl::StrCat(
+      "[", test.suite, ",", QuoteLine(test.name), ",",
+      static_cast<int>(result.verdict), ",",
+      result.attempts.empty() ? -1
+                              : Microseconds(result.attempts.back().elapsed),
+      ",", result.iteration, DetailsJson(record, result, budget), "]");
+}
+
+std::string ErrorJson(const Catalog& catalog, const RunError& error,
+                      TextBudget& budget) {
+  return JsonObject()
+      .Bool("breaks", error.kind == RunError::Kind::kWorkerError)
+      .String("noun", ErrorNoun(error))
+      .StringIfAny("place", Printable(ErrorPlace(catalog, error)))
+      .StringIfAny("cause", error.part ? "" : Printable(error.message))
+      .StringIfAny("diagnosis",
+                   error.diagnosis ? Printable(Describe(*error.diagnosis)) : "")
+      .Raw("parts",
+           absl::StrCat("[", error.part ? PartJson(*error.part, budget) : "",
+                        "]"))
+      .Raw("sanitizer", JsonArray(error.sanitizer_reports, QuoteLine))
+      .Raw("output", budget.Quote(error.output))
+      .Text();
+}
+
+std::string SliceJson(const RunRecord& record, const Slice& slice) {
+  std::string text =
+      absl::StrCat("[", slice.worker, ",", slice.start, ",",
+                   slice.end - slice.start, ",", static_cast<int>(slice.kind));
+  absl::StrAppend(&text, ",", slice.index);
+  if (slice.kind == Slice::Kind::kAttempt) {
+    const auto& attempts = record.results[slice.index].attempts;
+    absl::StrAppend(&text, ",", slice.attempt, ",",
+                    static_cast<int>(attempts[slice.attempt].outcome));
+  }
+  return text + "]";
+}
+
+// One line on what was run, and how.
+std::string Facts(const RunRecord& record) {
+  const std::vector<Binary>& binaries = record.catalog.binaries;
+  std::string text = absl::StrCat(
+      binaries.size() == 1 ? binaries[0].name
+                           : absl::StrCat(binaries.size(), " binaries"),
+      ": ", FormatElapsed(record.elapsed), " on ",
+      Plural(static_cast<size_t>(record.workers), "worker"));
+  if (record.shard.total > 1) {
+    absl::StrAppend(&text, ", shard ", record.shard.index + 1, " of ",
+                    record.shard.total);
+  }
+  if (record.filter != "*") {
+    absl::StrAppend(&text, ", filter ", Abridge(record.filter, 200));
+  }
+  if (record.shuffled) absl::StrAppend(&text, ", seed ", record.seed);
+  if (const std::string counts = SideCounts(record); !counts.empty()) {
+    absl::StrAppend(&text, "; ", counts);
+  }
+  return text;
+}
+
+void WriteData(const RunRecord& record, std::ostream& out) {
+  const Catalog& catalog = record.catalog;
+  TextBudget failing(128 * kKiB, 24 * kMiB);
+  TextBudget passing(8 * kKiB, 8 * kMiB);
+  out << "{"
+      << JsonObject()
+             .Raw("elapsed", Microseconds(record.elapsed))
+             .Bool("repeated", record.repeat != 1)
+             .String("status", Name(record.status))
+             .String("reconciliation", Printable(Reconciliation(record)))
+             .String("facts", Printable(Facts(record)))
+             .fields();
+  WriteLines(out, "counts", kAllVerdicts, [&](Verdict verdict) {
+    return absl::StrCat("[\"", Name(verdict), "\",", record.counts[verdict],
+                        "]");
+  });
+  WriteLines(out, "warnings", record.warnings, QuoteLine);
+  WriteLines(out, "errors", record.errors, [&](const RunError& error) {
+    return ErrorJson(catalog, error, failing);
+  });
+  WriteLines(out, "binaries", catalog.binaries,
+             [](const Binary& binary) { return QuoteLine(binary.name); });
+  WriteLines(out, "suites", catalog.suites, [](const Suite& suite) {
+    return absl::StrCat("[", QuoteLine(suite.name), ",", suite.binary, "]");
+  });
+  WriteLines(out, "tests", record.results, [&](const TestResult& result) {
+    const bool fails = FailsRun(result.verdict, /*fail_on_flaky=*/true);
+    return TestJson(record, result, fails ? failing : passing);
+  });
+  WriteLines(out, "phases", record.spans, [&](const PhaseSpan& span) {
+    return QuoteLine(SpanName(catalog, span));
+  });
+  WriteLines(out, "slices", Timeline(record),
+             [&](const Slice& slice) { return SliceJson(record, slice); });
+  out << "}";
+}
+
+}  // namespace
+
+void WriteHtml(const RunRecord& record, std::ostream& out) {
+  const std::pair<absl::string_view, absl::string_view> markup =
+      absl::StrSplit(kMarkup, "RUN");
+  std::ostringstream data;
+  WriteData(record, data);
+  const auto script = [](absl::string_view code) {
+    return absl::StrCat("<script>\n", code, "</script>");
+  };
+  // With no '<', a string cannot end or comment out its <script> element.
+  out << absl::StrReplaceAll(markup.first,
+                             {{R"(<link rel="stylesheet" href="page.css">)",
+                               absl::StrCat("<style>\n", kStyle, "</style>")}})
+      << absl::StrReplaceAll(data.str(), {{"<", "\\u003c"}})
+      << absl::StrReplaceAll(
+             markup.second,
+             {{R"(<script src="page.js"></script>)", script(kScript)},
+              {R"(<script src="timeline.js"></script>)",
+               script(kTimelineScript)}});
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,115 @@
+#include "gtest_parallel/schedule/backlog.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace gtest_parallel::internal {
+
+void Backlog::Weigh(Lane& lane, const Needs& needs, Duration change) {
+  lane.weight += change;
+  if (!needs.serial) parallel_weight_ += change;
+}
+
+void Backlog::PushBack(std::vector<Unit> units) {
+  for (Unit& unit : units) {
+    Lane& lane = lanes_[unit.needs];
+    Weigh(lane, unit.needs, unit.weight);
+    lane.units.push_back(std::move(unit));
+  }
+}
+
+void Backlog::PushFront(std::vector<Unit> units) {
+  for (auto unit = units.rbegin(); unit != units.rend(); ++unit) {
+    Lane& lane = lanes_[unit->needs];
+    Weigh(lane, unit->needs, unit->weight);
+    lane.units.push_front(std::move(*unit));
+  }
+}
+
+void Backlog::Delay(std::vector<Unit> units, Duration due) {
+  for (Unit& unit : units) delayed_.emplace(due, std::move(unit));
+}
+
+void Backlog::ReleaseDue(Duration now) {
+  std::vector<Unit> due;
+  while (NextDue() <= now)
+    due.push_back(std::move(delayed_.extract(delayed_.begin()).mapped()));
+  PushFront(std::move(due));
+}
+
+bool Backlog::HasParallelWork() const {
+  return parallel_weight_ > Duration() ||
+         std::any_of(delayed_.begin(), delayed_.end(), [](const auto& entry) {
+           return !entry.second.needs.serial;
+         });
+}
+
+bool Backlog::HasWorkOf(BinaryId binary) const {
+  return std::any_of(
+             lanes_.begin(), lanes_.end(),
+             [&](const auto& lane) { return lane.first.binary == binary; }) ||
+         std::any_of(delayed_.begin(), delayed_.end(), [&](const auto& entry) {
+           return entry.second.needs.binary == binary;
+         });
+}
+
+void Backlog::MoveTests(Unit& from, Unit& to, const Portion& portion) const {
+  // A suite that nearly fits is not worth a second set-up.
+  const bool divide =
+      portion.divide_suites && from.weight - from.weight / 3 > portion.weight;
+  auto next = from.tests.begin();
+  for (; next != from.tests.end(); ++next) {
+    const Duration weight = estimates_.Weight(*next);
+    const bool full = to.tests.size() >= portion.tests ||
+                      (divide && to.weight + weight > portion.weight);
+    if (full && !from.whole && !to.tests.empty()) break;
+    to.tests.push_back(*next);
+    to.weight += weight;
+    from.weight -= weight;
+  }
+  from.tests.erase(from.tests.begin(), next);
+}
+
+Unit Backlog::Take(const Needs& needs, const Portion& portion) {
+  const auto entry = lanes_.find(needs);
+  std::deque<Unit>& units = entry->second.units;
+  Unit taken = units.front().EmptyCopy();
+  const auto can_join = [&](const Unit& next) {
+    const bool alike =
+        next.iteration == taken.iteration &&
+        (portion.is_batch || (next.death_tests == taken.death_tests &&
+                              next.has_locks == taken.has_locks));
+    const bool plain = !next.whole && !taken.whole &&
+                       !next.NeedsFreshProcess() && !taken.NeedsFreshProcess();
+    return alike && plain && taken.weight + next.weight <= portion.weight;
+  };
+  do {
+    MoveTests(units.front(), taken, portion);
+    if (!units.front().tests.empty()) break;
+    units.pop_front();
+  } while (!units.empty() && can_join(units.front()));
+  Weigh(entry->second, taken.needs, -taken.weight);
+  if (units.empty()) lanes_.erase(entry);
+  return taken;
+}
+
+std::vector<Unit> Backlog::Extract(
+    const std::function<bool(const Unit&)>& wanted) {
+  std::vector<Unit> extracted;
+  std::vector<Unit> kept;
+  for (auto& [needs, lane] : std::exchange(lanes_, {})) {
+    for (Unit& unit : lane.units)
+      (wanted(unit) ? extracted : kept).push_back(std::move(unit));
+  }
+  parallel_weight_ = {};
+  PushBack(std::move(kept));
+  for (auto entry = delayed_.begin(); entry != delayed_.end();) {
+    const auto current = entry++;
+    if (wanted(current->second))
+      extracted.push_back(std::move(delayed_.extract(current).mapped()));
+  }
+  return extracted;
+}
+
+}  // namespace gtest_parallel::internal

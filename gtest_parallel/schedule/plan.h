@@ -1,0 +1,40 @@
+#ifndef GTEST_PARALLEL_SCHEDULE_PLAN_H_
+#define GTEST_PARALLEL_SCHEDULE_PLAN_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/policy.h"
+#include "gtest_parallel/model/time.h"
+
+namespace gtest_parallel::internal {
+
+// What is worked out before a run. A flag that needs no working out is read
+// from the RunRecord's settings.
+struct Plan {
+  Policies policies;
+  Hints hints;
+  int workers = 1;
+  // These tests in this order, in place of the selected ones in stock order.
+  std::optional<std::vector<TestId>> order;
+  bool fail_fast = false;
+  bool process_per_iteration = false;
+  // One process, which cannot be replaced or stopped.
+  bool in_process = false;
+  bool keep_passed = true;  // Whether the record needs plain passes.
+  Duration setup_timeout = kNever;
+  Duration run_timeout = kNever;
+  int64_t max_restarts = 4;
+};
+
+// A moment, on both of the run's clocks.
+struct Instant {
+  Duration wall{};    // For reports.
+  Duration active{};  // For limits: it stands still while the run is stalled.
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_SCHEDULE_PLAN_H_

@@ -1,0 +1,63 @@
+#ifndef GTEST_PARALLEL_SCHEDULE_POOL_H_
+#define GTEST_PARALLEL_SCHEDULE_POOL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/events.h"
+#include "gtest_parallel/model/result.h"
+
+namespace gtest_parallel::internal {
+
+// The processes that one start of a worker takes, in order. A hook that is not
+// registered has no stage.
+enum class Stage : uint8_t { kProvision, kWorker, kDown };
+
+struct StartRequest {
+  ProcessId process = 0;
+  Stage stage = Stage::kWorker;
+  int worker = 0;
+  BinaryId binary = 0;
+  std::string uuid;
+  int seed = 0;
+  uint32_t attempt = 1;
+  // Its output goes through a pipe, which no limit on file sizes applies to.
+  bool piped = false;
+};
+
+// The steps of stopping a process. They only escalate.
+enum class Force : uint8_t { kStacks, kTerminate, kKill };
+
+// The actions that the core asks for: its only way to the outside. No method
+// calls back; what comes of an action is heard later, as an event.
+class Pool {
+ public:
+  virtual ~Pool() = default;
+
+  virtual std::string NewUuid() = 0;
+  // Ends with exactly one NotStarted or Exited.
+  virtual void Start(const StartRequest& request) = 0;
+  // Answers LeaseWanted.
+  virtual void Give(ProcessId process, const Lease& lease) = 0;
+  // Answers LeaseWanted: there is no more.
+  virtual void Dismiss(ProcessId process) = 0;
+  // Cuts a lasting worker's lease down to its first `keep` tests, or to as many
+  // as it has claimed if that is more. Returns how many it keeps.
+  virtual size_t TakeBack(ProcessId process, size_t keep) = 0;
+  // Makes these the locks that the process holds against other runs of its
+  // binary. If one is taken, it holds none, and the result is false.
+  virtual bool Lock(ProcessId /*process*/,
+                    const std::set<std::string>& /*locks*/) {
+    return true;
+  }
+  virtual void Stop(ProcessId process, Force force) = 0;
+  // The last stage is over, and all that they held can go.
+  virtual void Release(ProcessId process) = 0;
+};
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_SCHEDULE_POOL_H_

@@ -1,0 +1,81 @@
+#include "gtest_parallel/supervise/exit_checks.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/supervise/ledger.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// Besides one for each relapse.
+constexpr int kMostRounds = 3;
+
+}  // namespace
+
+void ExitChecks::NoteMade(const Tests& tests) {
+  if (owed_.empty()) return;
+  for (const auto& [test, attempt] : tests) owed_.erase(test);
+}
+
+void ExitChecks::NoteHidden(const Tests& tests) {
+  // No other process can be had, or the run is an experiment with this one.
+  if (plan_.in_process || plan_.order) return;
+  owed_.insert(tests.begin(), tests.end());
+}
+
+void ExitChecks::NoteRelapse(TestId test, const Attempt& attempt,
+                             RunError error) {
+  ++all_relapses_;
+  const std::string what = absl::StrCat(
+      catalog_.FullName(test), " went wrong when it ran again ",
+      have_begun() ? "for the checks at exit that an excused test had hidden"
+                   : "ahead of a later test of its `together` group");
+  if (++relapses_[test] <= plan_.policies.For(test).reruns &&
+      attempt.sanitizer_reports.empty())
+    return ledger_.Warn(what);
+  error.kind = RunError::Kind::kFailure;
+  error.phase = PhaseName(Phase::kExit);
+  error.message = absl::StrCat(what, ":\n", FailureText(attempt));
+  error.sanitizer_reports = attempt.sanitizer_reports;
+  ledger_.AddError(std::move(error));
+}
+
+bool ExitChecks::BeginRound(const std::vector<TestId>& order,
+                            Scheduler& scheduler) {
+  if (owed_.empty() || ledger_.HasFailure() ||
+      rounds_ >= kMostRounds + all_relapses_)
+    return false;
+  ++rounds_;
+  std::map<BinaryId, std::vector<TestId>> steady;
+  for (const TestId test : order) {
+    const auto owed = owed_.find(test);
+    if (owed == owed_.end()) continue;
+    // One that has gone wrong before gets a process in which it hides no other.
+    if (owed->second > 1 || relapses_.count(test) > 0) {
+      scheduler.AddRerun(test, 0, std::max(owed->second, 2U), {});
+    } else {
+      steady[catalog_.SuiteOf(test).binary].push_back(test);
+    }
+  }
+  for (const auto& [binary, tests] : steady)
+    scheduler.Add(tests, 0, /*prioritise=*/false);
+  return true;
+}
+
+void ExitChecks::Close() {
+  if (owed_.empty() || ledger_.HasFailure()) return;
+  const TestId first = owed_.begin()->first;
+  RunError error;
+  error.binary = catalog_.BinaryOf(first).name;
+  error.phase = PhaseName(Phase::kExit);
+  error.message = absl::StrCat(
+      "the checks at exit could not be made for ", Plural(owed_.size(), "test"),
+      ", such as ", catalog_.FullName(first),
+      ": no process that ran them was seen to exit cleanly");
+  ledger_.AddError(std::move(error));
+}
+
+}  // namespace gtest_parallel::internal

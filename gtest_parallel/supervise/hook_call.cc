@@ -1,0 +1,137 @@
+#include "gtest_parallel/supervise/hook_call.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/str_cat.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// Provisioning and cleaning up both fit in the 15 s that Bazel waits after
+// SIGTERM.
+constexpr Duration kTimeAfterCancel = std::chrono::seconds(5);
+constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
+constexpr int kMostRetries = 50;
+
+// An idle worker may itself be waiting for hooks to end.
+bool WillAWorkerMakeRoom(const Context& context) {
+  return context.scheduler.AnySlot([](const Slot& slot) {
+    return slot.process && !slot.process->wants_lease;
+  });
+}
+
+}  // namespace
+
+HookCall::HookCall(Context& context, StartRequest request)
+    : context_(context),
+      request_(std::move(request)),
+      start_(context.now.wall) {
+  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
+  context_.pool.Start(request_);
+}
+
+std::optional<Ending> HookCall::Hear(Heard& heard) {
+  transcript_.AddOutput(heard.output);
+  if (const auto* exited = std::get_if<Exited>(&heard.event)) {
+    if (problem_.empty() && !(returned_ && exited->status.ok()))
+      problem_ =
+          absl::StrCat("the hook's process died: ", exited->status.Describe());
+    return End(problem_);
+  }
+  if (const auto* failure = std::get_if<NotStarted>(&heard.event))
+    return OnNotStarted(*failure);
+  if (std::holds_alternative<HookReturned>(heard.event)) {
+    returned_ = true;
+  } else if (const auto* recorded = std::get_if<PartRecorded>(&heard.event)) {
+    if (problem_.empty())
+      problem_ = absl::StrCat("the hook failed: ", recorded->part.message);
+  } else if (const auto* misbehaved = std::get_if<Misbehaved>(&heard.event)) {
+    Stop(misbehaved->message, Force::kKill);
+  } else if (std::holds_alternative<OutputOverflowed>(heard.event)) {
+    Stop("the hook printed more than --parallel_max_output", Force::kKill);
+  }
+  return std::nullopt;
+}
+
+std::optional<Ending> HookCall::OnNotStarted(const NotStarted& failure) {
+  if (!failure.out_of_resources) return End(failure.message);
+  if (request_.stage == Stage::kProvision)
+    return Ending{Ending::Kind::kOutOfResources, phase(), 0, false,
+                  failure.message};
+  // A resource is waiting to be cleaned up, so wait for room to do it.
+  if (!WillAWorkerMakeRoom(context_)) ++retries_;
+  if (stopping_ || retries_ > kMostRetries) return End(failure.message);
+  retry_at_ = context_.now.active + kRetryInterval;
+  return std::nullopt;
+}
+
+Ending HookCall::End(const std::string& problem) {
+  context_.ledger.AddSpan(
+      {request_.process, phase(), std::nullopt, start_, context_.now.wall});
+  Attempt said;
+  transcript_.MoveInto(said);
+  if (problem.empty()) {
+    if (!said.output.empty())
+      context_.reporter.PhasePrinted(request_.worker, said.output);
+    return {Ending::Kind::kOrderly, phase(), 0, false, ""};
+  }
+  RunError error;
+  error.worker = WorkerName(request_.worker);
+  error.binary = context_.catalog.binaries[request_.binary].name;
+  error.phase = PhaseName(phase());
+  error.process = request_.process;
+  error.message = problem;
+  error.output = std::move(said.output);
+  error.sanitizer_reports = std::move(said.sanitizer_reports);
+  context_.ledger.AddError(std::move(error));
+  return {Ending::Kind::kDied, phase(), 0, false, problem};
+}
+
+void HookCall::Stop(std::string cause, Force first) {
+  if (problem_.empty()) problem_ = std::move(cause);
+  stopping_ = true;
+  cancel_at_ = kNever;
+  watchdog_.BeginStopping(context_.now.active, first);
+}
+
+void HookCall::Cancel(const Cancellation& cancellation) {
+  if (cancellation.urgent && !stopping_)
+    cancel_at_ = std::min(cancel_at_, context_.now.active + kTimeAfterCancel);
+}
+
+void HookCall::Advance() {
+  const Duration now = context_.now.active;
+  if (now >= retry_at_) {
+    retry_at_ = kNever;
+    if (!stopping_) watchdog_.Restart(now, context_.plan.setup_timeout);
+    context_.pool.Start(request_);
+  }
+  if (watchdog_.IsPastLimit(now)) {
+    Stop(absl::StrCat("the hook was still running after ",
+                      FormatDuration(context_.plan.setup_timeout),
+                      " (--parallel_setup_timeout)"),
+         Force::kStacks);
+  } else if (now >= cancel_at_) {
+    Stop(absl::StrCat("the hook was still running ",
+                      FormatDuration(kTimeAfterCancel),
+                      " after the run was cancelled"),
+         Force::kStacks);
+  }
+  if (watchdog_.TakeNotice(now)) context_.reporter.Noticed(Describe());
+  if (retry_at_ != kNever) return;
+  if (const std::optional<Force> force = watchdog_.TakeForce(now))
+    context_.pool.Stop(request_.process, *force);
+}
+
+std::string HookCall::Describe() const {
+  return absl::StrCat(
+      WorkerName(request_.worker), ": ", PhaseName(phase()),
+      " is still running after ",
+      FormatDuration(std::chrono::floor<std::chrono::milliseconds>(
+          watchdog_.Elapsed(context_.now.active))));
+}
+
+}  // namespace gtest_parallel::internal

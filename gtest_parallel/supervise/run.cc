@@ -1,0 +1,320 @@
+#include "gtest_parallel/supervise/run.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/order.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/model/together.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr Duration kLeastPatience = std::chrono::milliseconds(1);
+constexpr Duration kMostPatience = std::chrono::milliseconds(32);
+constexpr Duration kBetweenTriesToLock = std::chrono::milliseconds(5);
+constexpr int kMostVainTriesToShare = 16;
+// Starting a process takes the coordinator's time. The first of many workers
+// must not wait for their leases until the last has been started.
+constexpr int kMostStartsInARow = 4;
+// A slot waits for its worker-down hooks only if they pile up.
+constexpr int kMostHooksPerSlot = 4;
+// Of a repeat that is cut short, so many tests that never began are listed.
+constexpr uint64_t kMostUnbegunTests = 100000;
+
+// Whether the event can give a worker something new to do.
+bool Stirs(const Event& event) {
+  return std::holds_alternative<LeaseWanted>(event) ||
+         std::holds_alternative<Exited>(event) ||
+         std::holds_alternative<NotStarted>(event) ||
+         std::holds_alternative<Collected>(event) ||
+         std::holds_alternative<EnvironmentsSetUp>(event);
+}
+
+}  // namespace
+
+std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
+                                 int64_t iteration) {
+  if (plan.order) return *plan.order;
+  const Catalog& catalog = record.catalog;
+  const std::optional<int> seed =
+      record.shuffled ? std::optional(SeedOfIteration(record.seed, iteration))
+                      : std::nullopt;
+  std::vector<TestId> tests;
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    for (const TestId test : StockOrder(catalog, binary, seed)) {
+      if (catalog.tests[test].selection == Selection::kSelected)
+        tests.push_back(test);
+    }
+  }
+  if (seed) TogetherGroups(catalog, plan.policies).Unshuffle(tests);
+  return tests;
+}
+
+Run::Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter)
+    : record_(record),
+      plan_(plan),
+      selected_(TestsInOrder(record, plan, 0)),
+      ledger_(record, plan, reporter, selected_),
+      estimates_(record.catalog, plan.hints),
+      scheduler_(record.catalog, plan, estimates_, pool),
+      exit_checks_(record.catalog, plan, ledger_),
+      context_{record,     record.catalog, plan,
+               pool,       reporter,       ledger_,
+               estimates_, scheduler_,     exit_checks_,
+               {},         plan.fail_fast},
+      recovery_(context_) {
+  has_serial_tests_ =
+      std::any_of(selected_.begin(), selected_.end(),
+                  [&](TestId test) { return plan.policies.For(test).serial; });
+  const bool once = record.repeat == 0 || record.repeat == 1;
+  record.workers =
+      once ? static_cast<int>(std::clamp<size_t>(
+                 selected_.size(), 1, static_cast<size_t>(plan.workers)))
+           : plan.workers;
+  reporter.RunStarted(record);
+  if (record.repeat != 0) OpenIteration();
+}
+
+bool Run::HasMoreIterations() const {
+  return !selected_.empty() &&
+         (record_.repeat < 0 || next_iteration_ < record_.repeat);
+}
+
+void Run::OpenIteration() {
+  const int64_t iteration = next_iteration_++;
+  ledger_.OpenIteration(
+      iteration, record_.shuffled ? SeedOfIteration(record_.seed, iteration)
+                                  : record_.seed);
+  const std::vector<TestId> tests =
+      record_.shuffled && iteration > 0
+          ? TestsInOrder(record_, plan_, iteration)
+          : selected_;
+  const bool has_hints =
+      !plan_.hints.durations.empty() || !plan_.hints.failed.empty();
+  const bool prioritise = has_hints && plan_.workers > 1 && !record_.shuffled;
+  for (auto first = tests.begin(); first != tests.end();) {
+    const BinaryId binary = record_.catalog.SuiteOf(*first).binary;
+    const auto last =
+        std::partition_point(first, tests.end(), [&](TestId test) {
+          return record_.catalog.SuiteOf(test).binary == binary;
+        });
+    scheduler_.Add({first, last}, iteration, prioritise);
+    first = last;
+  }
+  recovery_.AbandonOrphans();
+}
+
+bool Run::OpenIterationIfDue() {
+  // Iterations overlap, unless each ends with a serial phase.
+  const bool room = has_serial_tests_ ? ledger_.Unsettled() == 0
+                                      : scheduler_.backlog().lanes().empty();
+  if (!HasMoreIterations() || !room || !recovery_.CanRunAnything())
+    return false;
+  OpenIteration();
+  return true;
+}
+
+void Run::Hear(ProcessId process, Heard heard, Instant now) {
+  context_.now = now;
+  const auto stages = workers_.find(process);
+  if (stages == workers_.end()) return;
+  if (Stirs(heard.event)) next_dispatch_ = patience_ = {};
+  stages->second->Hear(heard);
+  if (stages->second->IsOver()) {
+    workers_.erase(stages);
+  } else {
+    NoteTimers(*stages->second);
+  }
+}
+
+void Run::NoteTimers(const WorkerStages& stages) {
+  next_timer_ = std::min(next_timer_, stages.NextDue());
+}
+
+void Run::FireTimers() {
+  next_timer_ = kNever;
+  for (auto& [process, stages] : workers_) {
+    if (stages->NextDue() <= context_.now.active) {
+      stages->Advance();
+      next_dispatch_ = {};
+    }
+    NoteTimers(*stages);
+  }
+}
+
+void Run::Interrupt(const std::string& signal, Instant now) {
+  context_.now = now;
+  if (!record_.interrupted_by.empty()) return;
+  record_.interrupted_by = signal;
+  Cancel({signal, true, signal == "SIGTERM"});
+}
+
+void Run::Cancel(const Cancellation& cancellation) {
+  if (cancellation_ && (cancellation_->urgent || !cancellation.urgent)) return;
+  cancellation_ = cancellation;
+  ledger_.ForbidReruns();
+  for (int worker = 0; worker < plan_.workers; ++worker)
+    scheduler_.Requeue(scheduler_.TakeBack(worker));
+  for (auto& [process, stages] : workers_) stages->Cancel(cancellation);
+  next_timer_ = next_dispatch_ = {};
+}
+
+void Run::Announce(Instant now) {
+  context_.now = now;
+  std::vector<std::pair<int, std::string>> lines;
+  lines.reserve(workers_.size());
+  for (const auto& [process, stages] : workers_)
+    lines.emplace_back(record_.processes[process].worker, stages->Describe());
+  std::sort(lines.begin(), lines.end());
+  context_.reporter.Noticed(
+      absl::StrCat(record_.counts.Settled(), " of ",
+                   Plural(record_.counts.selected, "test"), " done"));
+  for (const auto& [worker, line] : lines) context_.reporter.Noticed(line);
+}
+
+Duration Run::Advance(Instant now) {
+  context_.now = now;
+  if (now.active >= plan_.run_timeout && !IsOver()) {
+    Cancel({absl::StrCat("--parallel_run_timeout after ",
+                         FormatDuration(plan_.run_timeout)),
+            true, true});
+  }
+  if (context_.fail_fast && ledger_.HasFailure() && !cancellation_)
+    Cancel({"--gtest_fail_fast", false, false});
+  if (next_timer_ <= now.active) FireTimers();
+  if (scheduler_.backlog().NextDue() <= now.active ||
+      next_dispatch_ <= now.active)
+    Dispatch();
+
+  const bool is_urgent = cancellation_ && cancellation_->urgent;
+  return std::min({next_timer_, next_dispatch_, scheduler_.backlog().NextDue(),
+                   is_urgent ? kNever : plan_.run_timeout});
+}
+
+void Run::AbandonQueue() {
+  const std::string reason =
+      cancellation_ ? absl::StrCat("cancelled by ", cancellation_->reason)
+                    : "no worker could take it";
+  for (const Unit& unit : scheduler_.Drain(std::nullopt))
+    recovery_.Abandon(
+        unit, cancellation_ ? Verdict::kCancelled : Verdict::kLost, reason);
+}
+
+void Run::Dispatch() {
+  next_dispatch_ = kNever;
+  scheduler_.ReleaseDue(context_.now.active);
+  if (cancellation_) AbandonQueue();
+  int vain_tries = 0;
+  const size_t most_workers = workers_.size() + kMostStartsInARow;
+  // Workers that are waiting come first, so that none is started needlessly.
+  for (const bool with_process : {true, false}) {
+    for (int worker = 0; worker < plan_.workers; ++worker) {
+      const Slot& slot = scheduler_.SlotOf(worker);
+      const bool is_free = with_process
+                               ? slot.process && slot.process->wants_lease
+                               : !slot.process && !slot.retired &&
+                                     slot.hooks_running < kMostHooksPerSlot &&
+                                     recovery_.HasRoomToStart();
+      if (!is_free) continue;
+      if (workers_.size() == most_workers) {
+        next_dispatch_ = context_.now.active;
+        return;
+      }
+      const bool may_work =
+          !cancellation_ &&
+          !(slot.process && slot.process->spent && !plan_.in_process);
+      if (may_work && !slot.unit &&
+          !FindWork(worker, vain_tries < kMostVainTriesToShare))
+        ++vain_tries;
+      Serve(worker);
+    }
+  }
+  if (vain_tries > 0 && scheduler_.HasTestsToShare()) {
+    patience_ = std::clamp(2 * patience_, kLeastPatience, kMostPatience);
+    next_dispatch_ = std::min(next_dispatch_, context_.now.active + patience_);
+  }
+  if (workers_.empty() && scheduler_.backlog().NextDue() == kNever) {
+    AbandonQueue();
+    BeginExitChecks();
+  }
+}
+
+void Run::BeginExitChecks() {
+  if (cancellation_ || !exit_checks_.BeginRound(selected_, scheduler_)) return;
+  next_dispatch_ = context_.now.active;
+  context_.reporter.Noticed(
+      absl::StrCat("running ", Plural(exit_checks_.owed(), "test"),
+                   " again, for the checks at exit that an excused test hid"));
+}
+
+bool Run::FindWork(int worker, bool may_share) {
+  return scheduler_.AssignQueued(worker) ||
+         (OpenIterationIfDue() && scheduler_.AssignQueued(worker)) ||
+         (may_share && scheduler_.AssignShared(worker, context_.now.active));
+}
+
+void Run::Serve(int worker) {
+  const Slot& slot = scheduler_.SlotOf(worker);
+  if (slot.unit && slot.unit->needs.serial && scheduler_.HooksAreRunning())
+    return;
+  if (!slot.process) {
+    if (!slot.unit) return;
+    auto stages = std::make_unique<WorkerStages>(context_, recovery_, worker);
+    NoteTimers(*stages);
+    const ProcessId process = stages->process();
+    workers_[process] = std::move(stages);
+    return;
+  }
+  const WorkerStages& stages = *workers_.at(slot.process->id);
+  WorkerWatch& watch = *stages.worker();
+  if (slot.unit && scheduler_.Fits(*slot.process, *slot.unit)) {
+    if (watch.TakeLocks()) {
+      watch.GiveUnit();
+    } else {
+      next_dispatch_ =
+          std::min(next_dispatch_, context_.now.active + kBetweenTriesToLock);
+    }
+  } else if (slot.unit || cancellation_ || slot.process->spent ||
+             !scheduler_.MayBeNeeded(worker)) {
+    watch.Dismiss();
+  }
+  NoteTimers(stages);
+}
+
+void Run::Close(Instant now) {
+  context_.now = now;
+  const uint64_t begun = record_.counts.selected;
+  while (record_.repeat > 0 && HasMoreIterations() &&
+         record_.counts.selected - begun < kMostUnbegunTests) {
+    OpenIteration();
+    AbandonQueue();
+  }
+  if (record_.repeat > 0 && HasMoreIterations()) {
+    ledger_.Warn(absl::StrCat(
+        "the last ",
+        Plural(static_cast<size_t>(record_.repeat - next_iteration_),
+               "iteration"),
+        " never began, and are not counted"));
+  }
+  recovery_.CheckEnvironments();
+  // It cut a tear-down short, or fell between two iterations.
+  if (cancellation_ && record_.interrupted_by.empty() &&
+      !ledger_.HasFailure()) {
+    RunError error;
+    error.kind = record_.repeat < 0 ? RunError::Kind::kFailure
+                                    : RunError::Kind::kWorkerError;
+    error.phase = PhaseName(Phase::kExit);
+    error.message =
+        absl::StrCat("the run was cancelled by ", cancellation_->reason,
+                     " before its workers had ended");
+    ledger_.AddError(std::move(error));
+  }
+  if (record_.interrupted_by.empty()) exit_checks_.Close();
+  ledger_.Close(now.wall);
+}
+
+}  // namespace gtest_parallel::internal

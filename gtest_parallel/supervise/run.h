@@ -1,0 +1,93 @@
+// The state machine of a run. Events and the time go in; actions go out to a
+// Pool, and the run's story to a Reporter. It does no I/O and reads no clock.
+//
+//   Run run(record, plan, pool, reporter);
+//   for (auto due = run.Advance(now); !run.IsOver(); due = run.Advance(now)) {
+//     // Wait until `due` at most, and pass all that is heard to run.Hear.
+//   }
+//   run.Close(now);
+
+#ifndef GTEST_PARALLEL_SUPERVISE_RUN_H_
+#define GTEST_PARALLEL_SUPERVISE_RUN_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "gtest_parallel/model/events.h"
+#include "gtest_parallel/supervise/context.h"
+#include "gtest_parallel/supervise/recovery.h"
+#include "gtest_parallel/supervise/stages.h"
+#include "gtest_parallel/supervise/watchdog.h"
+
+namespace gtest_parallel::internal {
+
+class Run {
+ public:
+  // `record` has its catalog and the run's settings; the run fills in the rest.
+  Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  void Hear(ProcessId process, Heard heard, Instant now);
+  // Acts on timers and hands out work. Pass it all that has been heard first,
+  // so that no test is timed out whose finish is waiting to be read. Returns
+  // when it is next due, on the active clock.
+  Duration Advance(Instant now);
+  // `signal` is its name. SIGTERM suggests a hang, so it asks for stacks.
+  void Interrupt(const std::string& signal, Instant now);
+  // Tells the reporter what each worker is doing.
+  void Announce(Instant now);
+
+  bool IsOver() const {
+    return workers_.empty() && scheduler_.backlog().IsEmpty();
+  }
+  // Completes the record and judges the run.
+  void Close(Instant now);
+  Ledger& ledger() { return ledger_; }
+
+ private:
+  bool HasMoreIterations() const;
+  void OpenIteration();
+  bool OpenIterationIfDue();
+  void Cancel(const Cancellation& cancellation);
+  void NoteTimers(const WorkerStages& stages);
+  void FireTimers();
+  void AbandonQueue();
+  void Dispatch();
+  // False if it found nothing to take over from another worker.
+  bool FindWork(int worker, bool may_share);
+  void Serve(int worker);
+  void BeginExitChecks();
+
+  RunRecord& record_;
+  const Plan& plan_;
+  const std::vector<TestId> selected_;
+  Ledger ledger_;
+  Estimates estimates_;
+  Scheduler scheduler_;
+  ExitChecks exit_checks_;
+  Context context_;
+  Recovery recovery_;
+  std::unordered_map<ProcessId, std::unique_ptr<WorkerStages>> workers_;
+  bool has_serial_tests_ = false;
+  int64_t next_iteration_ = 0;
+  std::optional<Cancellation> cancellation_;
+  // No worker is due before this. It may be early, as timers that are restarted
+  // leave it alone; so an event costs no visit to every worker.
+  Duration next_timer_ = kNever;
+  // Sharing that gains nothing now may pay once a test has run for longer.
+  Duration next_dispatch_{};
+  Duration patience_{};
+};
+
+// The tests of one iteration, binary by binary, in the order to start them.
+std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
+                                 int64_t iteration);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_SUPERVISE_RUN_H_

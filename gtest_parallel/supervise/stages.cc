@@ -1,0 +1,94 @@
+#include "gtest_parallel/supervise/stages.h"
+
+#include "gtest_parallel/model/order.h"
+
+namespace gtest_parallel::internal {
+
+WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker)
+    : context_(context), recovery_(recovery) {
+  Slot& slot = context_.scheduler.SlotOf(worker);
+  request_.worker = worker;
+  request_.binary = slot.unit->needs.binary;
+  request_.uuid = context_.pool.NewUuid();
+  request_.attempt = slot.unit->attempt;
+  const RunRecord& record = context_.record;
+  request_.seed = record.shuffled
+                      ? SeedOfIteration(record.seed, slot.unit->iteration)
+                      : record.seed;
+  request_.process =
+      context_.ledger.OpenProcess({worker, request_.binary, request_.uuid,
+                                   context_.now.wall, context_.now.wall});
+
+  SlotProcess& process = slot.process.emplace();
+  process.id = request_.process;
+  process.workers_ended_before = recovery_.workers_ended();
+  process.binary = request_.binary;
+  process.iteration = slot.unit->iteration;
+  process.lasting = !binary().abilities.is_batch;
+  process.busy_since = context_.now.active;
+  Enter(binary().has_provision_hook ? Stage::kProvision : Stage::kWorker);
+}
+
+void WorkerStages::Enter(Stage stage) {
+  request_.stage = stage;
+  request_.piped =
+      stage == Stage::kWorker && recovery_.UsesPipes(request_.binary);
+  if (stage == Stage::kWorker) {
+    worker_ = std::make_unique<WorkerWatch>(context_, recovery_, request_);
+  } else {
+    hook_ = std::make_unique<HookCall>(context_, request_);
+  }
+  if (cancellation_) Cancel(*cancellation_);
+}
+
+void WorkerStages::Hear(Heard& heard) {
+  const std::optional<Ending> ending =
+      worker_ ? worker_->Hear(heard) : hook_->Hear(heard);
+  if (!ending) return;
+  const bool hook_returned = hook_ && hook_->returned();
+  worker_.reset();
+  hook_.reset();
+  if (request_.stage == Stage::kDown) {
+    --context_.scheduler.SlotOf(request_.worker).hooks_running;
+    End();
+  } else if (request_.stage == Stage::kWorker) {
+    LeaveSlot(*ending, binary().has_provision_hook ||
+                           !std::holds_alternative<NotStarted>(heard.event));
+  } else if (ending->kind == Ending::Kind::kOrderly && !cancellation_) {
+    Enter(Stage::kWorker);
+  } else {
+    LeaveSlot(*ending, hook_returned);
+  }
+}
+
+void WorkerStages::LeaveSlot(const Ending& ending, bool provisioned) {
+  recovery_.Handle(request_.worker, ending);
+  if (!provisioned || !binary().has_down_hook) return End();
+  ++context_.scheduler.SlotOf(request_.worker).hooks_running;
+  Enter(Stage::kDown);
+}
+
+void WorkerStages::End() {
+  context_.pool.Release(request_.process);
+  recovery_.NoteWorkerEnded();
+  context_.ledger.CloseProcess(request_.process, context_.now.wall);
+}
+
+void WorkerStages::Advance() {
+  if (worker_) {
+    worker_->Advance();
+  } else {
+    hook_->Advance();
+  }
+}
+
+void WorkerStages::Cancel(const Cancellation& cancellation) {
+  cancellation_ = cancellation;
+  if (worker_) {
+    worker_->Cancel(cancellation);
+  } else {
+    hook_->Cancel(cancellation);
+  }
+}
+
+}  // namespace gtest_parallel::internal

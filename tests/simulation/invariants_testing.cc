@@ -1,0 +1,375 @@
+// What must hold of every run, whatever its tests do and whatever goes wrong.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "tests/simulation/simulation_testing.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+class Audit {
+ public:
+  Audit(const World& world, const Story& story)
+      : world_(world), story_(story), record_(story.record) {
+    for (const Body& body : story.bodies) {
+      if (!body.uncounted)
+        bodies_[{body.iteration, body.test}].push_back(&body);
+    }
+  }
+
+  std::vector<std::string> Findings() && {
+    if (!story_.breaches.empty()) return story_.breaches;
+    EachTestHasOneVerdict();
+    for (const TestResult& result : record_.results) {
+      const Bodies& bodies = bodies_[{result.iteration, result.test}];
+      RecordMatchesBodies(result, bodies);
+      if (record_.status == RunStatus::kPassed) IsTrulyGreen(result, bodies);
+    }
+    for (const LifeStory& life : story_.lives) {
+      Expect(record_.status != RunStatus::kPassed ||
+                 life.trouble_known >= life.stopped,
+             "a run passed in spite of trouble outside its tests");
+    }
+    if (record_.status == RunStatus::kPassed) ExitChecksWereMade();
+    OnlyTroubleCostsRuns();
+    RulesHoldAtEachStart();
+    ProcessesAreSharedAsAllowed();
+    EachLifeIsCleanedUpOnce();
+    if (IsFaultless()) NothingIsLost();
+    return std::move(findings_);
+  }
+
+ private:
+  using Bodies = std::vector<const Body*>;
+
+  void Expect(bool holds, const char* finding) {
+    if (!holds) findings_.emplace_back(finding);
+  }
+  void Expect(bool holds, const char* finding, TestId test) {
+    if (!holds) findings_.push_back(absl::StrCat(finding, ": test ", test));
+  }
+  const Policy& PolicyOf(TestId test) const {
+    return world_.plan.policies.For(test);
+  }
+  const LifeStory& LifeOf(const Body& body) const {
+    return story_.lives[body.life];
+  }
+  bool MayBeCancelled() const {
+    return !record_.interrupted_by.empty() ||
+           record_.elapsed >= world_.plan.run_timeout ||
+           (world_.plan.fail_fast && record_.status != RunStatus::kPassed);
+  }
+
+  void EachTestHasOneVerdict() {
+    Counts counts;
+    std::set<std::pair<int64_t, TestId>> seen;
+    for (const TestResult& result : record_.results) {
+      ++counts[result.verdict];
+      Expect(seen.emplace(result.iteration, result.test).second &&
+                 record_.catalog.tests[result.test].selection ==
+                     Selection::kSelected,
+             "a second verdict, or one without selection", result.test);
+      Expect(!absl::StrContains(result.reason, "no worker reported it"),
+             "the scheduler mislaid it", result.test);
+      Expect(result.verdict != Verdict::kCancelled || MayBeCancelled(),
+             "cancelled for no reason", result.test);
+    }
+    for (const RunError& error : record_.errors)
+      Expect(!absl::StrContains(error.message, "ended twice"), "ended twice");
+    Expect(counts.verdicts == record_.counts.verdicts &&
+               seen.size() == record_.counts.selected,
+           "the counts do not reconcile");
+    Expect(record_.repeat < 0 ||
+               seen.size() == record_.catalog.SelectedCount() *
+                                  static_cast<size_t>(record_.repeat),
+           "an iteration is missing");
+  }
+
+  // A process that corrupts its messages cannot be followed, and one that is
+  // being stopped is not: what it starts by then may run again.
+  void RecordMatchesBodies(const TestResult& result, Bodies bodies) {
+    const Policy& policy = PolicyOf(result.test);
+    Expect(result.attempts.size() <= static_cast<size_t>(policy.reruns) + 1,
+           "too many attempts", result.test);
+    for (const Body* body : bodies) {
+      if (LifeOf(*body).corrupted) return;
+      Expect(!body->unheeded || story_.faults > 0 || MayBeCancelled() ||
+                 MainOf(record_.catalog.BinaryOf(body->test)) != Main::kLasting,
+             "a lasting worker started it while being stopped", result.test);
+    }
+    // What fail-fast passed over is cancelled, and is no attempt.
+    const bool has_no_attempt = result.attempts.empty();
+    bodies.erase(std::remove_if(bodies.begin(), bodies.end(),
+                                [&](const Body* body) {
+                                  return body->unheeded ||
+                                         (body->passed_over && has_no_attempt);
+                                }),
+                 bodies.end());
+    Expect(bodies.size() == result.attempts.size(),
+           "its attempts are not the runs of its body", result.test);
+    if (bodies.size() != result.attempts.size()) return;
+    for (size_t i = 0; i < bodies.size(); ++i) {
+      Expect(IsDeserved(result.attempts[i].outcome, *bodies[i]),
+             "an outcome that it did not earn", result.test);
+      Expect(i == 0 ||
+                 bodies[i]->start >=
+                     bodies[i - 1]->end + world_.record.settings.rerun_delay ||
+                 bodies[i - 1]->end > LifeOf(*bodies[i - 1]).stopped,
+             "rerun before its delay", result.test);
+      Expect(i == 0 || world_.plan.in_process ||
+                 bodies[i]->life != bodies[i - 1]->life,
+             "rerun in the same process", result.test);
+    }
+    Expect(result.verdict != Verdict::kLost || bodies.empty(),
+           "lost, though it ran", result.test);
+  }
+
+  bool IsDeserved(Outcome outcome, const Body& body) const {
+    const LifeStory& life = LifeOf(body);
+    const Duration limit = Later(body.start, PolicyOf(body.test).timeout);
+    switch (outcome) {
+      case Outcome::kCrashed:
+        return !body.outcome && (!life.killed_by_core || Floods(body.test));
+      case Outcome::kTimedOut:
+        // A crash that is heard of late may be taken for a timeout.
+        return life.stopped >= limit &&
+               (body.end >= limit || (!body.outcome && !life.killed_by_core));
+      case Outcome::kCancelled:
+        return MayBeCancelled() && (!body.outcome || body.end >= life.stopped);
+      default:
+        return body.outcome == outcome && !body.passed_over;
+    }
+  }
+
+  bool Floods(TestId test) const {
+    const Script& script = world_.scripts[world_.script_of[test]];
+    return std::any_of(script.begin(), script.end(), [](const Deed& deed) {
+      return deed.act == Act::kFlood;
+    });
+  }
+
+  void IsTrulyGreen(const TestResult& result, const Bodies& bodies) {
+    if (bodies.empty()) {
+      const BinaryId binary = record_.catalog.SuiteOf(result.test).binary;
+      Expect(result.verdict == Verdict::kSkipped &&
+                 world_.phases.count({Phase::kEnvironmentSetUp, binary}) > 0,
+             "green, though it never ran", result.test);
+      return;
+    }
+    const std::optional<Outcome> last = bodies.back()->outcome;
+    const Outcome wanted =
+        PolicyOf(result.test).xfail ? Outcome::kFailed : Outcome::kPassed;
+    const bool rerun = result.attempts.size() > 1;
+    Expect(last == wanted || (last == Outcome::kSkipped && !rerun),
+           "green, though it did not end well", result.test);
+    Expect(!rerun || !record_.fail_on_flaky, "green, though flaky",
+           result.test);
+  }
+
+  // The status 1 of a stock binary with a failed test says nothing more. But an
+  // expected failure that leads in cannot be done without.
+  void ExitChecksWereMade() {
+    if (world_.plan.in_process || world_.plan.order) return;
+    std::set<uint32_t> with_failure;
+    for (const Body& body : story_.bodies) {
+      if (body.outcome == Outcome::kFailed &&
+          !(body.uncounted && PolicyOf(body.test).xfail))
+        with_failure.insert(body.life);
+    }
+    std::set<TestId> checked;
+    for (const Body& body : story_.bodies) {
+      const std::optional<int> code = LifeOf(body).exit_code;
+      if (code == 0 || (code == 1 && with_failure.count(body.life) == 0))
+        checked.insert(body.test);
+    }
+    for (const TestResult& result : record_.results) {
+      Expect(result.attempts.empty() || result.verdict == Verdict::kXfailed ||
+                 result.attempts.back().outcome == Outcome::kFailed ||
+                 checked.count(result.test) > 0,
+             "green, though no process of it had its exit checks made",
+             result.test);
+    }
+  }
+
+  void OnlyTroubleCostsRuns() {
+    const auto is_sound = [&](const Body& body) {
+      return body.outcome && body.outcome != Outcome::kFailed &&
+             body.end - body.start < PolicyOf(body.test).timeout &&
+             LifeOf(body).stopped == kNever;
+    };
+    if (story_.faults > 0 || !PhasesAreSound() ||
+        std::none_of(story_.bodies.begin(), story_.bodies.end(),
+                     [](const Body& body) { return body.uncounted; }))
+      return;
+    Expect(!std::all_of(story_.bodies.begin(), story_.bodies.end(), is_sound),
+           "a test ran again though nothing had gone wrong");
+  }
+
+  void RulesHoldAtEachStart() {
+    Bodies running;
+    std::set<int64_t> in_serial_phase;
+    for (const Body& body : story_.bodies) {
+      running.erase(std::remove_if(running.begin(), running.end(),
+                                   [&](const Body* other) {
+                                     return other->end <= body.start;
+                                   }),
+                    running.end());
+      // What a process does after corrupting its messages is out of our hands.
+      if (LifeOf(body).corrupted) continue;
+      const Policy& policy = PolicyOf(body.test);
+      int cpus = std::min(policy.cpus, world_.plan.workers);
+      for (const Body* other : running) {
+        const Policy& others = PolicyOf(other->test);
+        cpus += others.cpus;
+        Expect(!policy.serial && !others.serial, "a serial test had company",
+               body.test);
+        Expect(std::find_first_of(policy.locks.begin(), policy.locks.end(),
+                                  others.locks.begin(),
+                                  others.locks.end()) == policy.locks.end(),
+               "holders of a lock overlapped", body.test);
+        Expect(LifeOf(*other).request.worker != LifeOf(body).request.worker,
+               "two processes had one name", body.test);
+      }
+      Expect(cpus <= world_.plan.workers, "too many cpus in use", body.test);
+      running.push_back(&body);
+      if (IsGrouped(body.test) || body.uncounted || world_.plan.in_process)
+        continue;
+      if (policy.serial) in_serial_phase.insert(body.iteration);
+      Expect(policy.serial || in_serial_phase.count(body.iteration) == 0,
+             "ran after the serial phase had begun", body.test);
+    }
+  }
+
+  // A group takes the strictest rule of any of its tests.
+  bool IsGrouped(TestId test) const {
+    const std::vector<SuiteId>& shifted = world_.shifted_suites;
+    return PolicyOf(test).together ||
+           std::count(shifted.begin(), shifted.end(),
+                      record_.catalog.tests[test].suite) > 0;
+  }
+
+  void ProcessesAreSharedAsAllowed() {
+    if (world_.plan.in_process) {
+      Expect(story_.lives.size() <= 1, "a second process, in process");
+      return;
+    }
+    std::map<uint32_t, const Body*> first_of_life;
+    std::map<std::pair<int64_t, uint32_t>, const Body*> last_of_group;
+    for (const Body& body : story_.bodies) {
+      const Body& first =
+          *first_of_life.emplace(body.life, &body).first->second;
+      Expect(&first == &body || (MayJoin(body, first) && MayJoin(first, body)),
+             "shared a process against its isolation", body.test);
+      Expect(!world_.plan.process_per_iteration ||
+                 first.iteration == body.iteration,
+             "two iterations shared a process", body.test);
+      const std::optional<uint32_t> group = PolicyOf(body.test).together;
+      if (!group || body.uncounted ||
+          bodies_[{body.iteration, body.test}].front() != &body)
+        continue;
+      const Body* last =
+          std::exchange(last_of_group[{body.iteration, *group}], &body);
+      if (last == nullptr || story_.faults > 0 || !PhasesAreSound()) continue;
+      Expect(last->life == body.life || !last->outcome ||
+                 LifeOf(*last).stopped != kNever || ReachedALimit(last->life),
+             "its group was divided", body.test);
+      Expect(last->test < body.test, "its group ran out of order", body.test);
+    }
+  }
+
+  // Its lease is then taken back, even if the test finishes at that moment.
+  bool ReachedALimit(uint32_t life) const {
+    return std::any_of(
+        story_.bodies.begin(), story_.bodies.end(), [&](const Body& body) {
+          return body.life == life &&
+                 body.end - body.start >= PolicyOf(body.test).timeout;
+        });
+  }
+
+  bool MayJoin(const Body& body, const Body& other) const {
+    const Isolation isolation = PolicyOf(body.test).isolation;
+    if (isolation == Isolation::kWorker) return true;
+    if (IsGrouped(body.test)) return IsGrouped(other.test);
+    return isolation == Isolation::kSuite &&
+           body.iteration == other.iteration &&
+           record_.catalog.tests[body.test].suite ==
+               record_.catalog.tests[other.test].suite;
+  }
+
+  void EachLifeIsCleanedUpOnce() {
+    for (const LifeStory& life : story_.lives) {
+      const Binary& binary = record_.catalog.binaries[life.request.binary];
+      Expect(life.releases == 1, "a life was not released");
+      Expect(life.clean_ups ==
+                     (life.provisioned && binary.has_down_hook ? 1 : 0) ||
+                 (life.corrupted && life.clean_ups == 0),
+             "a life was not cleaned up exactly once");
+    }
+  }
+
+  bool PhasesAreSound() const {
+    return std::all_of(
+        world_.phases.begin(), world_.phases.end(), [](const auto& entry) {
+          return std::all_of(
+              entry.second.begin(), entry.second.end(),
+              [](const Deed& deed) { return deed.act == Act::kPass; });
+        });
+  }
+
+  // Tests may do anything, so long as first attempts crash within the budget,
+  // and uncounted runs go well.
+  bool IsFaultless() const {
+    if (std::any_of(
+            story_.bodies.begin(), story_.bodies.end(), [](const Body& body) {
+              return body.uncounted && body.outcome != Outcome::kPassed &&
+                     body.outcome != Outcome::kSkipped;
+            }))
+      return false;
+    const auto crashes = std::count_if(
+        record_.results.begin(), record_.results.end(),
+        [](const TestResult& result) {
+          return !result.attempts.empty() &&
+                 result.attempts.front().outcome == Outcome::kCrashed;
+        });
+    return story_.faults == 0 && PhasesAreSound() &&
+           world_.most_processes > 0 &&
+           crashes <= (world_.plan.in_process ? 0 : world_.plan.max_restarts);
+  }
+
+  void NothingIsLost() {
+    Expect(record_.counts[Verdict::kLost] == 0, "lost without a fault");
+    const bool cut_short = !record_.interrupted_by.empty() ||
+                           record_.elapsed >= world_.plan.run_timeout;
+    Expect(record_.errors.empty() || cut_short, "an error without a fault");
+    if (MayBeCancelled()) return;
+    for (const TestResult& result : record_.results) {
+      const bool is_final =
+          result.verdict < Verdict::kFailed || result.attempts.empty() ||
+          result.attempts.back().outcome == Outcome::kSkipped ||
+          result.attempts.size() >
+              static_cast<size_t>(PolicyOf(result.test).reruns);
+      Expect(is_final || !world_.record.settings.rerun_on.empty(),
+             "denied a rerun", result.test);
+    }
+  }
+
+  const World& world_;
+  const Story& story_;
+  const RunRecord& record_;
+  std::map<std::pair<int64_t, TestId>, Bodies> bodies_;
+  std::vector<std::string> findings_;
+};
+
+}  // namespace
+
+std::vector<std::string> Breaches(const World& world, const Story& story) {
+  return Audit(world, story).Findings();
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,316 @@
+#include "tests/simulation/simulation_testing.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <iterator>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gtest/gtest.h"
+#include "gtest_parallel/supervise/run.h"
+#include "tests/simulation/process_testing.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using Stopwatch = std::chrono::steady_clock;
+
+std::string Describe(const Event& event) {
+  constexpr std::array<const char*, std::variant_size_v<Event>> kNames = {
+      "Collected",        "PhaseEntered", "EnvironmentsSetUp", "LeaseWanted",
+      "TestStarted",      "PartRecorded", "SubtestStarted",    "SubtestEnded",
+      "PropertyRecorded", "TestFinished", "HookReturned",      "TestLeft",
+      "TestTranscribed",  "Misbehaved",   "OutputOverflowed",  "NotStarted",
+      "Exited",           "FailFastSet",  "StillRunning"};
+  std::string detail;
+  if (const auto* entered = std::get_if<PhaseEntered>(&event))
+    detail = PhaseName(entered->phase, absl::StrCat(entered->suite));
+  if (const auto* started = std::get_if<TestStarted>(&event))
+    detail = absl::StrCat(started->test);
+  if (const auto* exited = std::get_if<Exited>(&event))
+    detail = exited->status.Describe();
+  return absl::StrCat(kNames[event.index()], " ", detail);
+}
+
+// Stands on both sides of the core, and holds it to the contracts in pool.h and
+// reporter.h.
+class Simulation : public Pool, public Reporter {
+ public:
+  Simulation(const World& world, bool with_log)
+      : world_(world),
+        with_log_(with_log),
+        machine_(world),
+        story_(machine_.story),
+        in_test_(static_cast<size_t>(world.plan.workers)) {
+    story_.record = world.record;
+    machine_.runs_of_test.resize(world.record.catalog.tests.size());
+  }
+
+  Story Tell() && {
+    const Stopwatch::time_point began = Stopwatch::now();
+    Run run(story_.record, world_.plan, *this, *this);
+    in_core_ = Stopwatch::now() - began;
+    Connect(run);
+    Loop(run);
+    InCore([&] { run.Close(machine_.Now()); });
+    MarkUncountedBodies();
+    story_.core_share =
+        ToSeconds(in_core_) / ToSeconds(Stopwatch::now() - began);
+    Expect(settled_ == story_.record.counts.selected,
+           "the reporter missed a verdict");
+    Expect(iterations_ > 0 || world_.record.repeat == 0, "no iteration began");
+    Expect(std::count(in_test_.begin(), in_test_.end(), true) == 0,
+           "a worker never left its test");
+    return std::move(story_);
+  }
+
+  std::string NewUuid() override { return absl::StrCat(++uuids_); }
+
+  void Start(const StartRequest& request) override {
+    Log("start ", request.process, " as gw", request.worker, ", binary ",
+        request.binary, ", stage ", static_cast<int>(request.stage));
+    const auto [held, is_new] = held_.try_emplace(
+        request.process,
+        Held{static_cast<uint32_t>(story_.lives.size()), nullptr});
+    if (is_new) story_.lives.emplace_back().request = request;
+    Expect(is_new || held->second.process->is_over(), "two stages overlap");
+    held->second.process =
+        &processes_.emplace_back(machine_, request, held->second.life);
+  }
+
+  void Give(ProcessId process, const Lease& lease) override {
+    if (with_log_) Log("give ", process, ": ", absl::StrJoin(lease.tests, " "));
+    ++story_.leases;
+    Expect(Live(process).wants_lease(), "a lease that was not asked for");
+    Expect(!lease.tests.empty(), "an empty lease");
+    if (!lease.tests.empty()) Live(process).Give(lease);
+  }
+
+  void Dismiss(ProcessId process) override {
+    Log("dismiss ", process);
+    Expect(Live(process).wants_lease(), "a dismissal that was not asked for");
+    Live(process).Dismiss();
+  }
+
+  size_t TakeBack(ProcessId process, size_t keep) override {
+    Expect(Live(process).driver() == Main::kLasting, "a batch was cut");
+    const size_t kept = Live(process).TakeBack(keep);
+    Log("cut ", process, " to ", keep, "; it keeps ", kept);
+    return kept;
+  }
+
+  void Stop(ProcessId process, Force force) override {
+    Log("stop ", process, " with force ", static_cast<int>(force));
+    Live(process).Stop(force);
+  }
+
+  void Release(ProcessId process) override {
+    const Held held = held_.extract(process).mapped();
+    Expect(held.process->is_over(), "a live process was released");
+    ++story_.lives[held.life].releases;
+  }
+
+  void IterationStarted(int64_t iteration, int /*seed*/) override {
+    Expect(iteration == iterations_++, "an iteration began out of turn");
+  }
+
+  void TestStarted(int worker, TestId /*test*/) override {
+    Expect(!in_test_[static_cast<size_t>(worker)], "a worker ran two tests");
+    in_test_[static_cast<size_t>(worker)] = true;
+  }
+
+  void WorkerLeftTest(int worker) override {
+    Expect(in_test_[static_cast<size_t>(worker)], "a worker left no test");
+    in_test_[static_cast<size_t>(worker)] = false;
+  }
+
+  void TestSettled(const TestResult& result, bool /*new_attempt*/) override {
+    Log("test ", result.test, " of iteration ", result.iteration, ": ",
+        Name(result.verdict), " ", result.reason);
+    Expect(result.iteration < iterations_, "a verdict before its iteration");
+    ++settled_;
+    settled_before_[{result.iteration, result.test}] = story_.bodies.size();
+  }
+
+  void ErrorRecorded(const RunError& error) override {
+    Log("error in ", error.phase, ": ", error.message);
+  }
+
+  void Noticed(absl::string_view line) override {
+    story_.notices.emplace_back(machine_.now, line);
+  }
+
+ private:
+  struct Held {
+    uint32_t life = 0;
+    SimulatedProcess* process = nullptr;
+  };
+
+  template <typename... Pieces>
+  void Log(const Pieces&... pieces) {
+    if (!with_log_) return;
+    absl::StrAppend(&story_.log, machine_.now.count() / 1000, "us ", pieces...,
+                    "\n");
+  }
+
+  void Expect(bool holds, const char* breach) {
+    if (!holds) story_.breaches.emplace_back(breach);
+  }
+
+  SimulatedProcess& Live(ProcessId process) {
+    SimulatedProcess& live = *held_.at(process).process;
+    Expect(!live.is_over(), "an action on a process that is over");
+    return live;
+  }
+
+  template <typename Call>
+  void InCore(const Call& call) {
+    const Stopwatch::time_point began = Stopwatch::now();
+    call();
+    in_core_ += Stopwatch::now() - began;
+  }
+
+  // Only a test that has its verdict, or is in a group, may run uncounted.
+  void MarkUncountedBodies() {
+    std::set<std::tuple<ProcessId, uint32_t, TestId>> attempts;
+    for (const TestResult& result : story_.record.results) {
+      for (const Attempt& attempt : result.attempts)
+        attempts.emplace(attempt.process, attempt.tests_before, result.test);
+    }
+    std::vector<uint32_t> run_in_life(story_.lives.size());
+    for (size_t index = 0; index < story_.bodies.size(); ++index) {
+      Body& body = story_.bodies[index];
+      const auto settled = settled_before_.find({body.iteration, body.test});
+      const bool is_attempt =
+          attempts.count({story_.lives[body.life].request.process,
+                          run_in_life[body.life]++, body.test}) > 0;
+      body.uncounted =
+          !is_attempt &&
+          ((settled != settled_before_.end() && settled->second <= index) ||
+           world_.plan.policies.For(body.test).together);
+    }
+  }
+
+  void Connect(Run& run) {
+    machine_.deliver = [this, &run](ProcessId process, Heard heard) {
+      if (with_log_) Log("  ", process, " says ", Describe(heard.event));
+      ++story_.events;
+      woken_ = true;
+      InCore([&] { run.Hear(process, std::move(heard), machine_.Now()); });
+    };
+    machine_.interrupt = [this, &run](const char* signal) {
+      machine_.After({}, [this, &run, signal] {
+        Log(signal);
+        woken_ = true;
+        run.Interrupt(signal, machine_.Now());
+      });
+    };
+    if (world_.sigint_at != kNever)
+      machine_.After(world_.sigint_at,
+                     [this] { machine_.interrupt("SIGINT"); });
+  }
+
+  void RunAgenda(Duration until, bool stop_if_woken) {
+    auto& agenda = machine_.agenda;
+    while (!agenda.empty() && agenda.begin()->first <= until &&
+           !(stop_if_woken && woken_)) {
+      const auto next = agenda.extract(agenda.begin());
+      machine_.now = next.key();
+      next.mapped()();
+    }
+  }
+
+  // Lets the processes run until the core has heard something, or is due.
+  bool Wait(Duration due) {
+    woken_ = false;
+    RunAgenda(due, true);
+    if (!woken_ && due == kNever) return false;
+    const Duration acts_at =
+        (woken_ ? machine_.now : std::max(machine_.now, due)) + world_.sloth;
+    RunAgenda(acts_at, false);
+    machine_.now = acts_at;
+    return true;
+  }
+
+  void Loop(Run& run) {
+    const uint64_t most_rounds =
+        50000 + 100 * world_.record.catalog.tests.size();
+    while (++story_.rounds < most_rounds) {
+      Duration due{};
+      InCore([&] { due = run.Advance(machine_.Now()); });
+      if (run.IsOver()) return;
+      if (!Wait(due)) break;
+    }
+    Expect(false, "the run never ends");
+  }
+
+  const World& world_;
+  const bool with_log_;
+  Machine machine_;
+  Story& story_;
+  std::deque<SimulatedProcess> processes_;
+  std::map<ProcessId, Held> held_;
+  std::vector<bool> in_test_;  // By worker.
+  int uuids_ = 0;
+  int64_t iterations_ = 0;
+  uint64_t settled_ = 0;
+  // How many bodies had begun by then.
+  std::map<std::pair<int64_t, TestId>, size_t> settled_before_;
+  bool woken_ = false;
+  Duration in_core_{};
+};
+
+}  // namespace
+
+const TestResult& Story::ResultOf(TestId test) const {
+  const auto found = std::find_if(
+      record.results.begin(), record.results.end(),
+      [&](const TestResult& result) { return result.test == test; });
+  return record.results.at(static_cast<size_t>(found - record.results.begin()));
+}
+
+std::vector<Body> Story::BodiesOf(TestId test) const {
+  std::vector<Body> found;
+  std::copy_if(bodies.begin(), bodies.end(), std::back_inserter(found),
+               [&](const Body& body) { return body.test == test; });
+  return found;
+}
+
+std::string Story::Tally() const {
+  std::vector<std::string> terms;
+  for (const Verdict verdict : kAllVerdicts) {
+    if (record.counts[verdict] > 0)
+      terms.push_back(absl::StrCat(record.counts[verdict], " ", Name(verdict)));
+  }
+  return absl::StrCat(absl::StrJoin(terms, " + "), ": ", Name(record.status));
+}
+
+std::vector<std::string> Story::Errors() const {
+  std::vector<std::string> lines;
+  for (const RunError& error : record.errors)
+    lines.push_back(absl::StrCat(error.phase, ": ", error.message));
+  return lines;
+}
+
+Story Simulate(const World& world, bool with_log) {
+  return Simulation(world, with_log).Tell();
+}
+
+Story Play(const World& world) {
+  constexpr size_t kLongestLog = 20000;
+  Story story = Simulate(world);
+  const std::vector<std::string> breaches = Breaches(world, story);
+  if (!breaches.empty()) {
+    ADD_FAILURE() << breaches.front() << "\n"
+                  << Simulate(world, true).log.substr(0, kLongestLog);
+  }
+  return story;
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,38 @@
+"""The folders of gtest_parallel/, and all that each may include.
+
+Bazel's dependencies and visibility come from here, and a test holds the includes against it.
+"""
+
+LAYERS = {
+    "bridge": [],
+    "model": ["bridge", "json"],
+    "os": ["symbols"],
+    "protocol": ["model"],
+    "config": ["model", "os", "re2"],
+    "history": ["model", "os", "json"],
+    "discovery": ["model", "os", "re2"],
+    "schedule": ["model"],
+    "supervise": ["model", "schedule", "re2"],
+    "report": ["model", "json"],
+    "report/files": ["model", "os", "report", "json"],
+    "report/console": ["model", "os", "report", "report/files"],
+    "report/page": ["model", "report"],
+    "report/merge": ["model", "report/files"],
+    "worker": ["bridge", "model", "os", "protocol"],
+    "drivers": ["model", "os", "protocol", "discovery", "schedule", "supervise", "re2"],
+    "drivers/linked": ["model", "os", "protocol", "drivers"],
+    "drivers/stock": ["model", "os", "protocol", "supervise", "drivers", "json"],
+    "drivers/command": ["model", "drivers"],
+    "coordinator": [
+        "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",
+        "report/files", "report/console", "report/page", "drivers",
+    ],
+    "entry": [
+        "bridge", "model", "os", "protocol", "config", "discovery", "supervise", "worker",
+        "drivers/linked", "coordinator",
+    ],
+    "programs": [
+        "bridge", "model", "os", "config", "discovery", "report/files", "report/console",
+        "report/merge", "drivers/linked", "drivers/stock", "drivers/command", "coordinator", "entry",
+    ],
+}
