@@ -39,7 +39,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     chosen = {name for mark in metafunc.definition.iter_markers("parametrize")
               for name in re.split(r", *", mark.args[0])}
     for fixture, ways in ("run", [*mains, "wrapper"]), ("run_main", mains):
-        if fixture in metafunc.fixturenames and fixture not in chosen:
+        is_ours = fixture not in chosen and not hasattr(metafunc.module, fixture)
+        if fixture in metafunc.fixturenames and is_ours:
             metafunc.parametrize(fixture, ways, indirect=True)
 
 

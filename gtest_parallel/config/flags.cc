@@ -20,7 +20,6 @@
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/programs/arguments.h"
 
 namespace gtest_parallel::internal {
 namespace {

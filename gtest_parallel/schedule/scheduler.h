@@ -35,7 +35,6 @@
 #include <string>
 #include <vector>
 
-#include "gtest_parallel/config/values.h"
 #include "gtest_parallel/schedule/backlog.h"
 #include "gtest_parallel/schedule/grouping.h"
 #include "gtest_parallel/schedule/pool.h"

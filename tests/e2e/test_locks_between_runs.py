@@ -30,6 +30,16 @@ def test_holders_in_two_runs_do_not_overlap(run: Runner, jobs: int) -> None:
     assert not any_overlap(visit for visit in bodies(run) if visit.place.startswith("S."))
 
 
+def test_looking_into_another_tests_exit_frees_no_lock(wrapper: Runner) -> None:
+    script = {"S.A": "hang", "S.B": (), "T.A": ["await 1 begin S.A", "exit 1"]}
+    first = start(wrapper, script, "--gtest_filter=*.A", "-j2", lock_of(wrapper))
+    assert first.process.stdout is not None
+    assert any(b"[  FAILED  ] T.A" in line for line in first.process.stdout)
+    second = wrapper.start("scripted", "--gtest_filter=S.B", lock_of(wrapper))
+    assert second.process.stdout is not None
+    assert any(b"waits for another run" in line for line in second.process.stdout)
+
+
 def test_a_killed_run_frees_its_lock(run: Runner) -> None:
     first = start(run, {"S.A": "hang", "S.B": ()}, "--gtest_filter=S.A", lock_of(run))
     await_visits(run, first, "S.A")

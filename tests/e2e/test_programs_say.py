@@ -23,6 +23,11 @@ def test_no_run_of_such_a_test_goes_uncounted(run: Runner) -> None:
     assert composed(run, script).status == 1
 
 
+def test_nor_does_one_that_exits_without_a_word(run: Runner) -> None:
+    script = {"@after_init": ["set disabled", "remove printer"], "S.DISABLED_B": "_exit 3"}
+    assert composed(run, script).status == 1
+
+
 def test_an_explanation_runs_not_even_such_a_test(run: Runner) -> None:
     script = {"@after_init": "set disabled", "S.DISABLED_B": ()}
     assert start(run, script, "--parallel_explain", fixture="composed").wait().status == 0

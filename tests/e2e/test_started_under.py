@@ -58,7 +58,8 @@ def test_ctests_memcheck_finds_the_defect(linked: Runner) -> None:
         f'add_test(all "{fixture_binary("composed")}")\n')
     (linked.folder / "DartConfiguration.tcl").write_text(
         f"BuildDirectory: {linked.folder}\nMemoryCheckCommand: {shutil.which('valgrind')}\n")
-    assert "Defects: 1" in call("ctest", "-T", "memcheck", cwd=linked.folder)
+    said = call("ctest", "-T", "memcheck", cwd=linked.folder)
+    assert "Uninitialized Memory Read - 1\n" in said
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it asks for an x86 model")

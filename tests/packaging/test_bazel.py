@@ -242,7 +242,8 @@ def test_the_coverage_of_three_workers_equals_a_serial_runs(bazel: Bazel) -> Non
 
 def test_a_define_builds_on_the_public_api_alone(bazel: Bazel) -> None:
     define = "--define=gtest_parallel_public_api_only=true"
-    sources = bazel("cquery", define, "labels(srcs, @gtest_parallel//gtest_parallel/bridge:sources)")
+    target = "@gtest_parallel//gtest_parallel/bridge:sources"
+    sources = bazel("cquery", define, f"labels(srcs, {target})")
     assert re.findall(r"runner_\w+_api\.cc", sources) == ["runner_public_api.cc"]
     logs = bazel.test("macro_test", define, "--test_env=TROUBLE=exit", status=TESTS_FAILED)
     assert verdicts(logs) == {**dict.fromkeys(ALL_TESTS, "passed"), TROUBLE: "crashed"}

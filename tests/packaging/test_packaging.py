@@ -66,7 +66,8 @@ def consumer(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 def test_only_the_public_header_can_be_included(prefix: Path) -> None:
-    assert list((prefix / "include").rglob("*.h")) == [prefix / "include/gtest_parallel/gtest_parallel.h"]
+    include = prefix / "include"
+    assert list(include.rglob("*.h")) == [include / "gtest_parallel/gtest_parallel.h"]
 
 
 def test_the_installed_packages_name_no_folder_of_the_build(prefix: Path) -> None:

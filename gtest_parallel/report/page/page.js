@@ -1,4 +1,5 @@
 // Shows the run in the element "data", whose fields page.cc describes.
+// biome-ignore lint/suspicious/noRedundantUseStrict: this is no module.
 'use strict';
 const $ = id => document.getElementById(id);
 const run = JSON.parse($('data').textContent);

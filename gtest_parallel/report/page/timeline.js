@@ -1,4 +1,5 @@
 // Draws the timeline. It runs after page.js, and uses its names.
+// biome-ignore lint/suspicious/noRedundantUseStrict: this is no module.
 'use strict';
 const PROCESS = 0, PHASE = 1;
 const OUTCOMES = ['passed', 'skipped', 'failed', 'crashed', 'timed out', 'cancelled'];
@@ -86,8 +87,9 @@ function drawTimeline(dragTo) {
   const fills = PAINTS.map(([, name]) => color(name)), ink = color('ink');
   lanes.forEach((lane, row) => {
     const top = AXIS + row * laneHeight;
-    lane.layers.forEach((slices, paint) =>
-        drawLayer(pen, slices, fills[paint], paint >= RERUN ? 3 : 1, top));
+    lane.layers.forEach((slices, paint) => {
+        drawLayer(pen, slices, fills[paint], paint >= RERUN ? 3 : 1, top);
+    });
     pen.fillStyle = ink;
     for (const birth of lane.births.filter(time => time >= view.from)) {
       pen.fillRect(GUTTER + (birth - view.from) * scale(), top + laneHeight * 0.8, 2, laneHeight * 0.15);
