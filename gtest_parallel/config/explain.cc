@@ -70,13 +70,26 @@ std::string WorstCase(const Policy& policy, Duration delay) {
   return text;
 }
 
+std::string EntryLines(const Entry* entry) {
+  if (entry == nullptr) return "";
+  std::string text =
+      absl::StrCat("  entry: ", PrintableLine(entry->name), "\n");
+  if (!entry->labels.empty())
+    absl::StrAppend(&text, "  CTest's LABELS: ",
+                    PrintableLine(absl::StrJoin(entry->labels, ", ")), "\n");
+  for (const auto& [name, value] : entry->properties->all)
+    absl::StrAppend(&text, "  CTest's ", PrintableLine(name), ": ",
+                    PrintableLine(Abridge(value, kKiB)), "\n");
+  return text;
+}
+
 std::string PolicyLines(const Policy& policy, const Rules& rules,
                         const Settings& settings, const Abilities& abilities) {
   std::string text;
   for (const RuleKey& key : AllRuleKeys()) {
     if (key.name == "timeout") {
       absl::StrAppend(&text, "  timeout: ", key.show(policy), "\n");
-    } else if (key.name == "reruns" && !abilities.takes_filter) {
+    } else if (key.name == "reruns" && !abilities.may_be_rerun) {
       text += "  reruns: 0, as it is not a GoogleTest binary\n";
     } else if (key.name == "together" && policy.together) {
       text += TogetherLine(*policy.together, rules);
@@ -108,6 +121,7 @@ std::string Explain(const Catalog& catalog, const Settings& settings,
       absl::StrAppend(&text, PrintableLine(binary.name), " ");
     absl::StrAppend(
         &text, PrintableLine(catalog.FullName(test)), "\n",
+        EntryLines(catalog.tests[test].entry.get()),
         PolicyLines(policies.For(test), rules, settings, binary.abilities));
   }
   absl::StrAppend(&text, Plural(catalog.SelectedCount(), "test"),

@@ -77,15 +77,27 @@ absl::Status AppendFlags(absl::string_view argument,
   const absl::StatusOr<std::string> text =
       os::ReadFile(path, kMaxTextFileBytes);
   if (!text.ok()) return BadInput(kFlag, text.status().message());
-  return ForEachLine(*text, path,
-                     [&](absl::string_view line, const std::string& place) {
-                       line = WithoutComment(line);
-                       flags.push_back(Unquoted(line));
-                       return CheckLine(line, place);
-                     });
+  const absl::StatusOr<std::vector<PlacedFlag>> placed =
+      ParseFlagFile(*text, path);
+  if (!placed.ok()) return placed.status();
+  for (const PlacedFlag& line : *placed) flags.push_back(line.flag);
+  return absl::OkStatus();
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<PlacedFlag>> ParseFlagFile(
+    absl::string_view text, absl::string_view file_name) {
+  std::vector<PlacedFlag> flags;
+  const absl::Status status = ForEachLine(
+      text, file_name, [&](absl::string_view line, const std::string& place) {
+        line = WithoutComment(line);
+        flags.push_back({Unquoted(line), place});
+        return CheckLine(line, place);
+      });
+  if (!status.ok()) return status;
+  return flags;
+}
 
 absl::Status ExpandFlagFiles(std::vector<std::string>& arguments) {
   const auto end = std::find(arguments.begin(), arguments.end(), "--");

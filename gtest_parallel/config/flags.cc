@@ -164,15 +164,25 @@ void AppendWrapped(absl::string_view text, absl::string_view indent,
 
 }  // namespace
 
-absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
-                                       const os::Variables& variables) {
+absl::StatusOr<Settings> ParseSettings(
+    std::vector<std::string>& arguments, const os::Variables& variables,
+    const std::vector<PlacedFlag>& defaults) {
+  std::vector<Use> uses;
+  for (const auto& [flag, place] : defaults) {
+    if (!IsParallelFlag(flag)) continue;
+    absl::StatusOr<Use> use = ReadFlag(flag);
+    if (!use.ok()) return BadInput(place, use.status().message());
+    use->given.name = absl::StrCat(place, ": ", use->given.name);
+    uses.push_back(*std::move(use));
+  }
   std::vector<Use> flags;
   for (const std::string& argument : TakeOurFlags(arguments)) {
     absl::StatusOr<Use> use = ReadFlag(argument);
     if (!use.ok()) return use.status();
     flags.push_back(*std::move(use));
   }
-  std::vector<Use> uses = ReadVariables(variables, flags);
+  for (Use& use : ReadVariables(variables, flags))
+    uses.push_back(std::move(use));
   uses.insert(uses.end(), flags.begin(), flags.end());
   // Rules are added weakest first.
   std::stable_partition(uses.begin(), uses.end(), IsRulesFile);

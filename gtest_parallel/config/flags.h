@@ -9,16 +9,18 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/model/settings.h"
 #include "gtest_parallel/os/environment.h"
 
 namespace gtest_parallel::internal {
 
 // Takes our flags out of `arguments`, leaves the others in order, and loads the
-// rules files. A flag hides its variable. An error names the flag or variable
-// and the cause.
-absl::StatusOr<Settings> ParseSettings(std::vector<std::string>& arguments,
-                                       const os::Variables& variables);
+// rules files. A flag hides its variable, and both come after ours among
+// `defaults`. An error names the flag or variable and the cause.
+absl::StatusOr<Settings> ParseSettings(
+    std::vector<std::string>& arguments, const os::Variables& variables,
+    const std::vector<PlacedFlag>& defaults = {});
 
 // Whether it is one of our flags, or a mistyping of one.
 bool IsParallelFlag(absl::string_view argument);

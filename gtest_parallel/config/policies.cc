@@ -15,12 +15,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-Duration Scaled(Duration limit, const Settings& settings) {
-  if (limit == kNever) return kNever;
-  return std::max(Duration(1),
-                  FromSeconds(ToSeconds(limit) * settings.timeout_scale.value));
-}
-
 void SetTimeout(const std::vector<const Rule*>& rules, const Settings& settings,
                 Policy& policy) {
   Sourced<Duration> limit = settings.timeout;
@@ -64,7 +58,7 @@ Policy Combine(const std::vector<const Rule*>& rules, const Settings& settings,
   policy.isolation = settings.isolation.value;
   for (const Rule* rule : rules) Apply(*rule, policy);
   SetTimeout(rules, settings, policy);
-  if (!abilities.takes_filter) policy.reruns = 0;
+  if (!abilities.may_be_rerun) policy.reruns = 0;
   return policy;
 }
 
@@ -158,7 +152,7 @@ Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
   const bool reruns_differ =
       settings.reruns.value > 0 &&
       std::any_of(catalog.binaries.begin(), catalog.binaries.end(),
-                  [](const Binary& b) { return !b.abilities.takes_filter; });
+                  [](const Binary& b) { return !b.abilities.may_be_rerun; });
   if (annotations.empty() && settings.rules.empty() && !reruns_differ)
     return policies;
 
@@ -174,6 +168,12 @@ Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
   }
   WarnOfUnmatched(catalog, unmatched, warnings);
   return policies;
+}
+
+Duration Scaled(Duration limit, const Settings& settings) {
+  if (limit == kNever) return kNever;
+  return std::max(Duration(1),
+                  FromSeconds(ToSeconds(limit) * settings.timeout_scale.value));
 }
 
 Duration SetupTimeout(const Settings& settings) {

@@ -59,6 +59,11 @@ absl::Status SetXfail(Text value, Text source, Policy& policy) {
   return status;
 }
 
+// It says which tests the rule is for, which RuleMatcher sees to.
+absl::Status Scope(Text /*value*/, Text /*source*/, Policy& /*policy*/) {
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 const std::vector<RuleKey>& AllRuleKeys() {
@@ -77,7 +82,9 @@ const std::vector<RuleKey>& AllRuleKeys() {
       {"isolation", "test", SetField<ParseIsolation, &Policy::isolation>,
        [](const Policy& policy) { return std::string(Name(policy.isolation)); },
        FlagOf<&Settings::isolation>},
-      {"xfail", "", SetXfail, ShowField<&Policy::xfail>}};
+      {"xfail", "", SetXfail, ShowField<&Policy::xfail>},
+      {"binary", "GLOB", Scope, nullptr},
+      {"label", "NAME", Scope, nullptr}};
   return keys;
 }
 

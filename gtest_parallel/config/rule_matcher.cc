@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/os/file.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -13,6 +14,25 @@ std::string UpToDot(const std::string& name) {
 
 bool SpellsOutSuite(const std::string& glob) {
   return glob.find('.') < glob.find_first_of("*?");
+}
+
+// Several values of one key are alternatives.
+bool IsInScope(const Rule& rule, const Binary& binary, const Entry* entry) {
+  std::optional<bool> by_binary;
+  std::optional<bool> by_label;
+  for (const auto& [key, value] : rule.keys) {
+    if (key == "binary") {
+      by_binary = by_binary == true || GlobMatches(value, binary.name) ||
+                  GlobMatches(value, binary.path) ||
+                  GlobMatches(value, os::BaseName(binary.path));
+    } else if (key == "label") {
+      by_label =
+          by_label == true ||
+          (entry != nullptr &&
+           std::count(entry->labels.begin(), entry->labels.end(), value) > 0);
+    }
+  }
+  return by_binary != false && by_label != false;
 }
 
 }  // namespace
@@ -35,7 +55,7 @@ void RuleMatcher::Add(const Rule& rule) {
   const Filter& filter = pattern.filter.emplace(rule.tests);
   const std::vector<std::string>& globs = filter.positive_globs();
   if (!std::all_of(globs.begin(), globs.end(), SpellsOutSuite)) {
-    unfiled_.push_back(id);
+    (rule.binary ? by_binary_[*rule.binary] : unfiled_).push_back(id);
     return;
   }
   for (const std::string& name : filter.positive_names())
@@ -51,7 +71,10 @@ std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
   const auto try_each = [&](const std::vector<RuleId>& candidates) {
     for (const RuleId id : candidates) {
       const Pattern& pattern = patterns_[id];
-      if (pattern.rule->binary.value_or(binary) != binary) continue;
+      if (pattern.rule->binary.value_or(binary) != binary ||
+          !IsInScope(*pattern.rule, catalog.binaries[binary],
+                     catalog.tests[test].entry.get()))
+        continue;
       if (pattern.filter.has_value() ? pattern.filter->Matches(name)
                                      : RE2::FullMatch(name, *pattern.regex)) {
         matches.push_back(id);
@@ -59,6 +82,8 @@ std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
     }
   };
   try_each(unfiled_);
+  if (const auto filed = by_binary_.find(binary); filed != by_binary_.end())
+    try_each(filed->second);
   if (const auto filed = by_name_.find(name); filed != by_name_.end())
     try_each(filed->second);
   if (const auto filed = by_suite_.find(UpToDot(name));

@@ -47,6 +47,7 @@ class RuleMatcher {
   std::vector<Pattern> patterns_;
   Index by_name_;
   Index by_suite_;
+  std::unordered_map<BinaryId, std::vector<RuleId>> by_binary_;
   std::vector<RuleId> unfiled_;
 };
 

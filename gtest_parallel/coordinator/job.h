@@ -10,6 +10,14 @@
 
 namespace gtest_parallel::internal {
 
+// What is particular to a run of a build tree.
+struct TreeJob {
+  std::string folder;
+  bool is_narrowed = false;     // Some of its entries are in no target.
+  bool reruns_entries = false;  // Whole, under --parallel_only_failed.
+  std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
+};
+
 // A run that has been collected: what the linked main or the wrapper hands to
 // the coordinator.
 struct Job {
@@ -24,6 +32,7 @@ struct Job {
   std::vector<RunError> errors;  // What went wrong in collection.
   // Whether to exit with kExitSkipped where the binaries' mains did.
   bool passes_skip_status = false;
+  std::optional<TreeJob> tree;
 };
 
 }  // namespace gtest_parallel::internal

@@ -71,8 +71,6 @@ class Listing final : public Work {
     std::unique_ptr<Child> child;
     Duration deadline = kNever;
     Finding finding;
-    std::string output;  // If there is an error.
-    bool is_unclaimed = false;
   };
 
   Listing(const std::vector<std::shared_ptr<Driver>>& drivers, Job& job,
@@ -94,8 +92,7 @@ class Listing final : public Work {
                              absl::StrCat(folder_.folder(), "/", next_)))
           probe.listers.emplace_back(driver, std::move(lister));
       }
-      probe.is_unclaimed = probe.listers.empty();
-      if (!probe.is_unclaimed && Ask(next_)) running_.push_back(next_);
+      if (!probe.listers.empty() && Ask(next_)) running_.push_back(next_);
     }
     if (running_.empty()) return std::nullopt;
     const Duration now = job_.clock.Now().active;
@@ -131,7 +128,8 @@ class Listing final : public Work {
     }
     probe.child = *std::move(child);
     probe.log.emplace(*std::move(log), LogReader::Options());
-    probe.deadline = Later(job_.clock.Now().active, timeout_);
+    probe.deadline = Later(job_.clock.Now().active,
+                           std::min(timeout_, target.policy.entry_limit));
     return true;
   }
 
@@ -151,14 +149,13 @@ class Listing final : public Work {
       target.driver = driver;
       break;
     }
-    probe.is_unclaimed = end && !target.driver;
     if (!end && !target.driver) {
       probe.finding.error =
           absl::StrCat("the listing was still running after ",
                        FormatDuration(timeout_), " (--parallel_setup_timeout)");
     }
     if (!probe.finding.error.empty())
-      probe.output = TextOf(log.Read(0, log.file().Size()));
+      probe.finding.output = TextOf(log.Read(0, log.file().Size()));
     return true;
   }
 
@@ -174,33 +171,19 @@ class Listing final : public Work {
   size_t next_ = 0;
 };
 
-absl::Status Add(Listing::Probe& probe, const std::string& name, Target& target,
+absl::Status Add(Finding& finding, const std::string& name, Target& target,
                  Job& job) {
-  Finding& finding = probe.finding;
   if (finding.processes > 1)
     return SeveralProcesses(target.launcher.empty() ? target.path
                                                     : "--parallel_launcher");
-  if (finding.catalog.binaries.empty())
-    finding.catalog.binaries.emplace_back().abilities = kStock;
-  Binary& binary = finding.catalog.binaries.front();
-  binary.name = name;
-  binary.path = target.path;
-  binary.launcher = job.settings.launcher;
-  if (binary.abilities.takes_filter)
-    binary.rerun_arguments = target.gtest_flags;
-  binary.rerun_arguments.insert(binary.rerun_arguments.end(),
-                                target.arguments.begin(),
-                                target.arguments.end());
-
-  const absl::StatusOr<std::vector<Rule>> rules =
-      ParseAnnotations(finding.annotations);
-  if (!rules.ok()) return rules.status();
-  target.rules.insert(target.rules.begin(), rules->begin(), rules->end());
+  if (absl::Status status = CompleteBinary(finding, name, target, job);
+      !status.ok())
+    return status;
   if (!finding.error.empty()) {
     RunError& error = job.errors.emplace_back(FailureInCollection(
         name, absl::StrCat(target.path, ": ", finding.error)));
     if (!finding.error_only_fails) error.kind = RunError::Kind::kWorkerError;
-    error.output = std::move(probe.output);
+    error.output = std::move(finding.output);
     error.sanitizer_reports = SanitizerReports(error.output);
   }
   Select(finding.catalog,
@@ -243,23 +226,56 @@ void FailIfNothingRuns(Job& job) {
 
 }  // namespace
 
-absl::Status ListTargets(const std::vector<std::shared_ptr<Driver>>& drivers,
-                         EventLoop& loop, Job& job) {
+absl::StatusOr<std::vector<Finding>> AskTargets(
+    const std::vector<std::shared_ptr<Driver>>& drivers, EventLoop& loop,
+    Job& job) {
   absl::StatusOr<RunFolder> folder = RunFolder::Open();
   if (!folder.ok()) return folder.status();
   std::vector<Listing::Probe> probes(job.targets.size());
   Listing listing(drivers, job, *folder, probes);
   loop.Finish(listing);
+  std::vector<Finding> findings;
+  findings.reserve(probes.size());
+  for (Listing::Probe& probe : probes)
+    findings.push_back(std::move(probe.finding));
+  return findings;
+}
 
+absl::Status CompleteBinary(Finding& finding, const std::string& name,
+                            Target& target, const Job& job) {
+  if (finding.catalog.binaries.empty())
+    finding.catalog.binaries.emplace_back().abilities = kStock;
+  Binary& binary = finding.catalog.binaries.front();
+  binary.name = name;
+  binary.path = target.path;
+  binary.launcher = job.settings.launcher;
+  if (binary.abilities.takes_filter)
+    binary.rerun_arguments = target.gtest_flags;
+  binary.rerun_arguments.insert(binary.rerun_arguments.end(),
+                                target.arguments.begin(),
+                                target.arguments.end());
+  const absl::StatusOr<std::vector<Rule>> rules =
+      ParseAnnotations(finding.annotations);
+  if (rules.ok())
+    target.rules.insert(target.rules.begin(), rules->begin(), rules->end());
+  return rules.status();
+}
+
+absl::Status ListTargets(const std::vector<std::shared_ptr<Driver>>& drivers,
+                         EventLoop& loop, Job& job) {
+  absl::StatusOr<std::vector<Finding>> findings =
+      AskTargets(drivers, loop, job);
+  if (!findings.ok()) return findings.status();
   const std::vector<std::string> names = NamesOf(job.targets);
-  for (size_t i = 0; i < probes.size(); ++i) {
+  for (size_t i = 0; i < names.size(); ++i) {
     Target& target = job.targets[i];
+    Finding& finding = (*findings)[i];
     for (const std::shared_ptr<Driver>& driver : drivers) {
-      if (probes[i].is_unclaimed && !target.driver &&
-          driver->TakeUnlisted(names[i], probes[i].finding))
+      if (!target.driver && finding.error.empty() && !os::EndWasRequested() &&
+          driver->TakeUnlisted(names[i], finding))
         target.driver = driver;
     }
-    if (absl::Status added = Add(probes[i], names[i], target, job); !added.ok())
+    if (absl::Status added = Add(finding, names[i], target, job); !added.ok())
       return added;
   }
   FailIfNothingRuns(job);

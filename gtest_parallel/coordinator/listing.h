@@ -18,6 +18,15 @@ namespace gtest_parallel::internal {
 absl::Status ListTargets(const std::vector<std::shared_ptr<Driver>>& drivers,
                          EventLoop& loop, Job& job);
 
+// The two halves of that, for a caller that selects otherwise. A target that no
+// lister claims is left without a driver.
+absl::StatusOr<std::vector<Finding>> AskTargets(
+    const std::vector<std::shared_ptr<Driver>>& drivers, EventLoop& loop,
+    Job& job);
+// Completes the finding's binary, and gives the target its annotations.
+absl::Status CompleteBinary(Finding& finding, const std::string& name,
+                            Target& target, const Job& job);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_COORDINATOR_LISTING_H_

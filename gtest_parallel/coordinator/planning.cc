@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_set>
 #include <utility>
 
@@ -77,6 +78,31 @@ void KeepOnlyFailed(const History& history, const Plan& plan, Catalog& catalog,
   }
 }
 
+// As CTest does, it takes an entry that has not run for one that has not
+// failed.
+void KeepOnlyFailedOfTree(const Job& job, const Plan& plan, Catalog& catalog,
+                          Notes& notes) {
+  if (plan.hints.failed.empty()) {
+    notes.lines.emplace_back(
+        "there is no history of these entries, so all run");
+    return;
+  }
+  const std::vector<bool> wanted = FailedLastTime(catalog, plan);
+  std::set<const Entry*> whole;
+  for (TestId test = 0; test < wanted.size(); ++test) {
+    if (wanted[test] && job.tree->reruns_entries)
+      whole.insert(catalog.tests[test].entry.get());
+  }
+  for (TestId id = 0; id < wanted.size(); ++id) {
+    Test& test = catalog.tests[id];
+    if (!wanted[id] && whole.count(test.entry.get()) == 0)
+      test.selection = Selection::kExcluded;
+  }
+  SelectFixtures(job.targets, catalog);
+  if (catalog.SelectedCount() == 0)
+    notes.lines.emplace_back("no selected test failed last time");
+}
+
 // A batch is a filter, so tests that no filter tells apart must share one.
 std::vector<Rule> WithInseparables(std::vector<Rule> rules,
                                    const Catalog& catalog) {
@@ -137,6 +163,29 @@ std::vector<Rule> RulesOfTargets(const Job& job) {
   return rules;
 }
 
+void SelectFixtures(const std::vector<Target>& targets, Catalog& catalog) {
+  std::vector<BinaryId> running;
+  for (TestId test = 0; test < catalog.tests.size(); ++test) {
+    const BinaryId binary = catalog.SuiteOf(test).binary;
+    if (catalog.tests[test].selection == Selection::kSelected &&
+        (running.empty() || running.back() != binary))
+      running.push_back(binary);
+  }
+  while (!running.empty()) {
+    const BinaryPolicy& policy = targets[running.back()].policy;
+    running.pop_back();
+    for (const auto* fixtures : {&policy.set_ups, &policy.clean_ups}) {
+      for (const BinaryId binary : *fixtures) {
+        Test& command = catalog.tests[catalog.TestsOf(binary).first];
+        if (command.selection != Selection::kExcluded) continue;
+        command.selection = command.entry->disabled ? Selection::kDisabled
+                                                    : Selection::kSelected;
+        if (!command.entry->disabled) running.push_back(binary);
+      }
+    }
+  }
+}
+
 int WorkersOf(const Job& job) {
   // Bazel counts a test as one CPU, unless its macro reserves more and says so.
   return job.settings.jobs.value_or(
@@ -180,16 +229,27 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
     WarnOfEmptyFilter(record, notes);
   }
 
+  std::vector<std::string> unmatched;
   plan.policies = ResolvePolicies(
       record.catalog, settings,
-      WithInseparables(RulesOfTargets(job), record.catalog), notes.warnings);
-  if (settings.only_failed && !replayed)
+      WithInseparables(RulesOfTargets(job), record.catalog), unmatched);
+  if (!job.tree || !job.tree->is_narrowed)
+    notes.warnings.insert(notes.warnings.end(), unmatched.begin(),
+                          unmatched.end());
+  if (job.tree && !replayed) {
+    for (const Target& target : job.targets)
+      plan.binaries.push_back(target.policy);
+    if (settings.only_failed)
+      KeepOnlyFailedOfTree(job, plan, record.catalog, notes);
+  } else if (settings.only_failed && !replayed) {
     KeepOnlyFailed(history, plan, record.catalog, notes);
+  }
   plan.workers = WorkersOf(job);
   plan.fail_fast = job.flags.fail_fast;
   // GoogleTest sets Environments up, and takes a seed, once a process.
-  plan.process_per_iteration =
-      record.repeat < 0 || job.flags.recreate_environments || record.shuffled;
+  plan.process_per_iteration = record.repeat < 0 ||
+                               job.flags.recreate_environments ||
+                               plan.IsOfTree() || record.shuffled;
   plan.setup_timeout = SetupTimeout(settings);
   plan.run_timeout = RunTimeout(settings);
   plan.max_restarts = settings.max_restarts.value_or(std::max(plan.workers, 4));

@@ -21,6 +21,9 @@ struct Notes {
 // Each holds for its own binary.
 std::vector<Rule> RulesOfTargets(const Job& job);
 
+// Selects the fixtures' set-ups and clean-ups that the selected tests need.
+void SelectFixtures(const std::vector<Target>& targets, Catalog& catalog);
+
 int WorkersOf(const Job& job);
 
 // The record of a run that has not begun. It takes the job's catalog.

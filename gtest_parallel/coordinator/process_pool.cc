@@ -94,12 +94,14 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   absl::StatusOr<os::LogFile> log = os::LogFile::Create(run_folder_->folder());
   if (!log.ok()) return log.status();
 
-  os::Command command = target.Command(variables_);
+  os::Variables variables =
+      WorkerVariables(request, held.temp->path(), held.inputs);
+  variables.insert(variables_.begin(), variables_.end());
+  os::Command command = target.Command(std::move(variables));
   // The end of a terminal would hang up on what a provision hook has started.
-  command.runs_tests = request.stage == Stage::kWorker;
-  for (auto& [name, value] :
-       WorkerVariables(request, held.temp->path(), held.inputs))
-    command.variables[name] = std::move(value);
+  command.runs_tests &= request.stage == Stage::kWorker;
+  const bool runs_entry = RunsEntry(request.purpose);
+  if (runs_entry) command.launcher = job_.launcher;
   LogReader::Options log_options;
   log_options.runaway_bytes = job_.settings.max_output;
   if (!options_.logs_folder.empty())
@@ -116,15 +118,18 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
       reporter_->OutputArrived(worker, bytes);
     };
   }
-  absl::StatusOr<std::unique_ptr<Link>> link = target.driver->Start(
-      {request, target, record_.catalog, record_.shuffled, std::move(command),
-       run_folder_->folder(),
-       LogReader(*std::move(log), std::move(log_options)),
-       run_folder_->guardian(), clock_, variables_, *claims_, held.inputs,
-       [this](const std::string& line) { run_->ledger().Warn(line); },
-       [this, process = request.process](Heard heard) {
-         run_->Hear(process, std::move(heard), clock_.Now());
-       }});
+  absl::StatusOr<std::unique_ptr<Link>> link =
+      (runs_entry ? job_.tree->entry_driver : target.driver)
+          ->Start(
+              {request, target, record_.catalog, record_.shuffled,
+               std::move(command), run_folder_->folder(),
+               LogReader(*std::move(log), std::move(log_options)),
+               run_folder_->guardian(), clock_, variables_, *claims_,
+               held.inputs,
+               [this](const std::string& line) { run_->ledger().Warn(line); },
+               [this, process = request.process](Heard heard) {
+                 run_->Hear(process, std::move(heard), clock_.Now());
+               }});
   if (!link.ok()) return link.status();
   held.link = *std::move(link);
   return absl::OkStatus();
@@ -132,7 +137,6 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
 
 void ProcessPool::Start(const StartRequest& request) {
   Held& held = processes_[request.process];
-  held.stage = request.stage;
   held.binary = request.binary;
   held.uuid = request.uuid;
   if (const absl::Status opened = Open(request, held); !opened.ok())
@@ -174,6 +178,10 @@ void ProcessPool::Release(ProcessId process) {
   // Before its folder goes, in which they may be writing.
   Held& held = released.mapped();
   held.link.reset();
+  if (job_.targets[held.binary].leaves_processes) {
+    kept_.push_back(std::move(held));
+    return;
+  }
   held.provisioner.reset();
   run_folder_->orphans().KillMarked(kUuidVariable, held.uuid);
 }
@@ -279,8 +287,7 @@ void ProcessPool::CollectEnds() {
     std::optional<Heard> last =
         held.link ? held.link->CheckEnd() : std::nullopt;
     if (!last) continue;
-    if (held.stage == Stage::kProvision)
-      held.provisioner = held.link->TakeChild();
+    if (held.link->LeavesProcesses()) held.provisioner = held.link->TakeChild();
     held.link.reset();
     run_->Hear(process, *std::move(last), clock_.Now());
   }

@@ -55,7 +55,6 @@ class ProcessPool final : public Pool, private Work {
     std::optional<os::TempFolder> temp;
     WorkerInputs inputs;
     std::unique_ptr<Child> provisioner;
-    Stage stage = Stage::kWorker;
     std::unique_ptr<Link> link;
   };
 
@@ -87,6 +86,7 @@ class ProcessPool final : public Pool, private Work {
   std::optional<RunFolder> run_folder_;
   std::unique_ptr<os::SharedWords> claims_;
   std::map<ProcessId, Held> processes_;
+  std::vector<Held> kept_;  // For what they have left running.
 
   bool has_caught_up_ = false;  // The last Wake read something, and all of it.
   // Each link, with the end of its descriptors, of which its log's is last.

@@ -105,7 +105,8 @@ absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
 Session::Session(Job job)
     : job_(std::move(job)),
       record_(OpenRecord(job_)),
-      history_(History::Load(record_.catalog, job_.settings, job_.variables)) {}
+      history_(History::Load(record_.catalog, job_.settings, job_.variables,
+                             job_.tree ? job_.tree->folder : "")) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job job, bool in_process,
                                                        Notes notes) {

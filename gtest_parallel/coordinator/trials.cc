@@ -110,7 +110,10 @@ void Diagnose(RunRecord& record, const Plan& plan, ProcessPool& pool,
   // A test that failed in several iterations is looked into once.
   std::map<TestId, std::vector<TestResult*>> failures;
   for (TestResult& result : record.results) {
-    if (WantsDiagnosis(result)) failures[result.test].push_back(&result);
+    // An entry that has a place in an order cannot run again out of it.
+    const BinaryId binary = record.catalog.SuiteOf(result.test).binary;
+    if (WantsDiagnosis(result) && !plan.For(binary).IsInAnOrder())
+      failures[result.test].push_back(&result);
   }
   const size_t total =
       failures.size() +

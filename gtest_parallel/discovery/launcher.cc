@@ -23,6 +23,8 @@ bool StartsRanks(const std::string& word) {
   });
 }
 
+}  // namespace
+
 // Told no number, such a program may start one for each core.
 bool MayStartSeveral(const std::vector<std::string>& words) {
   const auto starter = std::find_if(words.begin(), words.end(), StartsRanks);
@@ -30,8 +32,6 @@ bool MayStartSeveral(const std::vector<std::string>& words) {
          !RE2::PartialMatch(absl::StrJoin(starter, words.end(), " "),
                             R"( (-n|-np|--np|--ntasks)[ =]?1( |$))");
 }
-
-}  // namespace
 
 absl::StatusOr<std::vector<std::string>> FindLauncher(
     const Settings& settings) {

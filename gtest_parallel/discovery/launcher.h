@@ -18,6 +18,9 @@ absl::StatusOr<std::vector<std::string>> FindLauncher(const Settings& settings);
 // Fails if workers would run outside what this process was started under.
 absl::Status CheckWorkersCanFollow(const Settings& settings);
 
+// Whether the words hold an MPI launcher that is not limited to one rank.
+bool MayStartSeveral(const std::vector<std::string>& words);
+
 // `who` is the launcher, or a script.
 absl::Status SeveralProcesses(const std::string& who);
 

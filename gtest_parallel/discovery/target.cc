@@ -17,8 +17,10 @@ os::Command Target::Command(os::Variables base) const {
   command.arguments.insert(command.arguments.begin(), path);
   command.variables = std::move(base);
   for (const auto& [name, value] : variables) command.variables[name] = value;
+  for (const std::string& name : withheld) command.variables.erase(name);
   command.folder = folder;
-  command.runs_tests = true;
+  // The end of a terminal would hang up on what it has started.
+  command.runs_tests = !leaves_processes;
   return command;
 }
 

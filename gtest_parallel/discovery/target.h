@@ -1,13 +1,17 @@
 #ifndef GTEST_PARALLEL_DISCOVERY_TARGET_H_
 #define GTEST_PARALLEL_DISCOVERY_TARGET_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/model/entry.h"
+#include "gtest_parallel/model/policy.h"
 #include "gtest_parallel/model/rule.h"
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/process.h"
@@ -24,12 +28,20 @@ struct Target {
   std::vector<std::string> arguments;
   // These come before the arguments, if it is a GoogleTest binary.
   std::vector<std::string> gtest_flags;
-  std::string folder;       // Empty for this process's.
-  os::Variables variables;  // Besides the run's.
-  std::vector<Rule> rules;  // Weaker than those of the command line.
+  std::string folder;              // Empty for this process's.
+  os::Variables variables;         // Besides the run's.
+  std::set<std::string> withheld;  // Variables that it does not get.
+  std::vector<Rule> rules;         // Weaker than those of the command line.
   // If set, the file must still have this os::FileIdentity.
   std::optional<std::string> identity;
   bool links_googletest = false;
+
+  // In a build tree.
+  BinaryPolicy policy;
+  bool leaves_processes = false;  // What it starts may live until the run ends.
+  // For an entry whose program an earlier entry may have built.
+  std::function<std::vector<std::string>(const Entry&)> find_command;
+
   std::shared_ptr<Driver> driver;  // Once it has been listed.
 
   // Without `gtest_flags`. Its variables are `base`, and then the target's.

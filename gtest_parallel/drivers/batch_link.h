@@ -19,7 +19,7 @@ class BatchLink : public Link {
   bool Read() final;
   void Give(const Lease& lease) final;
   void Dismiss() final;
-  void Stop(Force force) final;
+  void Stop(Force force) override;
 
  protected:
   // Completes the command that runs `lease`.
@@ -30,10 +30,9 @@ class BatchLink : public Link {
   virtual Heard ConcludeProcess(Exited exited) = 0;
 
   std::optional<Event> End() override { return end_ ? end_ : Link::End(); }
+  Heard Conclude(Event last) override;
 
  private:
-  Heard Conclude(Event last) final;
-
   bool has_asked_ = false;
   std::optional<Event> end_;  // Where no process will be started.
 };

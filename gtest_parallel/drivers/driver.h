@@ -22,6 +22,7 @@ struct Finding {
   bool runs_disabled = false;  // Its main has switched that on.
   size_t processes = 1;        // How many answered one command.
   std::string error;
+  std::string output;             // If there is an error.
   bool error_only_fails = false;  // Otherwise it breaks the run.
 };
 

@@ -39,8 +39,8 @@ void Link::CopySanitizerLogs() const {
 std::optional<Heard> Link::CheckEnd() {
   std::optional<Event> last = End();
   if (!last) return std::nullopt;
-  // A provision hook's group may hold the very server that it provisioned.
-  if (setup_.request.stage != Stage::kProvision) Signal(os::GroupSignal::kKill);
+  // Its group may hold the very server that it was run to start.
+  if (!LeavesProcesses()) Signal(os::GroupSignal::kKill);
   // Bounded, since a process that has left the group could go on for ever.
   constexpr int kMostReads = 4096;
   for (int reads = 0; reads < kMostReads && Read(); ++reads) {

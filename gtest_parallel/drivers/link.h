@@ -77,6 +77,10 @@ class Link {
   // event.
   std::optional<Heard> CheckEnd();
 
+  bool LeavesProcesses() const {
+    return setup_.request.stage == Stage::kProvision ||
+           setup_.target.leaves_processes;
+  }
   // Keeps what the process has started running beyond its end, and the link's.
   std::unique_ptr<Child> TakeChild() { return std::move(child_); }
 
@@ -93,6 +97,7 @@ class Link {
   const Binary& binary() const {
     return setup_.catalog.binaries[setup_.request.binary];
   }
+  pid_t process_id() const { return child_->family().process; }
   bool has_child() const { return child_ != nullptr; }
   void Adopt(std::unique_ptr<Child> child) { child_ = std::move(child); }
   // An event that happens now, and marks off no output.

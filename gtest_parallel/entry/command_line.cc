@@ -41,11 +41,16 @@ std::vector<char*> PassToGoogleTest(Startup& startup,
 }  // namespace
 
 absl::StatusOr<CommandLine> ReadCommandLine(
-    Startup& startup, std::string program, std::vector<std::string> arguments) {
+    Startup& startup, std::string program, std::vector<std::string> arguments,
+    const std::vector<PlacedFlag>& defaults) {
+  for (auto last = defaults.rbegin(); last != defaults.rend(); ++last) {
+    if (!IsParallelFlag(last->flag))
+      arguments.insert(arguments.begin(), last->flag);
+  }
   if (absl::Status expanded = ExpandFlagFiles(arguments); !expanded.ok())
     return expanded;
   absl::StatusOr<Settings> settings =
-      ParseSettings(arguments, os::AllVariables());
+      ParseSettings(arguments, os::AllVariables(), defaults);
   if (!settings.ok()) return settings.status();
 
   CommandLine command_line;

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "gtest_parallel/bridge/interface.h"
+#include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/coordinator/job.h"
 
 namespace gtest_parallel::internal {
@@ -22,10 +23,11 @@ struct CommandLine {
 };
 
 // Reads our flags, and initialises GoogleTest with the rest. It opens no
-// stream, and has printed its help if that was asked for.
-absl::StatusOr<CommandLine> ReadCommandLine(Startup& startup,
-                                            std::string program,
-                                            std::vector<std::string> arguments);
+// stream, and has printed its help if that was asked for. `defaults` are weaker
+// than the arguments.
+absl::StatusOr<CommandLine> ReadCommandLine(
+    Startup& startup, std::string program, std::vector<std::string> arguments,
+    const std::vector<PlacedFlag>& defaults = {});
 
 // A job with no tests yet, by GoogleTest's flags as they now stand. Its outputs
 // are claimed. A report in a folder is named after `program`.

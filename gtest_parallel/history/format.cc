@@ -31,7 +31,8 @@ SuiteHistory ReadSuite(const JsonFields& fields) {
   const JsonFields tests = fields.Object("tests");
   for (const std::string& name : tests.Keys()) {
     const JsonFields test = tests.Object(name);
-    suite.tests[name] = {ReadSeconds(test, "seconds"), test.Bool("failed")};
+    suite.tests[name] = {ReadSeconds(test, "seconds"), test.Bool("failed"),
+                         test.Bool("as_ctest")};
   }
   return suite;
 }
@@ -45,6 +46,7 @@ nlohmann::json SuiteJson(const SuiteHistory& suite) {
     nlohmann::json& entry = json["tests"][name];
     if (test.elapsed.has_value()) entry["seconds"] = ToSeconds(*test.elapsed);
     if (test.failed) entry["failed"] = true;
+    if (test.as_ctest) entry["as_ctest"] = true;
   }
   return json;
 }

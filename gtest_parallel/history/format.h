@@ -17,6 +17,7 @@ namespace gtest_parallel::internal {
 struct TestHistory {
   std::optional<Duration> elapsed;
   bool failed = false;
+  bool as_ctest = false;  // As in Hints.
 };
 
 // Every name below is spelled as PrintableLine spells it.

@@ -28,12 +28,12 @@ std::string CacheFolder(const os::Variables& variables) {
 }
 
 // Binary::name will not do: it depends on which other binaries are in the run.
-std::string DefaultFileName(const Binary& binary) {
+std::string DefaultFileName(const std::string& subject) {
   constexpr size_t kLongestStem = 64;
-  const std::filesystem::path path = os::AbsolutePath(binary.path);
-  return absl::StrCat(
-      ValidUtf8(os::BaseName(binary.path).substr(0, kLongestStem)), "-",
-      Hash().Add(path.lexically_normal().string()).Hex(), ".json");
+  const std::filesystem::path path = os::AbsolutePath(subject);
+  return absl::StrCat(ValidUtf8(os::BaseName(subject).substr(0, kLongestStem)),
+                      "-", Hash().Add(path.lexically_normal().string()).Hex(),
+                      ".json");
 }
 
 // An error means that the file must be left as it is.
@@ -66,19 +66,27 @@ void AddHints(const Catalog& catalog, SuiteId id, const SuiteHistory& known,
         FindEntry(known.tests, catalog.tests[test].name);
     hints.durations[test] =
         listed == nullptr ? known.quick_mean : listed->elapsed;
-    if (listed != nullptr) hints.failed[test] = listed->failed;
+    if (listed == nullptr) continue;
+    hints.failed[test] = listed->failed;
+    hints.as_ctest[test] = listed->as_ctest;
   }
 }
 
 }  // namespace
 
 History History::Load(const Catalog& catalog, const Settings& settings,
-                      const os::Variables& variables) {
+                      const os::Variables& variables, const std::string& tree) {
   History history;
   history.entries_.resize(catalog.binaries.size());
   if (settings.history == "off") return history;
-  if (!settings.history.empty()) {
-    File file = {settings.history, true, {}};
+  const std::string folder = CacheFolder(variables);
+  const bool is_named = !settings.history.empty();
+  if (!is_named && folder.empty()) return history;
+  if (is_named || !tree.empty()) {
+    File file = {is_named ? settings.history
+                          : absl::StrCat(folder, "/", DefaultFileName(tree)),
+                 is_named,
+                 {}};
     for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
       history.entries_[id].key = PrintableLine(catalog.binaries[id].name);
       file.binaries.push_back(id);
@@ -86,13 +94,11 @@ History History::Load(const Catalog& catalog, const Settings& settings,
     history.LoadFile(std::move(file));
     return history;
   }
-  const std::string folder = CacheFolder(variables);
-  if (folder.empty()) return history;
   for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
     const Binary& binary = catalog.binaries[id];
     history.entries_[id].key = PrintableLine(os::BaseName(binary.path));
     history.LoadFile(
-        {absl::StrCat(folder, "/", DefaultFileName(binary)), false, {id}});
+        {absl::StrCat(folder, "/", DefaultFileName(binary.path)), false, {id}});
   }
   return history;
 }
@@ -110,7 +116,7 @@ void History::LoadFile(File file) {
                                   " is damaged; this run starts it afresh"));
   }
   for (const BinaryId binary : file.binaries) {
-    Entry& entry = entries_[binary];
+    Known& entry = entries_[binary];
     if (auto node = parsed->binaries.extract(entry.key))
       entry.loaded = std::move(node.mapped());
   }
@@ -128,6 +134,7 @@ Hints History::HintsFor(const Catalog& catalog) const {
     if (!Knows(suite.binary)) continue;
     hints.durations.resize(catalog.tests.size());
     hints.failed.resize(catalog.tests.size());
+    hints.as_ctest.resize(catalog.tests.size());
     hints.suite_overheads.resize(catalog.suites.size());
     if (const SuiteHistory* known =
             FindEntry(*entries_[suite.binary].loaded, suite.name)) {

@@ -20,9 +20,11 @@ namespace gtest_parallel::internal {
 // Every method takes the catalog that Load was given, or a copy of it.
 class History {
  public:
-  // Never fails: a file that cannot be used is no history, and a note.
+  // Never fails: a file that cannot be used is no history, and a note. The
+  // binaries of a build `tree` share one file.
   static History Load(const Catalog& catalog, const Settings& settings,
-                      const os::Variables& variables);
+                      const os::Variables& variables,
+                      const std::string& tree = "");
 
   // A line for each file that exists but could not be used.
   const std::vector<std::string>& notes() const { return notes_; }
@@ -43,7 +45,7 @@ class History {
     std::vector<BinaryId> binaries;
   };
 
-  struct Entry {
+  struct Known {
     std::string key;  // The binary's name in its file.
     std::optional<BinaryHistory> loaded;
   };
@@ -52,7 +54,7 @@ class History {
   absl::Status SaveFile(const File& file, const RunRecord& record) const;
 
   std::vector<File> files_;     // Those that we may write.
-  std::vector<Entry> entries_;  // By BinaryId.
+  std::vector<Known> entries_;  // By BinaryId.
   std::vector<std::string> notes_;
 };
 

@@ -15,7 +15,7 @@ constexpr Duration kNoiseInMean = std::chrono::microseconds(100);
 
 bool TellsAnything(const TestStanding& standing) {
   return standing.verdict.has_value() &&
-         (standing.verdict != Verdict::kCancelled ||
+         (standing.verdict != Verdict::kCancelled || standing.was_blocked ||
           standing.elapsed.has_value());
 }
 
@@ -60,7 +60,8 @@ void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
     if (TellsAnything(standing))
       entry = UpdatedTest(entry, standing, record.fail_on_flaky);
     if (failed_around && standing.verdict) entry.failed = true;
-    if (entry.failed || entry.elapsed >= kNotable) {
+    entry.as_ctest |= standing.needs_ctests_process;
+    if (entry.failed || entry.as_ctest || entry.elapsed >= kNotable) {
       after.tests[PrintableLine(name)] = entry;
       continue;
     }
@@ -93,6 +94,7 @@ bool AnyTestDiffers(const SuiteHistory& one, const SuiteHistory& other) {
     const TestHistory& twin =
         found == other.tests.end() ? kUnlisted : found->second;
     return pair.second.failed != twin.failed ||
+           pair.second.as_ctest != twin.as_ctest ||
            Differ(pair.second.elapsed, twin.elapsed, kNoise);
   });
 }

@@ -26,8 +26,8 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
 bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after);
 
 // The entry for a suite or test, by its name in the catalog; null if none.
-template <typename Entry>
-const Entry* FindEntry(const std::map<std::string, Entry>& entries,
+template <typename Known>
+const Known* FindEntry(const std::map<std::string, Known>& entries,
                        const std::string& name) {
   if (entries.empty()) return nullptr;
   // This runs for every test, so the usual name is spared a copy.

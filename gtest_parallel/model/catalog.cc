@@ -54,6 +54,7 @@ Catalog Catalog::Only(BinaryId binary) const {
       Test& copy = only.AddTest(test.name, files[test.file], test.line);
       copy.selection = test.selection;
       copy.value_param = test.value_param;
+      copy.entry = test.entry;
     }
   }
   return only;

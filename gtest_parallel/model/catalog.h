@@ -5,12 +5,14 @@
 #define GTEST_PARALLEL_MODEL_CATALOG_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/bridge/terms.h"
+#include "gtest_parallel/model/entry.h"
 
 namespace gtest_parallel::internal {
 
@@ -20,19 +22,23 @@ using BinaryId = uint32_t;
 struct Abilities {
   absl::string_view main;  // As the JSON report calls it.
   bool is_batch;      // A process runs one lease, which cannot be taken back.
-  bool takes_filter;  // Its tests can be run singly, and again.
+  bool takes_filter;  // Its tests can be run singly.
   bool shows_stacks;
   // We hear only what GoogleTest streams and prints. So times are rough, output
   // is ahead of events, main may set fail_fast unseen, and a filter hides tests
   // from the listing.
   bool is_overheard;
+  bool may_be_rerun = true;
 };
 inline constexpr Abilities kLinked = {"gtest_parallel", false, true, true,
                                       false};
 inline constexpr Abilities kLinkedBatch = {"gtest_parallel", true, true, true,
                                            false};
 inline constexpr Abilities kStock = {"stock", true, true, false, true};
-inline constexpr Abilities kCommand = {"other", true, false, false, false};
+inline constexpr Abilities kCommand = {"other", true,  false,
+                                       false,   false, false};
+inline constexpr Abilities kEntryCommand = {"other", true,  false,
+                                            false,   false, true};
 
 struct Binary {
   std::string name;  // As reports show it; unique in a catalog.
@@ -41,6 +47,9 @@ struct Binary {
   // and the GoogleTest flags that change how a test behaves.
   std::vector<std::string> rerun_arguments;
   std::vector<std::string> launcher;  // As the user gave it.
+  std::string folder;                 // Where it runs, if not where we do.
+  // What it does not take from our variables, as arguments of env(1).
+  std::vector<std::string> environment;
   Abilities abilities = kLinked;
   bool has_provision_hook = false;
   bool has_down_hook = false;
@@ -70,6 +79,7 @@ struct Test {
   Selection selection = Selection::kSelected;
   std::string name;
   std::optional<std::string> value_param;
+  std::shared_ptr<const Entry> entry;  // In a build tree: whose it is.
 };
 
 // A binary's suites are adjacent, and so are a suite's tests.

@@ -118,12 +118,17 @@ struct StillRunning {
   std::string output;
 };
 
+// The test in flight has this long from now on, whatever its limit was.
+struct LimitReplaced {
+  Duration limit{};
+};
+
 using Event =
     std::variant<Collected, PhaseEntered, EnvironmentsSetUp, LeaseWanted,
                  TestStarted, PartRecorded, SubtestStarted, SubtestEnded,
                  PropertyRecorded, TestFinished, HookReturned, TestLeft,
                  TestTranscribed, Misbehaved, OutputOverflowed, NotStarted,
-                 Exited, FailFastSet, StillRunning>;
+                 Exited, FailFastSet, StillRunning, LimitReplaced>;
 
 // A stretch of output, of which the middle may be left out.
 struct Excerpt {

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kNone = absl::string_view::npos;
 
+}  // namespace
+
 // On a mismatch only the latest star takes one more byte: whatever an earlier
 // star could take instead, the latest can take too.
 bool GlobMatches(absl::string_view glob, absl::string_view name) {
@@ -38,8 +40,6 @@ bool GlobMatches(absl::string_view glob, absl::string_view name) {
   }
   return glob.find_first_not_of('*', in_glob) == kNone;
 }
-
-}  // namespace
 
 Filter::Filter(absl::string_view gtest_filter) {
   const size_t dash = gtest_filter.find('-');

@@ -10,6 +10,9 @@
 
 namespace gtest_parallel::internal {
 
+// '*' stands for any bytes and '?' for one.
+bool GlobMatches(absl::string_view glob, absl::string_view name);
+
 // A --gtest_filter value, with GoogleTest's meaning: positive patterns, then
 // perhaps '-' and negative ones. ':' separates patterns, '*' stands for any
 // bytes and '?' for one. Exact names cost one look-up, however many there are.

@@ -30,6 +30,22 @@ struct Policy {
   std::string xfail_source;
 };
 
+// What holds for a binary of a build tree as a whole.
+struct BinaryPolicy {
+  std::vector<BinaryId> after;  // It starts when these have ended.
+  // These run whenever it does, and a set-up that fails keeps it from running.
+  std::vector<BinaryId> set_ups;
+  std::vector<BinaryId> clean_ups;
+  bool is_awaited = false;
+  double cost = 0;                // The highest starts first.
+  Duration entry_limit = kNever;  // Of each entry, with the scale applied.
+  std::optional<Duration> grace;  // Between a timeout's signal and the kill.
+  // It runs otherwise than under CTest, so what goes wrong is tried as there.
+  bool has_trials = false;
+
+  bool IsInAnOrder() const { return is_awaited || !after.empty(); }
+};
+
 // Tests that match the same rules share one Policy.
 struct Policies {
   std::vector<Policy> distinct = {Policy()};
@@ -40,11 +56,14 @@ struct Policies {
   }
 };
 
-// What earlier runs say about this one's tests. It changes the order and the
-// size of leases, never a verdict. Each vector is empty where nothing is known.
+// What earlier runs say about this one's tests. It changes how they are
+// ordered and shared out, never how they are judged. Each vector is empty where
+// nothing is known.
 struct Hints {
-  std::vector<std::optional<Duration>> durations;        // By TestId.
-  std::vector<bool> failed;                              // By TestId.
+  std::vector<std::optional<Duration>> durations;  // By TestId.
+  std::vector<bool> failed;                        // By TestId.
+  // By TestId: its entry has been seen to need the process that CTest gives it.
+  std::vector<bool> as_ctest;
   std::vector<std::optional<Duration>> suite_overheads;  // By SuiteId.
 };
 

@@ -66,6 +66,8 @@ RunError FailureInCollection(const std::string& binary, std::string message);
 struct TestStanding {
   std::optional<Verdict> verdict;   // A failing one, if any iteration had one.
   std::optional<Duration> elapsed;  // Of its last attempt.
+  bool was_blocked = false;         // By a fixture's set-up.
+  bool needs_ctests_process = false;
 };
 
 struct RunRecord {

@@ -47,6 +47,7 @@ struct Settings {
   Launch launch = Launch::kExec;
   std::vector<std::string> launcher;  // Its words.
   ConsoleKind console = ConsoleKind::kAuto;
+  bool is_quiet = false;  // In a build tree, unless a console was chosen.
   std::string report;
   std::string trace;
   std::string html;

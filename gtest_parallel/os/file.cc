@@ -15,6 +15,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/os/machine.h"
 
@@ -224,6 +225,11 @@ void RemoveFile(const std::string& path) { unlink(path.c_str()); }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool IsFolder(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(path, error);
+}
+
 std::vector<std::string> EntriesOf(const std::string& folder) {
   std::vector<std::string> entries;
   std::error_code error;
@@ -231,6 +237,41 @@ std::vector<std::string> EntriesOf(const std::string& folder) {
        entry.increment(error))
     entries.push_back(entry->path());
   return entries;
+}
+
+std::vector<std::string> FilesUnder(const std::string& folder,
+                                    absl::string_view ending,
+                                    const std::set<std::string>& skipped) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator next(
+           folder, std::filesystem::directory_options::skip_permission_denied,
+           error),
+       end;
+       next != end; next.increment(error)) {
+    if (skipped.count(next->path().filename()) > 0)
+      next.disable_recursion_pending();
+    if (absl::EndsWith(next->path().native(), ending))
+      files.push_back(next->path());
+  }
+  return files;
+}
+
+KeptFile::KeptFile(std::string path)
+    : path_(std::move(path)), link_(absl::StrCat(path_, ".", getpid())) {
+  std::error_code error;
+  std::filesystem::create_hard_link(path_, link_, error);
+}
+
+KeptFile::~KeptFile() {
+  std::error_code error;
+  std::filesystem::rename(link_, path_, error);
+  RemoveFile(link_);
+}
+
+std::string RealPath(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::weakly_canonical(AbsolutePath(path), error);
 }
 
 std::string AbsolutePath(const std::string& path) {

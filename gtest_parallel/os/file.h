@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -79,8 +80,32 @@ absl::Status Touch(const std::string& path);
 void LetAnyUserWrite(const std::string& path);
 void RemoveFile(const std::string& path);
 bool Exists(const std::string& path);
+bool IsFolder(const std::string& path);
+
 // The paths of what a folder holds, as far as it can be read.
 std::vector<std::string> EntriesOf(const std::string& folder);
+
+// The files in and below `folder` whose names end so. It follows no link to a
+// folder, and enters none that is `skipped`.
+std::vector<std::string> FilesUnder(const std::string& folder,
+                                    absl::string_view ending,
+                                    const std::set<std::string>& skipped);
+
+// When this goes, the file is back, if it has been replaced meanwhile.
+class KeptFile {
+ public:
+  explicit KeptFile(std::string path);
+  KeptFile(const KeptFile&) = delete;
+  KeptFile& operator=(const KeptFile&) = delete;
+  ~KeptFile();
+
+ private:
+  const std::string path_;
+  const std::string link_;
+};
+
+// `path` from the root, with its links resolved.
+std::string RealPath(const std::string& path);
 
 // `path` from the root, without resolving links.
 std::string AbsolutePath(const std::string& path);

@@ -1,6 +1,7 @@
 #include "gtest_parallel/os/machine.h"
 
 #include <sys/random.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -138,6 +139,12 @@ std::string NewUuid() {
     if (uuid[i] == 'y') uuid[i] = "89ab"[random[i] % 4];
   }
   return uuid;
+}
+
+std::string SystemName() {
+  utsname names = {};
+  uname(&names);
+  return names.sysname;
 }
 
 }  // namespace gtest_parallel::internal::os

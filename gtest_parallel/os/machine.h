@@ -27,6 +27,9 @@ int ThreadCount();
 // A random (version 4) UUID.
 std::string NewUuid();
 
+// "Linux", "Darwin".
+std::string SystemName();
+
 }  // namespace gtest_parallel::internal::os
 
 #endif  // GTEST_PARALLEL_OS_MACHINE_H_

@@ -101,6 +101,12 @@ class Launch {
       arguments_.front() = const_cast<char*>(command.program.c_str());
       arguments_.insert(arguments_.begin(), words.begin(), words.end() - 1);
     }
+    if (command.may_be_script) {
+      for_shell_ = arguments_;
+      if (command.launcher.empty())
+        for_shell_.front() = const_cast<char*>(command.program.c_str());
+      for_shell_.insert(for_shell_.begin(), const_cast<char*>("/bin/sh"));
+    }
     texts_.reserve(command.variables.size());
     for (const auto& [name, value] : command.variables)
       texts_.push_back(absl::StrCat(name, "=", value));
@@ -118,6 +124,8 @@ class Launch {
       execve(command_.launcher.empty() ? command_.program.c_str()
                                        : arguments_.front(),
              arguments_.data(), variables_.data());
+      if (errno == ENOEXEC && !for_shell_.empty())
+        execve(for_shell_.front(), for_shell_.data(), variables_.data());
     }
     Fail(socket);
   }
@@ -140,6 +148,7 @@ class Launch {
 
   const Command& command_;
   std::vector<char*> arguments_;
+  std::vector<char*> for_shell_;
   std::vector<std::string> texts_;
   std::vector<char*> variables_;
 };
@@ -271,6 +280,12 @@ void Signal(const Family& family, GroupSignal signal) {
   // A test has moved it to a group of its own, or to another's.
   if (kill(-family.process, number) != 0 || signal == GroupSignal::kKill)
     kill(family.process, number);
+}
+
+void SignalByName(pid_t process, const std::string& name) {
+  for (int number = 1; number < NSIG && process > 1; ++number) {
+    if (SignalName(number) == name) kill(process, number);
+  }
 }
 
 pid_t OwnProcessId() { return getpid(); }

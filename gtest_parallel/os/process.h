@@ -27,6 +27,8 @@ struct Command {
   // Then it leads no group, so that it may start one, and has an OwnTerminal if
   // we have a terminal. Otherwise it has none.
   bool runs_tests = false;
+  // As execvp() does: a file that is no program is given to the shell.
+  bool may_be_script = false;
 };
 
 struct WaitStatus {
@@ -83,6 +85,9 @@ class Process {
 
 enum class GroupSignal { kTerminate, kKill, kStop, kContinue };
 void Signal(const Family& family, GroupSignal signal);
+
+// To that process alone. `name` reads "SIGINT".
+void SignalByName(pid_t process, const std::string& name);
 
 pid_t OwnProcessId();
 

@@ -38,14 +38,22 @@ absl::StatusOr<WrapperArguments> SortArguments(int argc,
       sorted.wants_version = true;
     } else if (gtest_flag || is_parallel_flag) {
       sorted.flags.push_back(argument);
-    } else if (argument == "-j" && at + 1 == argc) {
-      return absl::InvalidArgumentError("-j needs a number of workers");
-    } else if (const auto jobs = TakeJobsFlag(argv, argc, at)) {
-      sorted.flags.push_back(*jobs);
     } else if (absl::StartsWith(argument, "-")) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          PrintableLine(argument),
-          ": no such flag; the binaries' own arguments go after --"));
+      const absl::StatusOr<std::optional<CtestFlag>> flag =
+          TakeCtestFlag(argv, argc, at);
+      if (!flag.ok()) return flag.status();
+      if (!*flag) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            PrintableLine(argument),
+            ": no such flag; the binaries' own arguments go after --"));
+      }
+      const auto& [name, value, place] = **flag;
+      // -j N is ours too. A build tree has the forms that leave N open.
+      if (name == "-j" && !value.empty() && value != "0") {
+        sorted.flags.push_back("--parallel_jobs=" + value);
+      } else {
+        sorted.ctest_flags.push_back(**flag);
+      }
     } else {
       if (sorted.binaries.empty()) sorted.unwrapped.push_back(argument);
       sorted.binaries.push_back(argument);
@@ -56,10 +64,16 @@ absl::StatusOr<WrapperArguments> SortArguments(int argc,
 
 std::string Usage() {
   return R"(Usage: gtest_parallel_run [FLAGS] BINARY... [-- ARGUMENTS]
+       gtest_parallel_run [FLAGS] [BUILD_DIR]
 
-Runs the tests of GoogleTest binaries in one pool of workers. FLAGS are those
-below, before or after the binaries, and -j N for --parallel_jobs=N. Each binary
-gets the ARGUMENTS. --version prints the version.
+Runs the tests of GoogleTest binaries, or all that CTest would run in a build
+tree, in one pool of workers. FLAGS are those below, before or after the
+operands, and -j N for --parallel_jobs=N. Each binary gets the ARGUMENTS.
+--version prints the version.
+
+A build tree also takes these flags of CTest's: --test-dir, --preset, -C, -R, -E,
+-L, -LE, -N, -V, --output-on-failure, --rerun-failed, --stop-on-failure,
+--timeout, --repeat, --schedule-random, --output-junit and --no-tests.
 
 )";
 }

@@ -5,13 +5,15 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "gtest_parallel/discovery/ctest/options.h"
 
 namespace gtest_parallel::internal {
 
 // gtest_parallel_run's command line, sorted by whom each argument is for.
 struct WrapperArguments {
   std::vector<std::string> flags;  // Ours and GoogleTest's.
-  std::vector<std::string> binaries;
+  std::vector<CtestFlag> ctest_flags;
+  std::vector<std::string> binaries;  // Or one build tree.
   std::vector<std::string> for_binaries;
   // The first binary and what follows it, less our own flags: the command that
   // would have run without us.

@@ -1,5 +1,6 @@
 // gtest_parallel_run: runs GoogleTest binaries that nobody has relinked.
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <string>
 #include <utility>
@@ -18,9 +19,11 @@
 #include "gtest_parallel/drivers/stock/stock_driver.h"
 #include "gtest_parallel/entry/command_line.h"
 #include "gtest_parallel/model/version.h"
+#include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/programs/arguments.h"
+#include "gtest_parallel/programs/tree_request.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -30,6 +33,9 @@ absl::StatusOr<std::vector<Target>> FindTargets(
   std::vector<Target> targets;
   std::set<std::string> seen;
   for (const std::string& name : names) {
+    if (os::IsFolder(name))
+      return absl::InvalidArgumentError(absl::StrCat(
+          name, " is a folder; a build tree must be the only operand"));
     absl::StatusOr<Target> target = TargetAt(name);
     if (!target.ok()) return target.status();
     if (!seen.insert(os::AbsolutePath(target->path)).second)
@@ -107,9 +113,14 @@ int List(const std::vector<Target>& targets, const CommandLine& command_line,
   return kExitPassed;
 }
 
-int RunTargets(Startup& startup, const std::vector<Target>& targets,
-               const CommandLine& command_line,
-               const std::vector<std::string>& arguments) {
+using Drivers = std::vector<std::shared_ptr<Driver>>;
+
+// `collect` gives the job its targets and its catalog, with `drivers` for
+// GoogleTest binaries.
+int RunJob(Startup& startup, const CommandLine& command_line,
+           const std::string& subject,
+           const std::function<absl::Status(Drivers drivers, EventLoop&, Job&,
+                                            Notes&)>& collect) {
   if (command_line.settings.in_process.value_or(false)) {
     return Refuse(absl::InvalidArgumentError(
         "--parallel_in_process: the wrapper cannot run a binary's tests in "
@@ -118,35 +129,96 @@ int RunTargets(Startup& startup, const std::vector<Target>& targets,
   if (absl::Status status = CheckWorkersCanFollow(command_line.settings);
       !status.ok())
     return Refuse(status);
-  absl::StatusOr<Job> job =
-      OpenJob(startup, command_line, targets.front().path);
+  absl::StatusOr<Job> job = OpenJob(startup, command_line, subject);
   if (!job.ok()) return Refuse(job.status());
-  job->passes_skip_status = true;
-  job->targets = targets;
-  for (Target& target : job->targets) {
-    target.launcher = job->launcher;
-    target.gtest_flags = ArgumentsOfEveryProcess(command_line.arguments);
-    target.arguments = arguments;
-  }
-
   absl::StatusOr<EventLoop> loop = EventLoop::Open();
   if (!loop.ok()) return Refuse(loop.status());
   job->outputs.Begin();
-  const absl::Status collected = ListTargets(
+  Notes notes;
+  const absl::Status collected = collect(
       {MakeLinkedDriver(job->settings, job->flags),
        MakeStockDriver({job->settings, job->flags, job->outputs.HasReports(),
-                        startup.MinorVersion()}),
-       MakeCommandDriver()},
-      *loop, *job);
+                        startup.MinorVersion()})},
+      *loop, *job, notes);
   if (!collected.ok()) return Refuse(collected);
   if (job->settings.explain) {
     for (const RunError& error : job->errors)
       Refuse(absl::AbortedError(error.message));
     if (os::EndWasRequested()) os::DieBySignal(os::EndSignal());
-    return job->errors.empty() ? PrintExplanation(*job) : kExitBroken;
+    if (!job->errors.empty()) return kExitBroken;
+    if (!job->flags.list_tests) return PrintExplanation(*job);
+    os::WriteStdout(ShowTests(job->catalog));
+    return kExitPassed;
   }
-  const auto session = Session::Open(*std::move(job), /*in_process=*/false, {});
+  const auto session =
+      Session::Open(*std::move(job), /*in_process=*/false, std::move(notes));
   return session.ok() ? RunWorkers(**session, *loop) : Refuse(session.status());
+}
+
+int RunBinaries(Startup& startup, const std::string& program,
+                const WrapperArguments& sorted) {
+  if (!sorted.ctest_flags.empty()) {
+    const CtestFlag& flag = sorted.ctest_flags.front();
+    return Refuse(absl::InvalidArgumentError(
+        flag.name == "-j"
+            ? "-j needs a number of workers, from 1"
+            : flag.place + ": no such flag, but for a build tree; the "
+                           "binaries' own arguments go after --"));
+  }
+  const absl::StatusOr<std::vector<Target>> targets =
+      FindTargets(sorted.binaries);
+  if (!targets.ok()) return Refuse(targets.status());
+  if (absl::Status passed_on = PassOnIfForeign(sorted, *targets);
+      !passed_on.ok())
+    return Refuse(passed_on);
+  const absl::StatusOr<CommandLine> command_line =
+      ReadCommandLine(startup, program, sorted.flags);
+  if (!command_line.ok()) return Refuse(command_line.status());
+  if (startup.Flags().list_tests)
+    return List(*targets, *command_line, sorted.for_binaries);
+  return RunJob(
+      startup, *command_line, targets->front().path,
+      [&](Drivers drivers, EventLoop& loop, Job& job, Notes& /*notes*/) {
+        job.passes_skip_status = true;
+        job.targets = *targets;
+        for (Target& target : job.targets) {
+          target.launcher = job.launcher;
+          target.gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
+          target.arguments = sorted.for_binaries;
+        }
+        drivers.push_back(MakeCommandDriver());
+        return ListTargets(drivers, loop, job);
+      });
+}
+
+int RunTree(Startup& startup, const std::string& program,
+            const WrapperArguments& sorted) {
+  absl::StatusOr<TreeRequest> request = RequestTree(sorted);
+  if (!request.ok()) return Refuse(request.status());
+  const absl::StatusOr<std::vector<PlacedFlag>> defaults =
+      DefaultFlags(*request);
+  absl::StatusOr<CommandLine> command_line =
+      defaults.ok() ? ReadCommandLine(startup, program, sorted.flags, *defaults)
+                    : defaults.status();
+  if (!command_line.ok()) return Refuse(command_line.status());
+  if (request->options.shows_only) {
+    os::WriteStdout(ShowEntries(*request));
+    return kExitPassed;
+  }
+  Settings& settings = command_line->settings;
+  settings.is_quiet = settings.console == ConsoleKind::kAuto;
+  settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
+  request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
+  return RunJob(
+      startup, *command_line, request->tree.folder(),
+      [&](const Drivers& drivers, EventLoop& loop, Job& job, Notes& notes) {
+        const std::vector<Choice>& choices = request->choices;
+        job.tree = {request->tree.folder(),
+                    !std::all_of(choices.begin(), choices.end(), IsChosen),
+                    request->options.reruns_failed, MakeCommandDriver()};
+        RemarkOn(*request, job, notes);
+        return ListTree(*request, drivers, loop, job);
+      });
 }
 
 int Main(int argc, char** argv) {
@@ -165,25 +237,11 @@ int Main(int argc, char** argv) {
     os::WriteStdout(absl::StrCat("gtest_parallel_run ", kVersion, "\n"));
     return kExitPassed;
   }
-  if (sorted->binaries.empty()) {
-    return Refuse(absl::InvalidArgumentError(
-        "name a test binary: gtest_parallel_run [FLAGS] BINARY... [-- "
-        "ARGUMENTS]; --help lists the flags"));
-  }
-  const absl::StatusOr<std::vector<Target>> targets =
-      FindTargets(sorted->binaries);
-  if (!targets.ok()) return Refuse(targets.status());
-  if (absl::Status passed_on = PassOnIfForeign(*sorted, *targets);
-      !passed_on.ok())
-    return Refuse(passed_on);
-
-  const absl::StatusOr<CommandLine> command_line =
-      ReadCommandLine(startup, program, sorted->flags);
-  if (!command_line.ok()) return Refuse(command_line.status());
-  return startup.Flags().list_tests
-             ? List(*targets, *command_line, sorted->for_binaries)
-             : RunTargets(startup, *targets, *command_line,
-                          sorted->for_binaries);
+  const std::vector<std::string>& operands = sorted->binaries;
+  const bool is_tree = operands.empty() ||
+                       (operands.size() == 1 && os::IsFolder(operands.front()));
+  return is_tree ? RunTree(startup, program, *sorted)
+                 : RunBinaries(startup, program, *sorted);
 }
 
 }  // namespace

@@ -38,6 +38,7 @@ static auto Fields(Misbehaved& v) { return std::tie(v.phase, v.message); }
 static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resources); }
 static auto Fields(Exited& v) { return std::tie(v.status); }
 static auto Fields(StillRunning& v) { return std::tie(v.output); }
+static auto Fields(LimitReplaced& v) { return std::tie(v.limit); }
 static auto Fields(WorkerMessage& v) { return std::tie(v.at, v.log_size, v.body); }
 static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
 static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
@@ -74,6 +75,7 @@ bool MakesSense(const WorkerMessage& message) {
          !std::holds_alternative<TestTranscribed>(*event) &&
          !std::holds_alternative<OutputOverflowed>(*event) &&
          !std::holds_alternative<StillRunning>(*event) &&
+         !std::holds_alternative<LimitReplaced>(*event) &&
          !std::holds_alternative<NotStarted>(*event) &&
          !std::holds_alternative<Exited>(*event);
 }

@@ -47,6 +47,17 @@ std::string Parameters(const Catalog& catalog, TestId test) {
   return text;
 }
 
+absl::string_view Origin(const Catalog& catalog, TestId test) {
+  const Binary& binary = catalog.BinaryOf(test);
+  if (const Entry* const entry = catalog.tests[test].entry.get()) {
+    if (!binary.abilities.takes_filter)
+      return {};  // It bears the entry's name.
+    if (entry->name != catalog.FullName(test)) return entry->name;
+  }
+  if (catalog.binaries.size() == 1) return {};
+  return binary.name;
+}
+
 std::string RerunCommand(const Catalog& catalog, TestId test) {
   constexpr absl::string_view kRunDisabled = "--gtest_also_run_disabled_tests";
   const Binary& binary = catalog.BinaryOf(test);
@@ -61,13 +72,17 @@ std::string RerunCommand(const Catalog& catalog, TestId test) {
     words.push_back("--gtest_filter=" + PatternOf(catalog.FullName(test)));
   }
   std::string command;
+  if (!binary.environment.empty()) command = "env ";
+  for (const std::string& word : binary.environment)
+    absl::StrAppend(&command, ShellWord(word), " ");
   for (const std::string& word : binary.launcher)
     absl::StrAppend(&command, ShellWord(word), " ");
   command += ShellWord(binary.path);
   for (const std::string& word : words) {
     absl::StrAppend(&command, " ", ShellWord(word));
   }
-  return command;
+  if (binary.folder.empty()) return command;
+  return absl::StrCat("(cd ", ShellWord(binary.folder), " && ", command, ")");
 }
 
 std::string Location(const Part& part) {

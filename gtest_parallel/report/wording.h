@@ -16,6 +16,10 @@ namespace gtest_parallel::internal {
 // "TypeParam = int and GetParam() = 3"; empty for a test with neither.
 std::string Parameters(const Catalog& catalog, TestId test);
 
+// What tells the test from others of its name, or names it to CTest: its entry
+// or its binary. Empty if there is nothing to add.
+absl::string_view Origin(const Catalog& catalog, TestId test);
+
 // The shell command that runs the test alone; empty if its binary has no path.
 std::string RerunCommand(const Catalog& catalog, TestId test);
 

@@ -46,9 +46,8 @@ bool Backlog::HasParallelWork() const {
 }
 
 bool Backlog::HasWorkOf(BinaryId binary) const {
-  return std::any_of(
-             lanes_.begin(), lanes_.end(),
-             [&](const auto& lane) { return lane.first.binary == binary; }) ||
+  const auto lane = lanes_.lower_bound({binary, false, {}, 0, std::nullopt});
+  return (lane != lanes_.end() && lane->first.binary == binary) ||
          std::any_of(delayed_.begin(), delayed_.end(), [&](const auto& entry) {
            return entry.second.needs.binary == binary;
          });

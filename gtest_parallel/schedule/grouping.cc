@@ -119,6 +119,22 @@ std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,
   return units;
 }
 
+Unit Grouping::Trial(std::vector<TestId> tests, int64_t iteration,
+                     Purpose purpose) const {
+  Unit unit;
+  unit.needs.binary = catalog_.SuiteOf(tests.front()).binary;
+  unit.iteration = iteration;
+  unit.purpose = purpose;
+  unit.whole = unit.own_process = true;
+  std::sort(tests.begin(), tests.end());
+  for (const TestId test : tests) Constrain(unit, test);
+  unit.needs.host.reset();
+  unit.tests = unit.lead_in = std::move(tests);
+  if (RunsEntry(purpose)) unit.tests.resize(1);
+  for (const TestId test : unit.tests) unit.weight += estimates_.Weight(test);
+  return unit;
+}
+
 void Grouping::StartFromTheTop(Unit& unit) const {
   const std::vector<TestId>* const group = groups_.Of(unit.tests.front());
   if (group == nullptr) return;

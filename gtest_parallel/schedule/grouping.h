@@ -47,6 +47,10 @@ class Grouping {
   // Units in the order of their first tests. The tests are of one binary.
   std::vector<Unit> Group(const std::vector<TestId>& tests, int64_t iteration,
                           uint32_t attempt) const;
+  // One unit, with a process of its own.
+  Unit Trial(std::vector<TestId> tests, int64_t iteration,
+             Purpose purpose) const;
+
   // Gives notable tests units of their own, and orders all: death tests, then
   // recent failures, then the longest.
   void Prioritise(std::vector<Unit>& units) const;

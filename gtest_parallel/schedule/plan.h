@@ -16,6 +16,7 @@ namespace gtest_parallel::internal {
 struct Plan {
   Policies policies;
   Hints hints;
+  std::vector<BinaryPolicy> binaries;  // By BinaryId; only for a build tree.
   int workers = 1;
   // These tests in this order, in place of the selected ones in stock order.
   std::optional<std::vector<TestId>> order;
@@ -27,6 +28,12 @@ struct Plan {
   Duration setup_timeout = kNever;
   Duration run_timeout = kNever;
   int64_t max_restarts = 4;
+
+  bool IsOfTree() const { return !binaries.empty(); }
+  const BinaryPolicy& For(BinaryId binary) const {
+    static const auto& usual = *new BinaryPolicy;
+    return IsOfTree() ? binaries[binary] : usual;
+  }
 };
 
 // A moment, on both of the run's clocks.

@@ -9,6 +9,7 @@
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/events.h"
 #include "gtest_parallel/model/result.h"
+#include "gtest_parallel/schedule/unit.h"
 
 namespace gtest_parallel::internal {
 
@@ -26,6 +27,7 @@ struct StartRequest {
   uint32_t attempt = 1;
   // Its output goes through a pipe, which no limit on file sizes applies to.
   bool piped = false;
+  Purpose purpose = Purpose::kVerdicts;  // Of the unit that it starts for.
 };
 
 // The steps of stopping a process. They only escalate.

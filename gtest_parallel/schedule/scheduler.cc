@@ -43,6 +43,13 @@ void Scheduler::AddRerun(TestId test, int64_t iteration, uint32_t attempt,
 }
 
 void Scheduler::Requeue(const Unit& unit) {
+  if (unit.purpose != Purpose::kVerdicts) {
+    // A part of a trial would show nothing.
+    const size_t all = RunsEntry(unit.purpose) ? 1 : unit.lead_in.size();
+    if (unit.tests.size() == all)
+      AddTrial(unit.lead_in, unit.iteration, unit.purpose);
+    return;
+  }
   backlog_.PushFront(
       grouping_.Group(unit.OwnTests(), unit.iteration, unit.attempt));
 }
@@ -95,7 +102,9 @@ bool Scheduler::AssignQueued(int worker) {
   const auto appeal = [&](const Backlog::Lanes::value_type& entry) {
     const auto& [needs, lane] = entry;
     const bool in_order = plan_.workers == 1 || needs.serial;
-    return std::tuple(needs.IsGuarded(),
+    const BinaryPolicy& policy = plan_.For(needs.binary);
+    return std::tuple(policy.cost, policy.is_awaited && !in_order,
+                      needs.IsGuarded(),
                       process && process->binary == needs.binary,
                       in_order ? Duration() : lane.weight);
   };
@@ -171,7 +180,9 @@ bool Scheduler::NoteStart(int worker, TestId test) {
 
 bool Scheduler::Fits(const SlotProcess& process, const Unit& unit) const {
   if (plan_.in_process) return true;
-  if (process.spent || process.binary != unit.needs.binary) return false;
+  if (process.spent || process.binary != unit.needs.binary ||
+      process.purpose != unit.purpose)
+    return false;
   if (plan_.process_per_iteration && process.iteration != unit.iteration)
     return false;
   // Threads that ordinary tests leave behind make death tests unsafe. Stock
@@ -274,7 +285,8 @@ bool Scheduler::IsFirstSerialLane(const Needs& needs) const {
 std::vector<Unit> Scheduler::Recall(
     SuiteId suite, const std::function<bool(const Unit&)>& may_divide) {
   const auto wanted = [&](const Unit& unit) {
-    return may_divide(unit) && Holds(catalog_, unit, suite);
+    return unit.purpose == Purpose::kVerdicts && may_divide(unit) &&
+           Holds(catalog_, unit, suite);
   };
   for (int worker = 0; worker < plan_.workers; ++worker) {
     const Slot& slot = SlotOf(worker);

@@ -9,9 +9,10 @@
 //
 // Lanes (backlog.h). Units with the same needs wait in one lane, so a search
 // for work never scans past work that cannot run. Serial lanes open when all
-// else is done. Among the lanes that a free worker could take, guarded ones
-// come first, as they can least be made up for later; then those that need no
-// new process; then the binary with the most left.
+// else is done. Among the lanes that a free worker could take, those that a
+// build tree ranks higher come first; then guarded ones, as they can least be
+// made up for later; then those that need no new process; then the binary with
+// the most left.
 //
 // Leases (portion.h). Work is assigned to a slot (slot.h) first, and a process
 // is then started or reused for it. A lasting worker takes whole suites, up to
@@ -33,6 +34,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gtest_parallel/schedule/backlog.h"
@@ -65,6 +67,9 @@ class Scheduler {
   void Add(const std::vector<TestId>& tests, int64_t iteration,
            bool prioritise);
   void AddRerun(TestId test, int64_t iteration, uint32_t attempt, Duration due);
+  void AddTrial(std::vector<TestId> tests, int64_t iteration, Purpose purpose) {
+    backlog_.PushBack({grouping_.Trial(std::move(tests), iteration, purpose)});
+  }
   // Puts tests that never started at the head of the queue.
   void Requeue(const Unit& unit);
   void ReleaseDue(Duration now) { backlog_.ReleaseDue(now); }

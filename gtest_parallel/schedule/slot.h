@@ -21,6 +21,7 @@ struct SlotProcess {
   BinaryId binary = 0;
   int64_t iteration = 0;
   bool lasting = true;
+  Purpose purpose = Purpose::kVerdicts;
   bool wants_lease = false;
   bool had_lease = false;
   bool ran_ordinary_tests = false;

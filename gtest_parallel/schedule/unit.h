@@ -14,6 +14,16 @@
 
 namespace gtest_parallel::internal {
 
+// Why tests run whose own events earn no verdict. See supervise/entry_trials.h.
+enum class Purpose : uint8_t {
+  kVerdicts,     // They do earn them.
+  kSharedTrial,  // Some entries, in one of our processes.
+  kEntry,        // One entry, by its own command.
+  kPartOfEntry,  // The same, with a filter for the tests that are selected.
+};
+
+inline bool RunsEntry(Purpose purpose) { return purpose >= Purpose::kEntry; }
+
 // What a unit needs before it can be handed out.
 struct Needs {
   BinaryId binary = 0;
@@ -43,6 +53,8 @@ struct Unit {
   // `together` group always runs from its start. Sorted.
   std::vector<TestId> lead_in;
   bool has_locks = false;  // Even where `needs` has no use for them.
+  // A trial has all its tests in `lead_in`. One of them stands for an entry.
+  Purpose purpose = Purpose::kVerdicts;
 
   bool NeedsFreshProcess() const {
     return own_process || attempt > 1 || !lead_in.empty();
@@ -58,8 +70,8 @@ struct Unit {
   }
   // The same kind of unit, without tests.
   Unit EmptyCopy() const {
-    return {needs,       iteration, attempt, whole,   own_process,
-            death_tests, {},        {},      lead_in, has_locks};
+    return {needs, iteration, attempt, whole,     own_process, death_tests,
+            {},    {},        lead_in, has_locks, purpose};
   }
 };
 

@@ -12,6 +12,8 @@
 
 namespace gtest_parallel::internal {
 
+class EntryTrials;
+
 // The parts of the state machine, as each sees the others. Run owns them.
 struct Context {
   const RunRecord& record;
@@ -23,6 +25,7 @@ struct Context {
   Estimates& estimates;
   Scheduler& scheduler;
   ExitChecks& exit_checks;
+  EntryTrials& trials;
   Instant now;
   bool fail_fast = false;  // As planned, or as the program has set it since.
 };

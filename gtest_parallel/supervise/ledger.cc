@@ -122,7 +122,8 @@ TestResult Ledger::TakeResult(TestId test, int64_t iteration) {
   return result;
 }
 
-bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt) {
+bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt,
+                      bool hold) {
   if (auto doubted = doubted_.extract({iteration, test});
       doubted && attempt.outcome == Outcome::kPassed)
     attempt = std::move(doubted.mapped());
@@ -137,11 +138,13 @@ bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt) {
   result.attempts.push_back(std::move(attempt));
   const Policy& policy = plan_.policies.For(test);
   result.verdict = VerdictOf(result.attempts, policy.xfail);
-  if (DeservesRerun(result)) {
+  const bool is_rerun = DeservesRerun(result);
+  if (is_rerun || (hold && reruns_allowed_ && FailsRun(result.verdict, false) &&
+                   WentWrong(result.attempts.back().outcome))) {
     process_cited_[result.attempts.back().process] = true;
     reporter_.AttemptFailed(result);
     awaiting_rerun_[{iteration, test}] = std::move(result);
-    return true;
+    return is_rerun;
   }
   if (result.verdict == Verdict::kXpassed) {
     result.reason =
@@ -150,6 +153,54 @@ bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt) {
   }
   Settle(result, true);
   return false;
+}
+
+void Ledger::Resolve(TestId test, int64_t iteration,
+                     std::optional<Attempt> attempt,
+                     std::optional<Verdict> verdict, std::string reason) {
+  TestResult result = TakeResult(test, iteration);
+  if (attempt) {
+    if (!result.attempts.empty()) ++record_.counts.reruns;
+    record_.standings[test].elapsed = attempt->elapsed;
+    result.attempts.push_back(*std::move(attempt));
+  }
+  result.verdict =
+      verdict ? *verdict
+              : VerdictOf(result.attempts, plan_.policies.For(test).xfail);
+  result.reason = std::move(reason);
+  Settle(result, attempt.has_value());
+}
+
+void Ledger::Overturn(TestId test, int64_t iteration, Attempt attempt,
+                      std::string reason) {
+  std::vector<TestResult>& results = record_.results;
+  TestResult result = {test, iteration, Verdict::kPassed, {}, "", std::nullopt};
+  if (const auto kept = std::find_if(results.begin(), results.end(),
+                                     [&](const TestResult& other) {
+                                       return other.test == test &&
+                                              other.iteration == iteration;
+                                     });
+      kept != results.end()) {
+    result = std::move(*kept);
+    results.erase(kept);
+  }
+  RunError shown;
+  shown.kind = RunError::Kind::kFailure;
+  shown.binary = record_.catalog.BinaryOf(test).name;
+  shown.phase = PhaseName(Phase::kExit);
+  shown.message = absl::StrCat(record_.catalog.FullName(test), ": ", reason);
+  shown.output = attempt.output;
+  reporter_.ErrorRecorded(shown);
+
+  --record_.counts[result.verdict];
+  result.verdict = Plainly(attempt.outcome);
+  ++record_.counts[result.verdict];
+  ++record_.counts.reruns;
+  record_.standings[test].verdict = result.verdict;
+  has_failure_ = true;
+  result.attempts.push_back(std::move(attempt));
+  result.reason = std::move(reason);
+  Keep(result, true);
 }
 
 bool Ledger::DeservesRerun(const TestResult& result) const {

@@ -53,8 +53,21 @@ class Ledger {
   uint64_t Unsettled() const { return record_.counts.selected - settled_; }
 
   // Takes an attempt that has ended. True if the test is to be rerun; if not,
-  // it has its verdict.
-  bool Conclude(TestId test, int64_t iteration, Attempt attempt);
+  // it has its verdict, unless that would fail the run and we are to `hold` it.
+  bool Conclude(TestId test, int64_t iteration, Attempt attempt,
+                bool hold = false);
+  // Whether the test has had attempts, and no verdict.
+  bool IsHeld(TestId test, int64_t iteration) const {
+    return awaiting_rerun_.count({iteration, test}) > 0;
+  }
+  // Settles a test that is held, maybe with a last attempt. Without a
+  // `verdict`, its attempts decide.
+  void Resolve(TestId test, int64_t iteration, std::optional<Attempt> attempt,
+               std::optional<Verdict> verdict, std::string reason);
+  // The test has passed, and its entry, which has no other, has since failed.
+  void Overturn(TestId test, int64_t iteration, Attempt attempt,
+                std::string reason);
+  TestStanding& StandingOf(TestId test) { return record_.standings[test]; }
   // The test did not pass, and runs again only to learn whether it skipped. If
   // it then passes, this attempt is the one that counts.
   void Doubt(TestId test, int64_t iteration, Attempt failed) {

@@ -129,7 +129,12 @@ bool Recovery::Recover(int worker, const SlotProcess& process,
       return true;
     case Ending::Kind::kCrashed:
       context_.scheduler.SlotOf(worker).has_crashed = true;
-      if (attempt > 1 || restarted_for_.count(ending.test) > 0) return true;
+      // CTest has no cap. A binary with our main would have had its own.
+      if (attempt > 1 || restarted_for_.count(ending.test) > 0 ||
+          context_.plan.For(process.binary).has_trials ||
+          (context_.plan.IsOfTree() &&
+           !context_.catalog.binaries[process.binary].abilities.takes_filter))
+        return true;
       if (!DrawRestart(worker, process)) return false;
       restarted_for_.insert(ending.test);
       return true;

@@ -62,11 +62,12 @@ Run::Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter)
       estimates_(record.catalog, plan.hints),
       scheduler_(record.catalog, plan, estimates_, pool),
       exit_checks_(record.catalog, plan, ledger_),
-      context_{record,     record.catalog, plan,
-               pool,       reporter,       ledger_,
-               estimates_, scheduler_,     exit_checks_,
-               {},         plan.fail_fast},
-      recovery_(context_) {
+      context_{record,       record.catalog, plan,       pool,
+               reporter,     ledger_,        estimates_, scheduler_,
+               exit_checks_, trials_,        {},         plan.fail_fast},
+      recovery_(context_),
+      trials_(context_),
+      sequence_(context_) {
   has_serial_tests_ =
       std::any_of(selected_.begin(), selected_.end(),
                   [&](TestId test) { return plan.policies.For(test).serial; });
@@ -96,22 +97,30 @@ void Run::OpenIteration() {
   const bool has_hints =
       !plan_.hints.durations.empty() || !plan_.hints.failed.empty();
   const bool prioritise = has_hints && plan_.workers > 1 && !record_.shuffled;
+  std::vector<std::vector<TestId>> by_binary(plan_.binaries.size());
   for (auto first = tests.begin(); first != tests.end();) {
     const BinaryId binary = record_.catalog.SuiteOf(*first).binary;
     const auto last =
         std::partition_point(first, tests.end(), [&](TestId test) {
           return record_.catalog.SuiteOf(test).binary == binary;
         });
-    scheduler_.Add({first, last}, iteration, prioritise);
+    if (plan_.IsOfTree()) {
+      by_binary[binary] = {first, last};
+    } else {
+      scheduler_.Add({first, last}, iteration, prioritise);
+    }
     first = last;
   }
+  if (plan_.IsOfTree())
+    sequence_.Open(std::move(by_binary), iteration, prioritise);
   recovery_.AbandonOrphans();
 }
 
 bool Run::OpenIterationIfDue() {
-  // Iterations overlap, unless each ends with a serial phase.
-  const bool room = has_serial_tests_ ? ledger_.Unsettled() == 0
-                                      : scheduler_.backlog().lanes().empty();
+  // Iterations overlap, unless each has an order, or ends with a serial phase.
+  const bool room = plan_.IsOfTree()    ? sequence_.IsOver()
+                    : has_serial_tests_ ? ledger_.Unsettled() == 0
+                                        : scheduler_.backlog().lanes().empty();
   if (!HasMoreIterations() || !room || !recovery_.CanRunAnything())
     return false;
   OpenIteration();
@@ -126,6 +135,8 @@ void Run::Hear(ProcessId process, Heard heard, Instant now) {
   stages->second->Hear(heard);
   if (stages->second->IsOver()) {
     workers_.erase(stages);
+    if (plan_.IsOfTree())
+      just_ended_.push_back(record_.processes[process].binary);
   } else {
     NoteTimers(*stages->second);
   }
@@ -202,12 +213,32 @@ void Run::AbandonQueue() {
   for (const Unit& unit : scheduler_.Drain(std::nullopt))
     recovery_.Abandon(
         unit, cancellation_ ? Verdict::kCancelled : Verdict::kLost, reason);
+  if (cancellation_ && workers_.empty())
+    sequence_.Abandon(Verdict::kCancelled, reason);
+}
+
+void Run::AdvanceSequence() {
+  for (const BinaryId binary : std::exchange(just_ended_, {})) {
+    const bool is_busy =
+        scheduler_.backlog().HasWorkOf(binary) ||
+        scheduler_.AnySlot([&](const Slot& slot) {
+          return slot.unit && slot.unit->needs.binary == binary;
+        }) ||
+        std::any_of(workers_.begin(), workers_.end(), [&](const auto& worker) {
+          return record_.processes[worker.first].binary == binary;
+        });
+    if (!is_busy) sequence_.NoteIdle(binary);
+  }
 }
 
 void Run::Dispatch() {
   next_dispatch_ = kNever;
   scheduler_.ReleaseDue(context_.now.active);
-  if (cancellation_) AbandonQueue();
+  if (cancellation_) {
+    AbandonQueue();
+  } else {
+    AdvanceSequence();
+  }
   int vain_tries = 0;
   const size_t most_workers = workers_.size() + kMostStartsInARow;
   // Workers that are waiting come first, so that none is started needlessly.
@@ -239,7 +270,9 @@ void Run::Dispatch() {
   }
   if (workers_.empty() && scheduler_.backlog().NextDue() == kNever) {
     AbandonQueue();
-    BeginExitChecks();
+    if (sequence_.IsOver()) return BeginExitChecks();
+    sequence_.NoteAllIdle();
+    next_dispatch_ = context_.now.active;
   }
 }
 
@@ -292,6 +325,7 @@ void Run::Close(Instant now) {
          record_.counts.selected - begun < kMostUnbegunTests) {
     OpenIteration();
     AbandonQueue();
+    sequence_.Abandon(Verdict::kLost, "no worker could take it");
   }
   if (record_.repeat > 0 && HasMoreIterations()) {
     ledger_.Warn(absl::StrCat(

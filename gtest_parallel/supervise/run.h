@@ -19,7 +19,9 @@
 
 #include "gtest_parallel/model/events.h"
 #include "gtest_parallel/supervise/context.h"
+#include "gtest_parallel/supervise/entry_trials.h"
 #include "gtest_parallel/supervise/recovery.h"
+#include "gtest_parallel/supervise/sequence.h"
 #include "gtest_parallel/supervise/stages.h"
 #include "gtest_parallel/supervise/watchdog.h"
 
@@ -43,7 +45,8 @@ class Run {
   void Announce(Instant now);
 
   bool IsOver() const {
-    return workers_.empty() && scheduler_.backlog().IsEmpty();
+    return workers_.empty() && scheduler_.backlog().IsEmpty() &&
+           sequence_.IsOver();
   }
   // Completes the record and judges the run.
   void Close(Instant now);
@@ -57,6 +60,7 @@ class Run {
   void NoteTimers(const WorkerStages& stages);
   void FireTimers();
   void AbandonQueue();
+  void AdvanceSequence();
   void Dispatch();
   // False if it found nothing to take over from another worker.
   bool FindWork(int worker, bool may_share);
@@ -72,6 +76,9 @@ class Run {
   ExitChecks exit_checks_;
   Context context_;
   Recovery recovery_;
+  EntryTrials trials_;
+  Sequence sequence_;
+  std::vector<BinaryId> just_ended_;  // Those of workers, since Dispatch.
   std::unordered_map<ProcessId, std::unique_ptr<WorkerStages>> workers_;
   bool has_serial_tests_ = false;
   int64_t next_iteration_ = 0;

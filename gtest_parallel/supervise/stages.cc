@@ -11,6 +11,8 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker)
   request_.binary = slot.unit->needs.binary;
   request_.uuid = context_.pool.NewUuid();
   request_.attempt = slot.unit->attempt;
+  request_.purpose = slot.unit->purpose;
+  const bool is_ours = !RunsEntry(request_.purpose);
   const RunRecord& record = context_.record;
   request_.seed = record.shuffled
                       ? SeedOfIteration(record.seed, slot.unit->iteration)
@@ -24,9 +26,11 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker)
   process.workers_ended_before = recovery_.workers_ended();
   process.binary = request_.binary;
   process.iteration = slot.unit->iteration;
-  process.lasting = !binary().abilities.is_batch;
+  process.lasting = is_ours && !binary().abilities.is_batch;
+  process.purpose = request_.purpose;
   process.busy_since = context_.now.active;
-  Enter(binary().has_provision_hook ? Stage::kProvision : Stage::kWorker);
+  Enter(is_ours && binary().has_provision_hook ? Stage::kProvision
+                                               : Stage::kWorker);
 }
 
 void WorkerStages::Enter(Stage stage) {
@@ -63,7 +67,8 @@ void WorkerStages::Hear(Heard& heard) {
 
 void WorkerStages::LeaveSlot(const Ending& ending, bool provisioned) {
   recovery_.Handle(request_.worker, ending);
-  if (!provisioned || !binary().has_down_hook) return End();
+  if (!provisioned || !binary().has_down_hook || RunsEntry(request_.purpose))
+    return End();
   ++context_.scheduler.SlotOf(request_.worker).hooks_running;
   Enter(Stage::kDown);
 }

@@ -45,7 +45,7 @@ std::optional<Force> Watchdog::TakeForce(Duration now) {
   next_force_ = force == Force::kStacks ? Force::kTerminate : Force::kKill;
   force_at_ = force == Force::kKill
                   ? kNever
-                  : now + (force == Force::kStacks ? kTimeForStacks : kGrace);
+                  : now + (force == Force::kStacks ? kTimeForStacks : grace_);
   return force;
 }
 

@@ -21,6 +21,10 @@ struct Cancellation {
   bool with_stacks = false;  // Something may be hanging, so show where.
 };
 
+// How long a process has between SIGTERM and SIGKILL, and to finish by itself
+// when the run is cancelled.
+inline constexpr Duration kGrace = std::chrono::seconds(1);
+
 class Watchdog {
  public:
   // A fresh timer, for a test or a phase.
@@ -31,6 +35,7 @@ class Watchdog {
   void Extend(Duration now);
   // From now on only the steps of stopping are due, starting with `first`.
   void BeginStopping(Duration now, Force first);
+  void SetGrace(Duration grace) { grace_ = grace; }
 
   Duration NextDue() const;
   Duration Elapsed(Duration now) const { return now - started_; }
@@ -45,13 +50,10 @@ class Watchdog {
   Duration limit_at_ = kNever;
   Duration notice_at_ = kNever;
   Duration force_at_ = kNever;
+  Duration grace_ = kGrace;
   bool stopping_ = false;
   Force next_force_ = Force::kStacks;
 };
-
-// How long a process has between SIGTERM and SIGKILL, and to finish by itself
-// when the run is cancelled.
-inline constexpr Duration kGrace = std::chrono::seconds(1);
 
 }  // namespace gtest_parallel::internal
 

@@ -41,7 +41,13 @@ WorkerWatch::WorkerWatch(Context& context, Recovery& recovery,
       at_(context.now.wall),
       phase_start_(at_),
       tally_(context.catalog) {
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
+  const BinaryPolicy& policy = context_.plan.For(request_.binary);
+  watchdog_.SetGrace(policy.grace.value_or(kGrace));
+  if (policy.has_trials && !RunsEntry(request_.purpose)) {
+    shared_.emplace(SharedProcess()).binary = request_.binary;
+    shared_->purpose = request_.purpose;
+  }
+  watchdog_.Restart(context_.now.active, SetupLimit());
   context_.pool.Start(request_);
 }
 
@@ -51,7 +57,54 @@ std::optional<Ending> WorkerWatch::Hear(Heard& heard) {
     (in_flight_ ? flight_.transcript : phase_transcript_)
         .AddOutput(heard.output);
   std::visit([this](auto& event) { On(event); }, heard.event);
+  if (ending_ && shared_) HandOverToTrials();
   return ending_;
+}
+
+Duration WorkerWatch::SetupLimit() const {
+  const Duration entrys = context_.plan.For(request_.binary).entry_limit;
+  return entrys == kNever || context_.record.settings.setup_timeout
+             ? context_.plan.setup_timeout
+             : entrys;
+}
+
+void WorkerWatch::AddError(RunError error) {
+  if (!shared_) return context_.ledger.AddError(std::move(error));
+  if (shared_->errors.size() < kMaxFailuresPerAttempt)
+    shared_->errors.push_back(std::move(error));
+}
+
+void WorkerWatch::HandOverToTrials() {
+  const std::optional<Unit>& unit = slot().unit;
+  const bool has_unit = unit && (slot().given || !dismissed_) &&
+                        unit->needs.binary == request_.binary &&
+                        unit->purpose == request_.purpose;
+  if (request_.purpose == Purpose::kVerdicts) {
+    for (const auto& [test, attempt] : tally_.finished_well())
+      shared_->tests.push_back(test);
+  } else {
+    shared_->tests =
+        has_unit && !shared_->errors.empty() ? unit->lead_in : lead_in_;
+  }
+  shared_->was_cut_off = ending_->kind != Ending::Kind::kOrderly;
+  if (!shared_->errors.empty()) {
+    ending_->kind = Ending::Kind::kStopped;
+    Unit rest = has_unit ? context_.scheduler.Vacate(request_.worker) : Unit();
+    std::vector<TestId> others;
+    // Another of our processes would fare no better with these.
+    for (const TestId test : rest.OwnTests()) {
+      if (tests_started_ == 0 ||
+          (ending_->phase == Phase::kSuiteSetUp &&
+           context_.catalog.tests[test].suite == suite_)) {
+        context_.trials.Take(test);
+      } else {
+        others.push_back(test);
+      }
+    }
+    rest.tests = std::move(others);
+    if (!rest.tests.empty()) context_.scheduler.Requeue(rest);
+  }
+  context_.trials.NoteEnd(*std::move(shared_));
 }
 
 bool WorkerWatch::MayMoveOn() {
@@ -134,7 +187,7 @@ void WorkerWatch::EnterPhase(Phase phase, SuiteId suite) {
   process().in_suite_set_up = phase == Phase::kSuiteSetUp;
   process().busy_since = context_.now.active;
   extended_ = false;
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
+  watchdog_.Restart(context_.now.active, SetupLimit());
 }
 
 void WorkerWatch::On(Collected& event) {
@@ -177,9 +230,16 @@ void WorkerWatch::On(EnvironmentsSetUp& event) {
     return Violate("set its Environments up twice");
   environments_ = event.outcome;
   // A run must not pass on the word that something failed, unheard.
-  if (event.outcome == Outcome::kFailed && !context_.ledger.HasFailure())
+  if (event.outcome == Outcome::kFailed && shared_ &&
+      !shared_->errors.empty()) {
+    process().leaving = true;
+    return;
+  }
+  if (event.outcome == Outcome::kFailed &&
+      (shared_ || !context_.ledger.HasFailure()))
     return Violate("says that an Environment failed, but not how");
   EnterPhase(Phase::kBetweenTests, 0);
+  if (RunsEntry(request_.purpose)) return;
   context_.estimates.NoteStartUp(
       request_.binary, at_ - context_.record.processes[request_.process].start);
   recovery_.NoteEnvironments(request_.worker, request_.binary, event.outcome,
@@ -196,8 +256,11 @@ void WorkerWatch::On(LeaseWanted& /*event*/) {
       (slot().given && (slot().Unstarted() > 0 || !process().lasting));
   if (unfinished || process().wants_lease || process().leaving)
     return Violate("asked for more tests before it had run its own");
-  if (slot().given) context_.scheduler.Vacate(request_.worker);
-  if (leaves_suite_ && std::exchange(holds_locks_, false))
+  // CTest's locks cover the whole of a process.
+  const bool keeps_locks = context_.plan.IsOfTree() && holds_locks_;
+  process().spent |= keeps_locks;
+  if (slot().given && !keeps_locks) context_.scheduler.Vacate(request_.worker);
+  if (leaves_suite_ && !keeps_locks && std::exchange(holds_locks_, false))
     context_.pool.Lock(request_.process, {});
   process().wants_lease = true;
   watchdog_.Pause();
@@ -228,10 +291,18 @@ void WorkerWatch::On(TestStarted& event) {
   flight_.attempt.start = at_;
   // The clock may have been read just before the test started.
   const Duration ahead = std::max(at_ - context_.now.wall, Duration());
-  const Duration limit = context_.plan.policies.For(event.test).timeout;
-  // One that has met its limit already is not held to it so closely again.
-  watchdog_.Restart(Later(context_.now.active, std::min(ahead, kGrace)),
-                    EarnsVerdict(event.test) ? limit : Later(limit, limit));
+  Duration limit = context_.plan.policies.For(event.test).timeout;
+  if (RunsEntry(request_.purpose)) {
+    if (const Duration own = context_.trials.LimitOf(event.test);
+        own != limit) {
+      limit = own;
+      limit_explained_ = FormatDuration(own) + ", the sum of its tests' limits";
+    }
+  } else if (!EarnsVerdict(event.test)) {
+    // One that has met its limit already is not held to it so closely again.
+    limit = Later(limit, limit);
+  }
+  watchdog_.Restart(Later(context_.now.active, std::min(ahead, kGrace)), limit);
   context_.reporter.TestStarted(request_.worker, event.test);
 }
 
@@ -253,7 +324,7 @@ void WorkerWatch::On(PartRecorded& event) {
   RunError error = NewError(event.part.message);
   error.kind = RunError::Kind::kFailure;
   error.part = std::move(event.part);
-  context_.ledger.AddError(std::move(error));
+  AddError(std::move(error));
 }
 
 void WorkerWatch::On(SubtestStarted& event) {
@@ -332,6 +403,15 @@ void WorkerWatch::On(StillRunning& event) {
                                    flight_.transcript.SoFar(event.output));
 }
 
+void WorkerWatch::On(LimitReplaced& event) {
+  if (!in_flight_ || stopping_) return;
+  const Duration limit = FromSeconds(
+      ToSeconds(event.limit) * context_.record.settings.timeout_scale.value);
+  limit_explained_ =
+      FormatDuration(limit) + ", from CTest's TIMEOUT_AFTER_MATCH";
+  watchdog_.Restart(context_.now.active, limit);
+}
+
 void WorkerWatch::On(HookReturned& /*event*/) {
   Violate("returned from a hook that it was not running");
 }
@@ -357,7 +437,7 @@ bool WorkerWatch::TakeLocks() {
 }
 
 bool WorkerWatch::AnyFailureEndsRun(const Unit& unit) const {
-  return context_.fail_fast && unit.lead_in.empty() &&
+  return context_.fail_fast && !shared_ && unit.lead_in.empty() &&
          !context_.exit_checks.have_begun() &&
          std::all_of(unit.tests.begin(), unit.tests.end(), [&](TestId test) {
            const Policy& policy = context_.plan.policies.For(test);
@@ -378,6 +458,8 @@ void WorkerWatch::GiveUnit() {
   attempt_ = unit.attempt;
   fails_fast_ = !self.lasting && AnyFailureEndsRun(unit);
   lead_in_ = unit.lead_in;
+  if (shared_ && lead_in_.empty() && tests_started_ == 0)
+    context_.trials.NoteLease(unit.tests);
   // Where only other runs want the lock, it costs no further set-up.
   leaves_suite_ =
       !unit.needs.locks.empty() ||
@@ -385,16 +467,17 @@ void WorkerWatch::GiveUnit() {
   const bool in_order =
       !context_.plan.order &&
       context_.plan.policies.For(unit.tests.front()).together && unit.whole;
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
-  context_.pool.Give(request_.process,
-                     {unit.tests, unit.iteration, unit.attempt, leaves_suite_,
-                      fails_fast_, in_order});
+  watchdog_.Restart(context_.now.active, SetupLimit());
+  context_.pool.Give(
+      request_.process,
+      {RunsEntry(unit.purpose) ? lead_in_ : unit.tests, unit.iteration,
+       unit.attempt, leaves_suite_, fails_fast_, in_order});
 }
 
 void WorkerWatch::Dismiss() {
   process().wants_lease = false;
   process().leaving = dismissed_ = true;
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
+  watchdog_.Restart(context_.now.active, SetupLimit());
   context_.pool.Dismiss(request_.process);
 }
 
@@ -410,8 +493,9 @@ bool WorkerWatch::EarnsVerdict(TestId test) const {
 
 void WorkerWatch::Abandon(TestId test, Verdict verdict,
                           const std::string& reason) {
-  if (EarnsVerdict(test))
-    context_.ledger.Abandon(test, iteration_, verdict, reason);
+  if (!EarnsVerdict(test)) return;
+  if (shared_ && verdict == Verdict::kLost) return context_.trials.Take(test);
+  context_.ledger.Abandon(test, iteration_, verdict, reason);
 }
 
 void WorkerWatch::RunAgain(Flight& flight) {
@@ -452,6 +536,11 @@ void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
       return Abandon(test, Verdict::kCancelled,
                      "cancelled by --gtest_fail_fast");
     }
+    // A set-up has failed, maybe through no fault of its own.
+    if (shared_ && !shared_->errors.empty()) {
+      flight.transcript = {};
+      return Abandon(test, Verdict::kLost, "");
+    }
     // The failure that it gave way to may yet be excused.
     if (WasPassedOver(flight) && !context_.ledger.HasFailure())
       return RunAgain(flight);
@@ -463,16 +552,22 @@ void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
                         ? Outcome::kFailed
                         : outcome;
   flight.transcript.MoveInto(attempt);
+  if (RunsEntry(request_.purpose))
+    return context_.trials.NoteEntryRan(test, std::move(attempt));
   if (finished_well) tally_.NoteRaces(test, attempt);
   const bool is_expected = !EarnsVerdict(test) &&
                            attempt.outcome == Outcome::kFailed &&
                            context_.plan.policies.For(test).xfail &&
                            attempt.sanitizer_reports.empty();
   tally_.Add(test, attempt_, attempt, is_expected);
+  const bool is_relapse = WentWrong(attempt.outcome) && !is_expected;
+  if (shared_) shared_->test_went_wrong |= is_relapse;
   if (!EarnsVerdict(test)) {
-    if (WentWrong(attempt.outcome) && !is_expected)
+    if (is_relapse && !shared_)
       context_.exit_checks.NoteRelapse(test, attempt, NewError(""));
-  } else if (context_.ledger.Conclude(test, iteration_, std::move(attempt))) {
+  } else if (shared_ ? context_.trials.Conclude(test, std::move(attempt))
+                     : context_.ledger.Conclude(test, iteration_,
+                                                std::move(attempt))) {
     context_.scheduler.AddRerun(
         test, iteration_, attempt_ + 1,
         Later(context_.now.active, context_.record.settings.rerun_delay));
@@ -481,7 +576,8 @@ void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
 
 void WorkerWatch::Stop(std::optional<Outcome> outcome, std::string cause,
                        Force first) {
-  if (!context_.catalog.binaries[request_.binary].abilities.shows_stacks)
+  if (!context_.catalog.binaries[request_.binary].abilities.shows_stacks ||
+      RunsEntry(request_.purpose))
     first = std::max(first, Force::kTerminate);
   if (stopping_) return;
   watchdog_.BeginStopping(context_.now.active, first);
@@ -489,7 +585,7 @@ void WorkerWatch::Stop(std::optional<Outcome> outcome, std::string cause,
   process().wants_lease = false;
   process().spent = true;
   // Its tests would only hang the next worker in the same set-up.
-  if (phase_ == Phase::kSuiteSetUp) return;
+  if (phase_ == Phase::kSuiteSetUp || (shared_ && tests_started_ == 0)) return;
   // Its tests need not wait for it to die, and it must not start another.
   context_.scheduler.Requeue(context_.scheduler.TakeBack(request_.worker));
 }
@@ -508,11 +604,11 @@ void WorkerWatch::On(OutputOverflowed& /*event*/) {
 
 void WorkerWatch::OnLimit() {
   if (!in_flight_) {
-    return Stop(Outcome::kTimedOut,
-                absl::StrCat("was still running after ",
-                             FormatDuration(context_.plan.setup_timeout),
-                             " (--parallel_setup_timeout)"),
-                Force::kStacks);
+    return Stop(
+        Outcome::kTimedOut,
+        absl::StrCat("was still running after ", FormatDuration(SetupLimit()),
+                     " (--parallel_setup_timeout)"),
+        Force::kStacks);
   }
   context_.scheduler.grouping().NoteRun(flight_.test, false);
   context_.scheduler.Requeue(context_.scheduler.TakeBack(request_.worker));
@@ -522,8 +618,11 @@ void WorkerWatch::OnLimit() {
       !std::exchange(extended_, true))
     return watchdog_.Extend(context_.now.active);
   Stop(Outcome::kTimedOut,
-       absl::StrCat("timed out after ",
-                    context_.plan.policies.For(flight_.test).timeout_explained),
+       absl::StrCat(
+           "timed out after ",
+           limit_explained_.empty()
+               ? context_.plan.policies.For(flight_.test).timeout_explained
+               : limit_explained_),
        Force::kStacks);
 }
 
@@ -599,7 +698,7 @@ void WorkerWatch::On(Exited& event) {
   if (kind == Ending::Kind::kOrderly &&
       (event.status.ok() || !tally_.FailedBefore(UINT32_MAX))) {
     context_.exit_checks.NoteMade(tally_.finished_well());
-  } else {
+  } else if (!shared_) {
     context_.exit_checks.NoteHidden(tally_.finished_well());
   }
   if (holds_locks_) context_.pool.Lock(request_.process, {});
@@ -607,7 +706,7 @@ void WorkerWatch::On(Exited& event) {
     // Its exit status would have failed the run, and now nothing else will.
     RunError error = NewError(tally_.Races());
     error.phase = PhaseName(Phase::kExit);
-    context_.ledger.AddError(std::move(error));
+    AddError(std::move(error));
   }
 }
 
@@ -712,7 +811,7 @@ void WorkerWatch::ReportDeath(std::string message) {
   if (stopping_ && !stopping_->phase.empty()) error.phase = stopping_->phase;
   error.output = std::move(said.output);
   error.sanitizer_reports = std::move(said.sanitizer_reports);
-  context_.ledger.AddError(std::move(error));
+  AddError(std::move(error));
   LeavePhase();
 }
 

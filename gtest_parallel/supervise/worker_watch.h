@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "gtest_parallel/supervise/entry_trials.h"
 #include "gtest_parallel/supervise/recovery.h"
 #include "gtest_parallel/supervise/tally.h"
 #include "gtest_parallel/supervise/transcript.h"
@@ -76,6 +77,7 @@ class WorkerWatch {
   void On(Exited& event);
   void On(FailFastSet& event);
   void On(StillRunning& event);
+  void On(LimitReplaced& event);
 
   Slot& slot() const { return context_.scheduler.SlotOf(request_.worker); }
   SlotProcess& process() const { return *slot().process; }
@@ -103,6 +105,9 @@ class WorkerWatch {
   bool WasPassedOver(const Flight& flight) const;
   void Conclude(Flight& flight, Outcome outcome);
   void Violate(const std::string& what);
+  void AddError(RunError error);
+  Duration SetupLimit() const;
+  void HandOverToTrials();
   std::string PhaseText() const;
   RunError NewError(std::string message) const;
 
@@ -122,6 +127,9 @@ class WorkerWatch {
   const StartRequest request_;
   Duration at_;  // Of the event being heard.
   Watchdog watchdog_;
+  // Set if its entries' own commands have the last word.
+  std::optional<SharedProcess> shared_;
+  std::string limit_explained_;  // If not the policy's.
 
   Phase phase_ = Phase::kCollection;
   SuiteId suite_ = 0;

@@ -27,7 +27,7 @@ std::string Describe(const Event& event) {
       "TestStarted",      "PartRecorded", "SubtestStarted",    "SubtestEnded",
       "PropertyRecorded", "TestFinished", "HookReturned",      "TestLeft",
       "TestTranscribed",  "Misbehaved",   "OutputOverflowed",  "NotStarted",
-      "Exited",           "FailFastSet",  "StillRunning"};
+      "Exited",           "FailFastSet",  "StillRunning",      "LimitReplaced"};
   std::string detail;
   if (const auto* entered = std::get_if<PhaseEntered>(&event))
     detail = PhaseName(entered->phase, absl::StrCat(entered->suite));

@@ -11,6 +11,7 @@ LAYERS = {
     "config": ["model", "os", "re2"],
     "history": ["model", "os", "json"],
     "discovery": ["model", "os", "re2"],
+    "discovery/ctest": ["model", "os", "config", "discovery", "json", "re2"],
     "schedule": ["model"],
     "supervise": ["model", "schedule", "re2"],
     "report": ["model", "json"],
@@ -22,7 +23,7 @@ LAYERS = {
     "drivers": ["model", "os", "protocol", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],
     "drivers/stock": ["model", "os", "protocol", "supervise", "drivers", "json"],
-    "drivers/command": ["model", "drivers"],
+    "drivers/command": ["model", "discovery/ctest", "drivers"],
     "coordinator": [
         "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",
         "report/files", "report/console", "report/page", "drivers",
@@ -32,7 +33,8 @@ LAYERS = {
         "drivers/linked", "coordinator",
     ],
     "programs": [
-        "bridge", "model", "os", "config", "discovery", "report/files", "report/console",
-        "report/merge", "drivers/linked", "drivers/stock", "drivers/command", "coordinator", "entry",
+        "bridge", "model", "os", "protocol", "config", "discovery", "discovery/ctest", "report/files",
+        "report/console", "report/merge", "drivers", "drivers/linked", "drivers/stock",
+        "drivers/command", "coordinator", "entry",
     ],
 }

@@ -149,7 +149,10 @@ class StockLister final : public Lister {
     finding.catalog.binaries.front().googletest_minor =
         options_.googletest_minor;
     finding.processes = TimesListed(printed, finding.catalog);
+    const std::vector<std::string>& flags = target_.gtest_flags;
     if (options_.flags.also_run_disabled || options_.settings.explain ||
+        std::count(flags.begin(), flags.end(),
+                   "--gtest_also_run_disabled_tests") > 0 ||
         finding.processes > 1)
       return Answer::kMine;
     disabled_ = FirstDisabled(finding.catalog, Filter(options_.flags.filter))

@@ -97,9 +97,9 @@ void PrintName(Printer& out, const Catalog& catalog, TestId test) {
   out.AddName(catalog.SuiteOf(test).name);
   out.Add('.');
   out.AddName(catalog.tests[test].name);
-  if (catalog.binaries.size() > 1) {
+  if (const absl::string_view origin = Origin(catalog, test); !origin.empty()) {
     out.Add(" [");
-    out.AddName(catalog.BinaryOf(test).name);
+    out.AddName(origin);
     out.Add(']');
   }
 }

@@ -36,7 +36,7 @@ class GtestConsole final : public TextConsole {
   }
 
   void AttemptSoFar(TestId test, const Attempt& attempt) override {
-    if (out().style().brief) return;
+    if (out().style().brief || IsQuiet()) return;
     if (!open_ || open_->test != test) OpenBlock(test);
     Attempt lines = attempt;
     lines.output.resize(
@@ -77,6 +77,7 @@ class GtestConsole final : public TextConsole {
   }
 
   void PhasePrinted(int /*worker*/, absl::string_view output) override {
+    if (IsQuiet()) return;
     out().AddOutput(output);
     out().EndLine();
     WriteIfFull();
@@ -85,7 +86,8 @@ class GtestConsole final : public TextConsole {
   void ErrorRecorded(const RunError& error) override {
     // A phase that only fails an assertion also reaches PhasePrinted.
     PrintError(out(), catalog(), error,
-               error.kind == RunError::Kind::kFailure
+               error.kind == RunError::Kind::kFailure &&
+                       !error.worker.empty() && !IsQuiet()
                    ? Unseen::kParts
                    : Unseen::kOutputAndParts);
     WriteIfFull();
@@ -103,6 +105,9 @@ class GtestConsole final : public TextConsole {
     Attempt shown;
   };
 
+  // As CTest does, it shows no output of what passes, unless it is asked for.
+  bool IsQuiet() const { return record().settings.is_quiet; }
+
   void OpenBlock(TestId test) {
     banners_->EnterTest(test);
     PrintRunLine(out(), catalog(), test);
@@ -111,7 +116,8 @@ class GtestConsole final : public TextConsole {
 
   void StartBlock(const TestResult& result) {
     if (!open_ || open_->test != result.test) OpenBlock(result.test);
-    if (!result.attempts.empty()) {
+    if (!result.attempts.empty() &&
+        !(IsQuiet() && result.attempts.back().outcome == Outcome::kPassed)) {
       PrintWhatFollows(out(), result.attempts.back(), open_->shown);
       PrintAttempt(out(), result.attempts.back(), Unseen::kNeither);
     }

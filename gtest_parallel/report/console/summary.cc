@@ -346,12 +346,12 @@ void PrintDisabled(Printer& out, const RunRecord& record) {
 }
 
 // Only the last attempt counts: a rerun that failed in a fresh process has
-// cleared the tests that came before.
+// cleared the tests that came before. So has a trial, which gives a reason.
 bool MayBeAVictim(const TestResult& result) {
   return (result.verdict == Verdict::kFailed ||
           result.verdict == Verdict::kCrashed) &&
-         !result.diagnosis && !result.attempts.empty() &&
-         result.attempts.back().tests_before > 0;
+         !result.diagnosis && result.reason.empty() &&
+         !result.attempts.empty() && result.attempts.back().tests_before > 0;
 }
 
 // Failed, crashed, timed-out and xpassed tests; instances of a parameterised

@@ -67,6 +67,7 @@ std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
         Test& test = catalog.AddTest(std::move(named.test.name), named.file,
                                      named.test.line);
         test.selection = named.test.selection;
+        test.entry = std::move(named.test.entry);
         test.value_param = std::move(named.test.value_param);
       }
     }

@@ -223,6 +223,8 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
   if (decisive != nullptr) {
     AddAttempt(*decisive, verdict == Verdict::kXfailed, entry);
   }
+  if (entry.test->entry)
+    SetProperty(entry.properties, "ctest_entry", entry.test->entry->name);
   if (IsBlamed(*result, record.fail_on_flaky)) {
     // Jenkins takes a case for skipped if it says so at all. The stock main
     // does write both for a test that skips and fails an assertion.

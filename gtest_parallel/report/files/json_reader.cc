@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <memory>
 #include <unordered_map>
 #include <utility>
 
@@ -112,6 +113,10 @@ NamedTest ReadNamedTest(const JsonFields& fields) {
   named.position = fields.Integer("position", 0, kMostInt);
   named.test.line = fields.Int("line");
   named.test.value_param = fields.OptionalString("value_param");
+  if (fields.Has("entry")) {
+    named.test.entry = std::make_shared<Entry>(Entry{
+        fields.String("entry"), fields.Strings("labels"), {}, false, nullptr});
+  }
   return named;
 }
 
@@ -122,6 +127,8 @@ Binary ReadBinary(const JsonFields& fields) {
   binary.path = fields.String("path", binary.name);
   binary.rerun_arguments = fields.Strings("rerun_arguments");
   binary.launcher = fields.Strings("launcher");
+  binary.folder = fields.String("folder");
+  binary.environment = fields.Strings("environment");
   for (const Abilities& known : {kStock, kCommand}) {
     if (fields.String("main") == known.main) binary.abilities = known;
   }

@@ -109,6 +109,9 @@ JsonObject TestObject(const Catalog& catalog, TestId id, int64_t position) {
       .Raw("position", position);
   if (test.value_param) object.String("value_param", *test.value_param);
   if (suite.type_param) object.String("type_param", *suite.type_param);
+  if (test.entry)
+    object.String("entry", test.entry->name)
+        .Raw("labels", Strings(test.entry->labels));
   return object;
 }
 
@@ -156,6 +159,8 @@ std::string BinaryText(const Binary& binary) {
       .String("path", binary.path)
       .Raw("rerun_arguments", Strings(binary.rerun_arguments))
       .Raw("launcher", Strings(binary.launcher))
+      .StringIfAny("folder", binary.folder)
+      .ArrayIfAny("environment", Strings(binary.environment))
       .String("main", binary.abilities.main)
       .Raw("googletest_minor", binary.googletest_minor)
       .String("collection_hash",

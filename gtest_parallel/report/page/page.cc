@@ -111,6 +111,9 @@ std::string DetailsJson(const RunRecord& record, const TestResult& result,
       .StringIfAny("parameters",
                    Printable(Parameters(record.catalog, result.test)))
       .StringIfAny("reason", Printable(result.reason));
+  if (record.catalog.tests[result.test].entry)
+    details.String("origin",
+                   PrintableLine(Origin(record.catalog, result.test)));
   if (result.diagnosis)
     details.String("diagnosis", Printable(Describe(*result.diagnosis)));
   if (!result.attempts.empty() && !IsPlainPass(result)) {

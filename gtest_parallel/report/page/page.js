@@ -23,7 +23,8 @@ function formatTime(micros) {
 const tests = run.tests.map(([suite, name, verdict, time, iteration, more]) => {
   const [suiteName, binary] = run.suites[suite];
   let title = `${suiteName}.${name}`;
-  if (run.binaries.length > 1) title += ` [${run.binaries[binary]}]`;
+  const origin = more?.origin ?? (run.binaries.length > 1 && run.binaries[binary]);
+  if (origin) title += ` [${origin}]`;
   if (run.repeated) title += ` (iteration ${iteration + 1})`;
   return {title, verdict: run.counts[verdict][0], time, more: more || {}};
 });

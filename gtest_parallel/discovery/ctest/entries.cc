@@ -1,0 +1,167 @@
+#include "gtest_parallel/discovery/ctest/entries.h"
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "gtest_parallel/model/json_input.h"
+#include "gtest_parallel/os/file.h"
+#include "nlohmann/json.hpp"
+
+namespace gtest_parallel::internal {
+namespace {
+
+using Json = nlohmann::json;
+
+// These differ between entries that can share a process.
+bool IsOwn(const std::string& name) {
+  return name == "LABELS" || name == "DISABLED" || name == "DEF_SOURCE_LINE";
+}
+
+Duration LimitOf(double seconds) {
+  return seconds > 0 ? FromSeconds(seconds) : kNever;
+}
+
+EntryProperties ReadProperties(const Json& object, absl::Status& status) {
+  const JsonFields fields(object, "properties", &status);
+  EntryProperties read;
+  read.working_directory = fields.String("WORKING_DIRECTORY");
+  for (const auto& [name, list] :
+       {std::pair("ENVIRONMENT", &read.environment),
+        std::pair("ENVIRONMENT_MODIFICATION", &read.environment_modification),
+        std::pair("REQUIRED_FILES", &read.required_files),
+        std::pair("PASS_REGULAR_EXPRESSION", &read.pass_regular_expression),
+        std::pair("FAIL_REGULAR_EXPRESSION", &read.fail_regular_expression),
+        std::pair("SKIP_REGULAR_EXPRESSION", &read.skip_regular_expression),
+        std::pair("DEPENDS", &read.depends),
+        std::pair("FIXTURES_SETUP", &read.fixtures_setup),
+        std::pair("FIXTURES_CLEANUP", &read.fixtures_cleanup),
+        std::pair("FIXTURES_REQUIRED", &read.fixtures_required),
+        std::pair("RESOURCE_LOCK", &read.resource_lock)})
+    *list = fields.Strings(name);
+  if (fields.Has("SKIP_RETURN_CODE"))
+    read.skip_return_code = fields.Int("SKIP_RETURN_CODE");
+  read.will_fail = fields.Bool("WILL_FAIL");
+  if (fields.Has("TIMEOUT")) read.timeout = LimitOf(fields.Number("TIMEOUT"));
+  const JsonFields after_match = fields.Object("TIMEOUT_AFTER_MATCH");
+  read.timeout_match = after_match.Strings("regex");
+  read.timeout_after_match = LimitOf(after_match.Number("timeout"));
+  read.timeout_signal_name = fields.String("TIMEOUT_SIGNAL_NAME");
+  if (fields.Has("TIMEOUT_SIGNAL_GRACE_PERIOD"))
+    read.timeout_signal_grace_period =
+        FromSeconds(fields.Number("TIMEOUT_SIGNAL_GRACE_PERIOD"));
+  read.run_serial = fields.Bool("RUN_SERIAL");
+  read.processors = fields.Int("PROCESSORS", 1);
+  read.cost = fields.Number("COST");
+  for (const auto& item : object.items())
+    read.all.emplace_back(item.key(), item.value().dump());
+  return read;
+}
+
+// False if there is no such operation.
+bool Modify(absl::string_view operation, const std::string& operand,
+            std::optional<std::string>& value) {
+  if (operation == "set" || operation == "unset") {
+    value = operation == "set" ? std::optional(operand) : std::nullopt;
+    return true;
+  }
+  const bool appends = absl::ConsumeSuffix(&operation, "_append");
+  if (!appends && !absl::ConsumeSuffix(&operation, "_prepend")) return false;
+  for (const auto& [kind, separator] :
+       {std::pair("string", ""), std::pair("path_list", ":"),
+        std::pair("cmake_list", ";")}) {
+    if (operation != kind) continue;
+    const std::string old = value.value_or("");
+    const char* const between = old.empty() ? "" : separator;
+    value = appends ? absl::StrCat(old, between, operand)
+                    : absl::StrCat(operand, between, old);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+absl::StatusOr<Entries> ParseEntries(absl::string_view json) {
+  Entries entries;
+  std::map<Json, std::shared_ptr<const EntryProperties>> known;
+  const absl::StatusOr<Json> rest =
+      ParseJson(json, "tests", [&](const Json& test) {
+        absl::Status status;
+        const JsonFields fields(test, "tests[]", &status);
+        fields.Require({"name"});
+        Json own = Json::object();
+        Json shared = Json::object();
+        size_t index = 0;
+        for (const JsonFields& property : fields.Objects("properties")) {
+          const std::string name = property.String("name");
+          if (property.Has("value"))
+            (IsOwn(name) ? own : shared)[name] =
+                test["properties"][index]["value"];
+          ++index;
+        }
+        const auto [properties, is_new] = known.try_emplace(std::move(shared));
+        if (is_new)
+          properties->second = std::make_shared<EntryProperties>(
+              ReadProperties(properties->first, status));
+        const JsonFields own_fields(own, "properties", &status);
+        entries.push_back(std::make_shared<Entry>(
+            Entry{fields.String("name"), own_fields.Strings("LABELS"),
+                  fields.Strings("command"), own_fields.Bool("DISABLED"),
+                  properties->second}));
+        return status;
+      });
+  if (!rest.ok()) return rest.status();
+  return entries;
+}
+
+absl::StatusOr<VariableChanges> ChangesOf(const EntryProperties& properties,
+                                          const os::Variables& inherited) {
+  VariableChanges plain;
+  for (const std::string& setting : properties.environment) {
+    const size_t equals = setting.find('=');
+    plain[setting.substr(0, equals)] =
+        equals == std::string::npos ? std::nullopt
+                                    : std::optional(setting.substr(equals + 1));
+  }
+  VariableChanges changes = plain;
+  for (const std::string& step : properties.environment_modification) {
+    const std::pair<std::string, std::string> variable =
+        absl::StrSplit(step, absl::MaxSplits('=', 1));
+    const std::pair<std::string, std::string> action =
+        absl::StrSplit(variable.second, absl::MaxSplits(':', 1));
+    const std::string& name = variable.first;
+    if (const auto old = inherited.find(name); old != inherited.end())
+      plain.emplace(name, old->second);
+    std::optional<std::string>& value =
+        changes.emplace(name, plain[name]).first->second;
+    if (action.first == "reset") value = plain[name];
+    if (!absl::StrContains(variable.second, ':') ||
+        (action.first != "reset" &&
+         !Modify(action.first, action.second, value)))
+      return absl::InvalidArgumentError(absl::StrCat(
+          "its ENVIRONMENT_MODIFICATION \"", step,
+          "\" is not NAME=OPERATION:VALUE with an operation of CTest's"));
+  }
+  return changes;
+}
+
+std::optional<std::string> MissingFile(const EntryProperties& properties) {
+  for (const std::string& file : properties.required_files) {
+    if (!os::Exists(std::filesystem::path(properties.working_directory) / file))
+      return file;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gtest_parallel::internal

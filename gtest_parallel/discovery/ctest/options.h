@@ -1,0 +1,52 @@
+// CTest's command line.
+
+#ifndef GTEST_PARALLEL_DISCOVERY_CTEST_OPTIONS_H_
+#define GTEST_PARALLEL_DISCOVERY_CTEST_OPTIONS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/config/flagfile.h"
+#include "gtest_parallel/os/environment.h"
+
+namespace gtest_parallel::internal {
+
+// One of CTest's flags, under its shortest name, and what gave it.
+struct CtestFlag {
+  std::string name;
+  std::string value;
+  std::string place;  // "--parallel", "CTEST_PARALLEL_LEVEL", "the preset dev".
+};
+
+// Reads the flag that starts at words[at], and leaves `at` at its last word.
+// Nothing if it is none of CTest's; an error if it is one that we lack.
+absl::StatusOr<std::optional<CtestFlag>> TakeCtestFlag(const char* const* words,
+                                                       int count, int& at);
+
+std::vector<CtestFlag> CtestFlagsOf(const os::Variables& variables);
+
+struct CtestOptions {
+  std::string folder;
+  std::string preset;
+  std::string configuration;
+  std::string names;
+  std::string excluded_names;
+  std::vector<std::string> labels;
+  std::vector<std::string> excluded_labels;
+  std::string junit_file;
+  bool shows_only = false;
+  bool reruns_failed = false;
+  bool is_random = false;
+  std::string without_tests;     // "error", "ignore" or empty.
+  std::vector<PlacedFlag> ours;  // What the other flags come to.
+};
+
+// A later flag wins.
+absl::StatusOr<CtestOptions> ReadCtestOptions(
+    const std::vector<CtestFlag>& flags);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_DISCOVERY_CTEST_OPTIONS_H_

@@ -1,0 +1,199 @@
+#include "gtest_parallel/programs/tree_request.h"
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "gtest_parallel/config/values.h"
+#include "gtest_parallel/discovery/ctest/presets.h"
+#include "gtest_parallel/discovery/ctest/regex.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+constexpr const char* kFlagsFile = "gtest_parallel.flags";
+
+// Weakest first: CTest's variables, the preset, the command line.
+absl::StatusOr<CtestOptions> GatherOptions(const WrapperArguments& sorted,
+                                           VariableChanges& environment) {
+  std::vector<CtestFlag> typed = sorted.ctest_flags;
+  if (!sorted.binaries.empty())
+    typed.push_back({"--test-dir", sorted.binaries.front(), ""});
+  absl::StatusOr<CtestOptions> options = ReadCtestOptions(typed);
+  if (!options.ok()) return options;
+  if (!options->preset.empty()) {
+    if (absl::Status status = CheckPreset(options->preset); !status.ok())
+      return status;
+    const absl::StatusOr<TestPreset> preset =
+        ReadTestPreset(os::RealPath("."), options->preset, os::AllVariables());
+    if (!preset.ok()) return preset.status();
+    typed.insert(typed.begin(), preset->flags.begin(), preset->flags.end());
+    environment = preset->environment;
+    for (const auto& [name, value] : environment)
+      os::SetVariable(name, value.value_or(""));
+  }
+  std::vector<CtestFlag> flags = CtestFlagsOf(os::AllVariables());
+  flags.insert(flags.end(), typed.begin(), typed.end());
+  return ReadCtestOptions(flags);
+}
+
+std::vector<std::string> WarningsOf(const EntryProperties& has) {
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : has.all) {
+    if (name == "RESOURCE_GROUPS" || name == "GENERATED_RESOURCE_SPEC_FILE" ||
+        name == "PROCESSOR_AFFINITY")
+      warnings.push_back(name + " is not honoured");
+  }
+  for (const auto* patterns :
+       {&has.pass_regular_expression, &has.fail_regular_expression,
+        &has.skip_regular_expression, &has.timeout_match}) {
+    for (const std::string& pattern : *patterns) {
+      if (!CmakeRegex(pattern).ok())
+        warnings.push_back(
+            absl::StrCat("\"", Echo(pattern),
+                         "\" is no regular expression, and matches nothing"));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace
+
+absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted) {
+  VariableChanges preset;
+  absl::StatusOr<CtestOptions> options = GatherOptions(sorted, preset);
+  if (!options.ok()) return options.status();
+  absl::StatusOr<BuildTree> tree = BuildTree::Open(
+      options->folder.empty() ? "." : options->folder, options->configuration);
+  if (!tree.ok()) return tree.status();
+  absl::StatusOr<Entries> entries = tree->AllEntries();
+  if (!entries.ok()) return entries.status();
+  for (auto& entry : *entries) {
+    if (sorted.for_binaries.empty() || entry->command.empty()) continue;
+    Entry longer = *entry;
+    longer.command.insert(longer.command.end(), sorted.for_binaries.begin(),
+                          sorted.for_binaries.end());
+    entry = std::make_shared<Entry>(std::move(longer));
+  }
+  absl::StatusOr<std::vector<Choice>> choices =
+      ChooseEntries(*entries, Relations(*entries), *options);
+  if (!choices.ok()) return choices.status();
+  return TreeRequest{*std::move(tree), *std::move(options), std::move(preset),
+                     *std::move(entries), *std::move(choices)};
+}
+
+absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
+    const TreeRequest& request) {
+  const std::filesystem::path source = request.tree.source_folder();
+  absl::StatusOr<std::vector<PlacedFlag>> flags = std::vector<PlacedFlag>();
+  if (!source.empty() && os::Exists(source / kFlagsFile)) {
+    const absl::StatusOr<std::string> text =
+        os::ReadFile(source / kFlagsFile, kMaxTextFileBytes);
+    flags = text.ok() ? ParseFlagFile(*text, kFlagsFile) : text.status();
+    if (!flags.ok()) return flags;
+  }
+  for (PlacedFlag& line : *flags) {
+    // A rules file lies beside it, wherever we are run from.
+    constexpr absl::string_view kRules = "--parallel_rules=";
+    if (absl::StartsWith(line.flag, kRules))
+      line.flag = absl::StrCat(
+          kRules, (source / line.flag.substr(kRules.size())).string());
+  }
+  const CtestOptions& options = request.options;
+  flags->insert(flags->end(), options.ours.begin(), options.ours.end());
+  if (!options.junit_file.empty()) {
+    flags->push_back(
+        {"--gtest_output=xml:" +
+             (std::filesystem::path(request.tree.folder()) / options.junit_file)
+                 .string(),
+         "--output-junit"});
+  }
+  return flags;
+}
+
+void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
+  std::map<std::string, std::vector<std::string>> warnings;
+  std::map<const EntryProperties*, std::vector<std::string>> known;
+  for (size_t index = 0; index < request.entries.size(); ++index) {
+    if (!IsChosen(request.choices[index])) continue;
+    const Entry& entry = *request.entries[index];
+    const auto [own, is_new] = known.try_emplace(entry.properties.get());
+    if (is_new) own->second = WarningsOf(*entry.properties);
+    for (const std::string& warning : own->second)
+      warnings[warning].push_back(entry.name);
+  }
+  for (const auto& [warning, names] : warnings) {
+    notes.warnings.push_back(absl::StrCat(
+        warning, ", in the entry ", names.front(),
+        names.size() > 1 ? absl::StrCat(" and ", names.size() - 1, " more")
+                         : ""));
+  }
+  if (request.tree.HasCustomCommands())
+    notes.warnings.emplace_back(
+        "the commands of CTEST_CUSTOM_PRE_TEST and CTEST_CUSTOM_POST_TEST are "
+        "not run");
+  if (!known.empty() || request.options.without_tests == "ignore") return;
+  const std::string lack =
+      request.entries.empty()
+          ? absl::StrCat(
+                "no tests were found in ", request.tree.folder(),
+                "; a project needs enable_testing() at its top, and add_test()")
+          : absl::StrCat(
+                "no tests were found: -R, -E, -L and -LE leave none of the "
+                "tree's ",
+                request.entries.size());
+  if (request.options.without_tests == "error") {
+    job.errors.push_back(FailureInCollection("", lack));
+  } else {
+    notes.warnings.push_back(lack);
+  }
+}
+
+std::string ShowEntries(const TreeRequest& request) {
+  std::string text =
+      absl::StrCat("Test project ", PrintableLine(request.tree.folder()), "\n");
+  std::vector<std::pair<std::string, const Entry*>> shown;
+  for (size_t index = 0, number = 0; index < request.entries.size(); ++index) {
+    if (request.choices[index] != Choice::kDropped) ++number;
+    if (IsChosen(request.choices[index]))
+      shown.emplace_back(absl::StrCat("#", number),
+                         request.entries[index].get());
+  }
+  for (const auto& [number, entry] : shown) {
+    absl::StrAppend(&text, "  Test ",
+                    std::string(shown.back().first.size() - number.size(), ' '),
+                    number, ": ", PrintableLine(entry->name),
+                    entry->disabled ? " (Disabled)\n" : "\n");
+  }
+  return absl::StrCat(text, "\nTotal Tests: ", shown.size(), "\n");
+}
+
+std::string ShowTests(const Catalog& catalog) {
+  std::string text;
+  std::optional<SuiteId> suite;
+  for (const Test& test : catalog.tests) {
+    if (test.selection == Selection::kExcluded) continue;
+    if (std::exchange(suite, test.suite) != test.suite) {
+      const Suite& opened = catalog.suites[test.suite];
+      absl::StrAppend(&text, PrintableLine(opened.name), ".  # ",
+                      PrintableLine(catalog.binaries[opened.binary].name),
+                      "\n");
+    }
+    absl::StrAppend(&text, "  ", PrintableLine(test.name), "  # entry ",
+                    PrintableLine(test.entry->name), "\n");
+  }
+  return text;
+}
+
+}  // namespace gtest_parallel::internal

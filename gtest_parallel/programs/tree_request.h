@@ -1,0 +1,34 @@
+// What gtest_parallel_run makes of a build tree, before it runs anything.
+
+#ifndef GTEST_PARALLEL_PROGRAMS_TREE_REQUEST_H_
+#define GTEST_PARALLEL_PROGRAMS_TREE_REQUEST_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/programs/arguments.h"
+#include "gtest_parallel/programs/tree_listing.h"
+
+namespace gtest_parallel::internal {
+
+// The tree that the command line names, with its entries. A preset's variables
+// become this process's.
+absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted);
+
+// The source tree's gtest_parallel.flags, and then what CTest's flags come to.
+absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
+    const TreeRequest& request);
+
+// Tells of what we cannot honour, and of a selection that is empty.
+void RemarkOn(const TreeRequest& request, Job& job, Notes& notes);
+
+// For -N.
+std::string ShowEntries(const TreeRequest& request);
+// For --gtest_list_tests: GoogleTest's form, with each test's entry.
+std::string ShowTests(const Catalog& catalog);
+
+}  // namespace gtest_parallel::internal
+
+#endif  // GTEST_PARALLEL_PROGRAMS_TREE_REQUEST_H_
