@@ -69,7 +69,7 @@ def _needed(trials: Sequence[Trial], programs: Programs) -> Iterator[Path]:
         yield programs.suite(trial.workload.program, "stock")
         if trial.runner == "linked":
             yield programs.suite(trial.workload.program, "linked")
-        if trial.runner == "wrapper":
+        if trial.runner in ("wrapper", "tree"):
             yield programs.wrapper
 
 

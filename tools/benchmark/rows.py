@@ -83,9 +83,10 @@ def _empty() -> Row:
     return Row(
         "empty",
         "10,000 empty tests",
-        (*_fast(suite), Trial("stock", suite), *_slow(suite)),
+        (*_fast(suite), Trial("tree", suite), Trial("tree", suite, "history", history=True),
+         Trial("stock", suite), *_slow(suite)),
         (_within("linked", 1.5, "stock"), _within("linked", 3, "stock"),
-         _beats_ctest("wrapper", 50)),
+         _beats_ctest("wrapper", 50), _beats_ctest("tree", 25), _beats_ctest("tree, history", 100)),
         rounds=15,
     )
 
@@ -141,8 +142,18 @@ def _setup() -> Row:
     return Row(
         "setup",
         "200 tests of 1 ms, a 300 ms Environment, 4 suite set-ups of 200 ms",
-        (*_fast(suite), Trial("stock", suite), *_slow(suite)),
-        (_within("linked", 0.75, "shards"), _beats_ctest("wrapper", 20)),
+        (*_fast(suite), Trial("tree", suite), Trial("stock", suite), *_slow(suite)),
+        (_within("linked", 0.75, "shards"), _beats_ctest("wrapper", 20), _beats_ctest("tree", 30)),
+    )
+
+
+def _mixed() -> Row:
+    return Row(
+        "mixed",
+        "200 commands of 20 ms, 4 binaries of 2 s",
+        tuple(Trial(runner, workloads.MIXED, note, history=bool(note))
+              for note in ("", "history") for runner in ("tree", "ctest")),
+        (_within("tree", 1.05, "ctest"), _within("tree, history", 1.05, "ctest, history")),
     )
 
 
@@ -209,11 +220,15 @@ def _fork() -> Row:
 def _one() -> Row:
     allowance = median("stock", lambda sample: 2 * sample.wall + 0.005)
     start_ups = median("linked", lambda sample: sample.start_ups)
+    small = workloads.empty(1, 10)
+    small_allowance = median("stock, of 10", lambda sample: 2 * sample.wall + 0.003)
     return Row(
         "one",
         "one test selected of 10,000",
-        tuple(Trial(runner, workloads.EMPTY, first=1) for runner in ("linked", "wrapper", "stock")),
+        (*(Trial(runner, workloads.EMPTY, first=1) for runner in ("linked", "wrapper", "stock")),
+         *(Trial(runner, small, "of 10", first=1) for runner in ("linked", "stock"))),
         (
+            Target("of 10: linked ≤ 2 × stock + 3 ms", wall("linked, of 10"), small_allowance),
             Target("linked ≤ 2 × stock + 5 ms", wall("linked"), allowance),
             Target("no idle worker: the binary starts ≤ 2 times", start_ups, lambda _: 2, unit=""),
         ),
@@ -236,6 +251,6 @@ def _output() -> Row:
 
 
 ROWS = (
-    _empty(), _large(), _uneven(), _setup(), _skewed(), _tail(), _abseil(), _sleepers(), _fork(),
-    _one(), _output(),
+    _empty(), _large(), _uneven(), _setup(), _mixed(), _skewed(), _tail(), _abseil(), _sleepers(),
+    _fork(), _one(), _output(),
 )

@@ -10,7 +10,7 @@ from typing import Sequence
 
 from programs import Programs, output_of
 
-NAMES = ("linked", "wrapper", "stock", "shards", "ctest", "lit")
+NAMES = ("linked", "wrapper", "tree", "stock", "shards", "ctest", "lit")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class Runner(ABC):
 
     def shards(self, job: Job) -> int:
         return 1
+
+    def count(self, job: Job) -> int:
+        """How many it is to report as passed."""
+        return len(job.tests)
 
     @abstractmethod
     def prepare(self, job: Job) -> list[str]:
@@ -76,22 +80,51 @@ class Shards(Stock):
         return job.workers
 
 
-class CTest(Runner):
-    """One CTest test a test, as gtest_discover_tests writes at build time."""
+def _entries(job: Job) -> dict[str, str]:
+    """By name, one for each test as gtest_discover_tests writes them.
 
+    But a suite called Command… is hidden in a script, and one called Binary… is one entry.
+    """
+    entries = {}
+    for test in job.tests:
+        name = test
+        command = f"[=[{job.stock}]=] --gtest_filter={test} --gtest_also_run_disabled_tests"
+        properties = r"SKIP_REGULAR_EXPRESSION [=[\[  SKIPPED \]]=]"
+        if test.startswith("Command"):
+            command = f"sh -c [=[exec '{job.stock}' --gtest_filter={test}]=]"
+        elif test.startswith("Binary"):
+            name = test.partition(".")[0]
+            command = f"[=[{job.stock}]=] --gtest_filter={name}.*"
+            properties = f"ENVIRONMENT UNLIKE_THE_OTHERS={name}"
+        entries[name] = (
+            f"add_test({name} {command})\nset_tests_properties({name} PROPERTIES {properties})\n"
+        )
+    return entries
+
+
+def _write_tree(job: Job) -> None:
+    if not (path := job.folder / "CTestTestfile.cmake").exists():
+        path.write_text("".join(_entries(job).values()))
+
+
+class CTest(Runner):
     name = "ctest"
     passed = r"^100% tests passed, 0 tests failed out of (\d+)$"
 
+    def count(self, job: Job) -> int:
+        return len(_entries(job))
+
     def prepare(self, job: Job) -> list[str]:
-        (job.folder / "CTestTestfile.cmake").write_text(
-            "".join(
-                f"add_test([=[{test}]=] [=[{job.stock}]=] [=[--gtest_filter={test}]=])\n"
-                f"set_tests_properties([=[{test}]=] PROPERTIES"
-                ' FAIL_REGULAR_EXPRESSION "Running 0 tests|  SKIPPED ")\n'
-                for test in job.tests
-            )
-        )
+        _write_tree(job)
         return ["ctest", f"-j{job.workers}"]
+
+
+class Tree(Wrapper):
+    name = "tree"
+
+    def prepare(self, job: Job) -> list[str]:
+        _write_tree(job)
+        return [str(self._program), f"-j{job.workers}"]
 
 
 class Lit(Runner):
@@ -128,7 +161,8 @@ def installed_lit() -> Path:
 
 
 def make_runners(names: Sequence[str], programs: Programs, lits: Sequence[Path]) -> list[Runner]:
-    runners = [Linked(), Wrapper(programs.wrapper), Stock(), Shards(), CTest()]
+    runners = [Linked(), Wrapper(programs.wrapper), Tree(programs.wrapper), Stock(),
+               Shards(), CTest()]
     if Lit.name in names:
         runners += [Lit(lit) for lit in lits]
     return [runner for runner in runners if runner.name in names]

@@ -132,8 +132,9 @@ class Sampler:
         if status != 0:
             raise RunFailed(f"exit status {status}\n{telling}")
         passed = sum(int(count[1]) for count in counts if count)
-        if not all(counts) or passed != len(self._job.tests):
-            raise RunFailed(f"it reported {passed} passed of {len(self._job.tests)}\n{telling}")
+        expected = self._runner.count(self._job)
+        if not all(counts) or passed != expected:
+            raise RunFailed(f"it reported {passed} passed of {expected}\n{telling}")
 
     def _check_tally(self) -> int:
         """Returns the number of start-ups."""

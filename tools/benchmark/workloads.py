@@ -77,5 +77,6 @@ SETUP = Workload(
 )
 SKEWED = Workload((Group("Short", 10, 20, "burn", 0.01), Group("Long", 1, 1, "burn", 2)))
 TAIL = Workload((Group("Empty", 50, 100), Group("Long", 1, 8, "burn", 0.5)))
+MIXED = Workload((Group("Command", 200, 1, "burn", 0.02), Group("Binary", 4, 20, "burn", 0.1)))
 SLEEPERS = Workload((Group("Sleeper", 160, 160, "sleep", 0.1),))
 ABSEIL = Workload(program="abseil")
