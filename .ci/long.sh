@@ -6,6 +6,7 @@ cmake --build "$BUILD_DIR" --parallel "$JOBS" --target all fixture_gmock_all_tes
 pytest=(/usr/bin/python3 -m pytest --numprocesses "$JOBS" --dist loadgroup --durations=10)
 status=0
 SIMULATION_SEEDS=30000 "$BUILD_DIR/simulation_test" --gtest_brief=1 || status=1
-ORACLE_SEEDS=500 CHAOS_RUNS=60 "${pytest[@]}" tests/e2e/test_{oracle,chaos}.py || status=1
+ORACLE_SEEDS=500 CHAOS_RUNS=60 TREE_SEEDS=300 "${pytest[@]}" \
+  tests/e2e/test_{oracle,chaos,tree_oracle}.py || status=1
 "${pytest[@]}" -m long || status=1
 exit $status

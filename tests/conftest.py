@@ -10,7 +10,9 @@ import pytest
 
 from harness import Runner
 
-pytest.register_assert_rewrite("script")
+pytest.register_assert_rewrite("script", "trees")
+
+from trees import Tree  # noqa: E402
 
 # The POSIX build differs in how processes are started, followed, stopped and cleaned up after.
 POSIX_MATTERS = {
@@ -75,3 +77,8 @@ def wrapper(tmp_path: Path) -> Iterator[Runner]:
 @pytest.fixture
 def stock(tmp_path: Path) -> Iterator[Runner]:
     yield from _runner("stock", tmp_path)
+
+
+@pytest.fixture
+def tree(wrapper: Runner) -> Tree:
+    return Tree(wrapper)
