@@ -66,6 +66,7 @@ struct TestFinished {
   Outcome outcome = Outcome::kPassed;  // Passed, skipped or failed.
   // A stock binary's test did not pass, and nothing says whether it skipped.
   bool may_have_skipped = false;
+  std::string cause = {};  // Why an entry that has no assertions failed.
 };
 
 // A hook has returned, and has not failed.

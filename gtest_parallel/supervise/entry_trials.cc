@@ -339,10 +339,9 @@ void EntryTrials::Fail(Case& one, const Attempt& attempt) {
   error.kind = RunError::Kind::kFailure;
   error.binary = context_.catalog.BinaryOf(test).name;
   error.phase = PhaseName(Phase::kExit);
-  error.message = absl::StrCat(
-      "the entry ", context_.catalog.tests[test].entry->name,
-      ", run as CTest runs it: ",
-      attempt.parts.empty() ? attempt.cause : attempt.parts.back().message);
+  error.message =
+      absl::StrCat("the entry ", context_.catalog.tests[test].entry->name,
+                   ", run as CTest runs it: ", attempt.cause);
   error.output = attempt.output;
   error.sanitizer_reports = attempt.sanitizer_reports;
   context_.ledger.AddError(std::move(error));

@@ -371,6 +371,7 @@ void WorkerWatch::On(TestFinished& event) {
   }
   if (!MayLeave(event.test)) return;
   Land();
+  flight_.attempt.cause = std::move(event.cause);
   Conclude(flight_, event.outcome);
 }
 

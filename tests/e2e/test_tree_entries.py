@@ -9,19 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from harness import MERGE, WRAPPER, Result
-from script import is_alive, passing, wait_until
+from harness import MERGE, WRAPPER
+from script import is_alive, passing, summary, wait_until
 from trees import Tree, entry_results, shell
-
-
-def failure(result: Result, name: str) -> str:
-    return str(result.test(name)["attempts"][-1]["failures"][0]["message"])
 
 
 def test_an_entry_that_is_not_built_fails_by_name(tree: Tree) -> None:
     tree.add("absent", [tree.build / "absent"], will_fail="ON")
     result = tree()
-    assert "the program of the entry absent is not built" in failure(result, "absent.main")
+    assert "the program of the entry absent is not built" in summary(result)
 
 
 def test_an_earlier_entry_may_build_the_program_which_may_be_a_bare_script(tree: Tree) -> None:

@@ -125,17 +125,16 @@ class CommandLink final : public BatchLink {
 
   Heard Finish(Judgement judgement, Excerpt output) {
     const Duration now = setup().clock.Now().wall;
-    if (judgement.outcome != Outcome::kPassed) {
-      Part part;
-      part.is_skip = judgement.outcome == Outcome::kSkipped;
-      part.message = std::move(judgement.why);
-      // The summary shows the message of a part that has no file.
-      if (entry_ == nullptr) part.file = binary().path;
+    TestFinished finished = {test_, judgement.outcome};
+    if (judgement.outcome == Outcome::kFailed && entry_ != nullptr) {
+      finished.cause = std::move(judgement.why);
+    } else if (judgement.outcome != Outcome::kPassed) {
+      Part part = MakePart(judgement.outcome == Outcome::kSkipped,
+                           binary().path, -1, judgement.why);
       setup().hear(
           {PartRecorded{std::move(part)}, now, std::exchange(output, {})});
     }
-    setup().hear(
-        {TestFinished{test_, judgement.outcome}, now, std::move(output)});
+    setup().hear({std::move(finished), now, std::move(output)});
     Hear(PhaseEntered{Phase::kExit, 0});
     return {Exited{{"", 0}}, now, {}};
   }
