@@ -187,11 +187,10 @@ void SelectFixtures(const std::vector<Target>& targets, Catalog& catalog) {
 }
 
 int WorkersOf(const Job& job) {
+  if (job.settings.jobs) return *job.settings.jobs;
   // Bazel counts a test as one CPU, unless its macro reserves more and says so.
-  return job.settings.jobs.value_or(
-      os::IsUnderBazel(job.variables)
-          ? 1
-          : std::min(os::UsableCpus(), kMaxWorkers));
+  if (os::IsUnderBazel(job.variables)) return 1;
+  return std::min(os::UsableCpus(), kMaxWorkers);
 }
 
 RunRecord OpenRecord(Job& job) {

@@ -13,4 +13,11 @@ absl::StatusOr<RunFolder> RunFolder::Open() {
   return run_folder;
 }
 
+RunFolder::~RunFolder() {
+  if (!orphans_) return;  // It was moved from.
+  orphans_.reset();
+  // With nothing left to guard, the guardian can end while the folder goes.
+  if (guardian_ && os::EntriesOf(folder()).empty()) guardian_->Dismiss();
+}
+
 }  // namespace gtest_parallel::internal

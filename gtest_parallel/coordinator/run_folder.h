@@ -19,6 +19,10 @@ class RunFolder {
  public:
   static absl::StatusOr<RunFolder> Open();
 
+  RunFolder(RunFolder&&) = default;
+  RunFolder& operator=(RunFolder&&) = default;
+  ~RunFolder();
+
   const std::string& folder() const { return folder_.path(); }
   // Null if none could be started. Only SIGKILL then leaves anything behind.
   os::Guardian* guardian() { return guardian_ ? &*guardian_ : nullptr; }

@@ -156,7 +156,8 @@ absl::Status History::SaveFile(const File& file,
     const std::optional<BinaryHistory>& loaded = entries_[binary].loaded;
     return LearnedAbout(record, binary) &&
            (!loaded.has_value() ||
-            DiffersMaterially(*loaded, Updated(*loaded, record, binary)));
+            DiffersMaterially(*loaded, Updated(*loaded, record, binary),
+                              record.counts.selected));
   };
   if (std::none_of(file.binaries.begin(), file.binaries.end(), has_news))
     return absl::OkStatus();

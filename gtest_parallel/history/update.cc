@@ -129,16 +129,19 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
   return after;
 }
 
-bool DiffersMaterially(const BinaryHistory& before,
-                       const BinaryHistory& after) {
+bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after,
+                       uint64_t tests_run) {
+  const Duration noise_in_mean =
+      std::max(kNoiseInMean,
+               kNoise / static_cast<int64_t>(std::max<uint64_t>(tests_run, 1)));
   return !std::equal(before.begin(), before.end(), after.begin(), after.end(),
-                     [](const auto& old_suite, const auto& new_suite) {
+                     [&](const auto& old_suite, const auto& new_suite) {
                        const SuiteHistory& a = old_suite.second;
                        const SuiteHistory& b = new_suite.second;
                        return old_suite.first == new_suite.first &&
                               !Differ(a.overhead, b.overhead, kNoise) &&
                               !Differ(a.quick_mean, b.quick_mean,
-                                      kNoiseInMean) &&
+                                      noise_in_mean) &&
                               !AnyTestDiffers(a, b) && !AnyTestDiffers(b, a);
                      });
 }

@@ -23,7 +23,8 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
                       BinaryId binary);
 
 // Whether the two differ by more than the noise between runs.
-bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after);
+bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after,
+                       uint64_t tests_run);
 
 // The entry for a suite or test, by its name in the catalog; null if none.
 template <typename Known>

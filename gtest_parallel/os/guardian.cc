@@ -1,12 +1,12 @@
 #include "gtest_parallel/os/guardian.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/socket.h"
 
 namespace gtest_parallel::internal::os {
@@ -18,11 +18,12 @@ constexpr size_t kLineBytes = 32;
 // `pkill -f` aimed at the tests would match. A worker is listed only after it
 // has started, so on Linux the unlisted are found by their TEST_TMPDIR, which
 // holds the folder's random name. Ids from another namespace's /proc would
-// name other processes here.
-constexpr const char* kScript = R"(read -r _
+// name other processes here. The list comes as its stdout.
+constexpr const char* kScript = R"(exec 3<&1 >/dev/null 2>&1
+read -r _
 while read -r group id; do
   [ -z "$group" ] || kill -s KILL -- "-$group" "-$id" "$id"
-done <"$FOLDER/groups"
+done <&3
 [ /proc/self -ef "/proc/$$" ] &&
   grep -lsz "^TEST_TMPDIR=.*/${FOLDER##*/}/" /proc/[0-9]*/environ |
   while IFS=/ read -r _ _ id _; do kill -s KILL -- "-$id" "$id"; done
@@ -31,9 +32,8 @@ rm -rf -- "$FOLDER" || { sleep 1; chmod -R u+rwx -- "$FOLDER"; rm -rf -- "$FOLDE
 }  // namespace
 
 absl::StatusOr<Guardian> Guardian::Start(const std::string& folder) {
-  Descriptor list(open((folder + "/groups").c_str(),
-                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!list.is_open()) return Failure("cannot make a file in " + folder);
+  absl::StatusOr<Descriptor> list = NamelessMemory(folder);
+  if (!list.ok()) return list.status();
   absl::StatusOr<std::pair<Descriptor, Descriptor>> ends = SocketPair();
   if (!ends.ok()) return ends.status();
   Command command;
@@ -43,9 +43,10 @@ absl::StatusOr<Guardian> Guardian::Start(const std::string& folder) {
       {"FOLDER", folder},
       {"PATH", "/usr/bin:/bin:" + GetVariable("PATH").value_or("/sbin")}};
   command.input = ends->second.get();
+  command.output = list->get();
   absl::StatusOr<Process> shell = Process::Spawn(command);
   if (!shell.ok()) return shell.status();
-  return Guardian(std::move(ends->first), std::move(list), *std::move(shell));
+  return Guardian(std::move(ends->first), *std::move(list), *std::move(shell));
 }
 
 void Guardian::Watch(const Family& family) { Replace(0, family); }

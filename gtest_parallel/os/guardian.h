@@ -22,6 +22,9 @@ class Guardian {
   // `folder` is the run's own temporary folder.
   static absl::StatusOr<Guardian> Start(const std::string& folder);
 
+  // Has the shell end. That is waited for only when this object goes.
+  void Dismiss() const { Signal(shell_.family(), GroupSignal::kKill); }
+
   void Watch(const Family& family);
   void Forget(const Family& family);
 

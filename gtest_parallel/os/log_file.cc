@@ -1,6 +1,7 @@
 #include "gtest_parallel/os/log_file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,6 +61,20 @@ absl::Status LogFile::AppendTo(const std::string& path) const {
       return Failure("cannot write " + path);
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<Descriptor> NamelessMemory(
+    [[maybe_unused]] const std::string& folder) {
+#if GTEST_PARALLEL_LINUX
+  Descriptor memory(memfd_create("gtest_parallel", MFD_CLOEXEC));
+#else
+  const absl::StatusOr<LogFile> file = LogFile::Create(folder);
+  if (!file.ok()) return file.status();
+  Descriptor memory(fcntl(file->descriptor(), F_DUPFD_CLOEXEC, 0));
+  fcntl(memory.get(), F_SETFL, 0);
+#endif
+  if (!memory.is_open()) return Failure("cannot make shared memory");
+  return memory;
 }
 
 }  // namespace gtest_parallel::internal::os

@@ -31,6 +31,9 @@ class LogFile {
   Descriptor file_;
 };
 
+// A file that costs no disk, where the system has such; else one in `folder`.
+absl::StatusOr<Descriptor> NamelessMemory(const std::string& folder);
+
 }  // namespace gtest_parallel::internal::os
 
 #endif  // GTEST_PARALLEL_OS_LOG_FILE_H_

@@ -1,6 +1,5 @@
 #include "gtest_parallel/os/shared_words.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,22 +16,6 @@
 #endif
 
 namespace gtest_parallel::internal::os {
-namespace {
-
-absl::StatusOr<Descriptor> NamelessMemory(
-    [[maybe_unused]] const std::string& folder) {
-#if GTEST_PARALLEL_LINUX
-  Descriptor memory(memfd_create("gtest_parallel", MFD_CLOEXEC));
-#else
-  const absl::StatusOr<LogFile> file = LogFile::Create(folder);
-  if (!file.ok()) return file.status();
-  Descriptor memory(fcntl(file->descriptor(), F_DUPFD_CLOEXEC, 0));
-#endif
-  if (!memory.is_open()) return Failure("cannot make shared memory");
-  return memory;
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<SharedWords>> SharedWords::Create(
     size_t count, const std::string& folder) {

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -87,8 +88,12 @@ def test_sigkill_leaves_no_worker_that_was_not_yet_listed(run: Runner) -> None:
     """The coordinator may die between starting a worker and noting its id."""
     running = start(run, {"A.Hangs": ["hang"]})
     (worker,) = await_visits(run, running, "A.Hangs")
-    (groups,) = run.temp.glob("*/groups")
-    wait_until(lambda: str(worker.pid) in groups.read_text().split(), "the worker is listed")
+    children = Path(f"/proc/{running.process.pid}/task/{running.process.pid}/children")
+    (shell,) = (pid for pid in children.read_text().split()
+                if Path(f"/proc/{pid}/comm").read_text() == "sh\n")
+    groups = Path(f"/proc/{shell}/fd/3")
+    wait_until(lambda: groups.exists() and str(worker.pid) in groups.read_text().split(),
+               "the worker is listed")
     groups.write_text("")
     os.kill(running.process.pid, signal.SIGKILL)
     assert running.wait().status == -signal.SIGKILL
