@@ -8,7 +8,7 @@ absl::StatusOr<RunFolder> RunFolder::Open() {
   if (!folder.ok()) return folder.status();
   folder->Admit(os::TempFolder::Guests::kPass);
   RunFolder run_folder(*std::move(folder));
-  if (auto guardian = os::Guardian::Start(run_folder.folder()); guardian.ok())
+  if (auto guardian = os::Guardian::Open(run_folder.folder()); guardian.ok())
     run_folder.guardian_ = *std::move(guardian);
   return run_folder;
 }

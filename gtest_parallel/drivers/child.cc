@@ -39,8 +39,12 @@ class SpawnedChild final : public Child {
 
 absl::StatusOr<std::unique_ptr<Child>> SpawnChild(const os::Command& command,
                                                   os::Guardian* guardian) {
+  // A worker that is handed our socket runs nothing without us, so it need not
+  // wait for its guardian to start.
+  if (guardian != nullptr && command.inherited.empty()) guardian->Start();
   absl::StatusOr<os::Process> process = os::Process::Spawn(command);
   if (!process.ok()) return process.status();
+  if (guardian != nullptr) guardian->Start();
   return std::make_unique<SpawnedChild>(*std::move(process), guardian);
 }
 

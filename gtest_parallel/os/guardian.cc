@@ -31,22 +31,27 @@ rm -rf -- "$FOLDER" || { sleep 1; chmod -R u+rwx -- "$FOLDER"; rm -rf -- "$FOLDE
 
 }  // namespace
 
-absl::StatusOr<Guardian> Guardian::Start(const std::string& folder) {
+absl::StatusOr<Guardian> Guardian::Open(const std::string& folder) {
   absl::StatusOr<Descriptor> list = NamelessMemory(folder);
   if (!list.ok()) return list.status();
-  absl::StatusOr<std::pair<Descriptor, Descriptor>> ends = SocketPair();
-  if (!ends.ok()) return ends.status();
+  return Guardian(folder, *std::move(list));
+}
+
+void Guardian::Start() {
+  if (folder_.empty()) return;
   Command command;
   command.program = "/bin/sh";
   command.arguments = {"sh", "-c", kScript};
   command.variables = {
-      {"FOLDER", folder},
+      {"FOLDER", std::exchange(folder_, "")},
       {"PATH", "/usr/bin:/bin:" + GetVariable("PATH").value_or("/sbin")}};
+  absl::StatusOr<std::pair<Descriptor, Descriptor>> ends = SocketPair();
+  if (!ends.ok()) return;
   command.input = ends->second.get();
-  command.output = list->get();
-  absl::StatusOr<Process> shell = Process::Spawn(command);
-  if (!shell.ok()) return shell.status();
-  return Guardian(std::move(ends->first), *std::move(list), *std::move(shell));
+  command.output = list_.get();
+  lifeline_ = std::move(ends->first);
+  if (absl::StatusOr<Process> shell = Process::Spawn(command); shell.ok())
+    shell_ = *std::move(shell);
 }
 
 void Guardian::Watch(const Family& family) { Replace(0, family); }

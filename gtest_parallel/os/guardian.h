@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,26 +21,30 @@ namespace gtest_parallel::internal::os {
 class Guardian {
  public:
   // `folder` is the run's own temporary folder.
-  static absl::StatusOr<Guardian> Start(const std::string& folder);
+  static absl::StatusOr<Guardian> Open(const std::string& folder);
 
+  // Starts the shell, unless that has been tried. Without it, only SIGKILL
+  // leaves anything behind.
+  void Start();
   // Has the shell end. That is waited for only when this object goes.
-  void Dismiss() const { Signal(shell_.family(), GroupSignal::kKill); }
+  void Dismiss() const {
+    if (shell_) Signal(shell_->family(), GroupSignal::kKill);
+  }
 
   void Watch(const Family& family);
   void Forget(const Family& family);
 
  private:
-  Guardian(Descriptor lifeline, Descriptor list, Process shell)
-      : lifeline_(std::move(lifeline)),
-        list_(std::move(list)),
-        shell_(std::move(shell)) {}
+  Guardian(std::string folder, Descriptor list)
+      : folder_(std::move(folder)), list_(std::move(list)) {}
 
   void Replace(pid_t old_group, const Family& family);
 
+  std::string folder_;  // Until Start.
   Descriptor lifeline_;
   Descriptor list_;
-  std::vector<pid_t> groups_;  // As the file's lines; 0 is a blank one.
-  Process shell_;              // Last, so that it goes before the lifeline.
+  std::vector<pid_t> groups_;     // As the file's lines; 0 is a blank one.
+  std::optional<Process> shell_;  // Last, so that it goes before the lifeline.
 };
 
 }  // namespace gtest_parallel::internal::os
