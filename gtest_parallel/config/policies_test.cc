@@ -1,11 +1,15 @@
 #include "gtest_parallel/config/policies.h"
 
 #include <chrono>
+#include <deque>
+#include <random>
 
 #include "gtest/gtest.h"
 #include "gtest_parallel/config/explain.h"
 #include "gtest_parallel/config/flags.h"
+#include "gtest_parallel/config/rule_matcher.h"
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/testing/catalogs_testing.h"
 
 namespace gtest_parallel::internal {
@@ -174,6 +178,47 @@ Net.Get
 Set-up timeout: none. Run timeout: none.
 warning: rules:1: the rule for "Zzzzz" matches no test
 )");
+}
+
+TEST(RuleMatcher, FindsAmongManyRulesWhatTryingEachWould) {
+  for (uint32_t seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    const auto word = [&](const std::vector<std::string>& pieces) {
+      std::string text;
+      for (auto left = 1 + random() % 4; left > 0; --left)
+        text += pieces[random() % pieces.size()];
+      return text;
+    };
+    Catalog catalog;
+    catalog.binaries.emplace_back();
+    for (int i = 0; i < 200; ++i) {
+      catalog.AddSuite(word({"Ab", "ab", "c"}), std::nullopt);
+      catalog.AddTest(word({"Ab", "c", "1", "\\", "\u00C9", "\xFF"}), "", 0);
+    }
+    std::vector<Rule> rules(100);
+    for (Rule& rule : rules) {
+      rule.tests = random() % 2 == 0
+                       ? word({"*", "*", "?", "Ab", "c", ".", "\\", "\u00C9",
+                               "\xFF", ":", "-"})
+                       : "re:.*" + word({".*", "Ab", "c+", "(ab|1)", "\\.",
+                                         "(?i:AB)", "\u00C9", "[a-c]", "1?"});
+    }
+    std::deque<RE2> regexes;
+    for (const Rule& rule : rules)
+      regexes.emplace_back(RegexOf(rule.tests).value_or(""));
+    const RuleMatcher matcher({}, rules);
+    for (TestId test = 0; test < catalog.tests.size(); ++test) {
+      const std::string name = catalog.FullName(test);
+      std::vector<RuleId> expected;
+      for (RuleId id = 0; id < rules.size(); ++id) {
+        const std::optional<std::string> regex = RegexOf(rules[id].tests);
+        if (regex ? RE2::FullMatch(name, regexes[id])
+                  : Filter(rules[id].tests).Matches(name))
+          expected.push_back(id);
+      }
+      ASSERT_EQ(matcher.Match(catalog, test), expected) << name;
+    }
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_replace.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/os/file.h"
 
@@ -12,8 +13,15 @@ std::string UpToDot(const std::string& name) {
   return name.substr(0, name.find('.'));
 }
 
-bool SpellsOutSuite(const std::string& glob) {
-  return glob.find('.') < glob.find_first_of("*?");
+bool IsWholeSuite(const std::string& glob) {
+  const size_t dot = glob.find('.');
+  return dot < glob.find_first_of("*?") && glob.substr(dot) == ".*";
+}
+
+// It has the same literal parts, which is all that counts.
+std::string RegexLike(const std::string& glob) {
+  return absl::StrReplaceAll(RE2::QuoteMeta(glob),
+                             {{"\\\\", "\\\\"}, {"\\*", ".*"}, {"\\?", "."}});
 }
 
 // Several values of one key are alternatives.
@@ -41,6 +49,7 @@ RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
                          const std::vector<Rule>& stronger_rules) {
   for (const Rule& annotation : annotations) Add(annotation);
   for (const Rule& stronger : stronger_rules) Add(stronger);
+  others_.Compile();
 }
 
 void RuleMatcher::Add(const Rule& rule) {
@@ -49,18 +58,21 @@ void RuleMatcher::Add(const Rule& rule) {
   pattern.rule = &rule;
   if (const std::optional<std::string> regex = RegexOf(rule.tests)) {
     pattern.regex = std::make_unique<RE2>(*regex, RE2::Quiet);
-    unfiled_.push_back(id);
+    others_.Add(*regex, id);
     return;
   }
   const Filter& filter = pattern.filter.emplace(rule.tests);
-  const std::vector<std::string>& globs = filter.positive_globs();
-  if (!std::all_of(globs.begin(), globs.end(), SpellsOutSuite)) {
-    (rule.binary ? by_binary_[*rule.binary] : unfiled_).push_back(id);
-    return;
-  }
   for (const std::string& name : filter.positive_names())
     by_name_[name].push_back(id);
-  for (const std::string& glob : globs) by_suite_[UpToDot(glob)].push_back(id);
+  for (const std::string& glob : filter.positive_globs()) {
+    if (IsWholeSuite(glob)) {
+      by_suite_[UpToDot(glob)].push_back(id);
+    } else if (rule.binary && glob == "*") {
+      by_binary_[*rule.binary].push_back(id);
+    } else {
+      others_.Add(RegexLike(glob), id);
+    }
+  }
 }
 
 std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
@@ -81,7 +93,7 @@ std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
       }
     }
   };
-  try_each(unfiled_);
+  try_each(others_.Candidates(name));
   if (const auto filed = by_binary_.find(binary); filed != by_binary_.end())
     try_each(filed->second);
   if (const auto filed = by_name_.find(name); filed != by_name_.end())

@@ -1,6 +1,6 @@
 // Finds the rules that match a test without trying them all. A pattern that
-// spells out a whole name, or a whole suite, is filed under it; only the rest
-// are tried on every test.
+// spells out a whole name, or a whole suite, is filed under it; the rest are
+// found by their literal parts.
 
 #ifndef GTEST_PARALLEL_CONFIG_RULE_MATCHER_H_
 #define GTEST_PARALLEL_CONFIG_RULE_MATCHER_H_
@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gtest_parallel/config/pattern_index.h"
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/rule.h"
@@ -48,7 +49,7 @@ class RuleMatcher {
   Index by_name_;
   Index by_suite_;
   std::unordered_map<BinaryId, std::vector<RuleId>> by_binary_;
-  std::vector<RuleId> unfiled_;
+  PatternIndex others_;
 };
 
 }  // namespace gtest_parallel::internal

@@ -6,24 +6,42 @@
 
 namespace gtest_parallel::internal {
 
-void Backlog::Weigh(Lane& lane, const Needs& needs, Duration change) {
-  lane.weight += change;
+void Backlog::Weigh(Lanes::iterator lane, Duration change) {
+  const Needs& needs = lane->first;
+  const BinaryPolicy& policy = plan_.For(needs.binary);
+  const bool in_order = plan_.workers == 1 || needs.serial;
+  const auto rank = [&] {
+    return Rank{
+        {policy.cost, policy.is_awaited && !in_order, needs.IsGuarded()},
+        in_order ? Duration() : lane->second.weight,
+        &needs};
+  };
+  const Rank old = rank();
+  lane->second.weight += change;
   if (!needs.serial) parallel_weight_ += change;
+  for (std::set<Rank>* ranks : {&ranks_, &ranks_by_binary_[needs.binary]}) {
+    ranks->erase(old);
+    if (!lane->second.units.empty()) ranks->insert(rank());
+  }
+}
+
+const std::set<Backlog::Rank>& Backlog::RanksOf(BinaryId binary) const {
+  static const auto& none = *new std::set<Rank>;
+  const auto ranks = ranks_by_binary_.find(binary);
+  return ranks == ranks_by_binary_.end() ? none : ranks->second;
 }
 
 void Backlog::PushBack(std::vector<Unit> units) {
   for (Unit& unit : units) {
-    Lane& lane = lanes_[unit.needs];
-    Weigh(lane, unit.needs, unit.weight);
-    lane.units.push_back(std::move(unit));
+    const auto lane = lanes_.try_emplace(unit.needs).first;
+    Weigh(lane, lane->second.units.emplace_back(std::move(unit)).weight);
   }
 }
 
 void Backlog::PushFront(std::vector<Unit> units) {
   for (auto unit = units.rbegin(); unit != units.rend(); ++unit) {
-    Lane& lane = lanes_[unit->needs];
-    Weigh(lane, unit->needs, unit->weight);
-    lane.units.push_front(std::move(*unit));
+    const auto lane = lanes_.try_emplace(unit->needs).first;
+    Weigh(lane, lane->second.units.emplace_front(std::move(*unit)).weight);
   }
 }
 
@@ -46,8 +64,7 @@ bool Backlog::HasParallelWork() const {
 }
 
 bool Backlog::HasWorkOf(BinaryId binary) const {
-  const auto lane = lanes_.lower_bound({binary, false, {}, 0, std::nullopt});
-  return (lane != lanes_.end() && lane->first.binary == binary) ||
+  return !RanksOf(binary).empty() ||
          std::any_of(delayed_.begin(), delayed_.end(), [&](const auto& entry) {
            return entry.second.needs.binary == binary;
          });
@@ -88,7 +105,7 @@ Unit Backlog::Take(const Needs& needs, const Portion& portion) {
     if (!units.front().tests.empty()) break;
     units.pop_front();
   } while (!units.empty() && can_join(units.front()));
-  Weigh(entry->second, taken.needs, -taken.weight);
+  Weigh(entry, -taken.weight);
   if (units.empty()) lanes_.erase(entry);
   return taken;
 }
@@ -97,6 +114,8 @@ std::vector<Unit> Backlog::Extract(
     const std::function<bool(const Unit&)>& wanted) {
   std::vector<Unit> extracted;
   std::vector<Unit> kept;
+  ranks_.clear();
+  ranks_by_binary_.clear();
   for (auto& [needs, lane] : std::exchange(lanes_, {})) {
     for (Unit& unit : lane.units)
       (wanted(unit) ? extracted : kept).push_back(std::move(unit));

@@ -8,10 +8,13 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "gtest_parallel/model/time.h"
 #include "gtest_parallel/schedule/estimates.h"
+#include "gtest_parallel/schedule/plan.h"
 #include "gtest_parallel/schedule/unit.h"
 
 namespace gtest_parallel::internal {
@@ -34,7 +37,22 @@ class Backlog {
     bool is_batch = false;
   };
 
-  explicit Backlog(const Estimates& estimates) : estimates_(estimates) {}
+  // How much a lane should start first, whichever worker asks: by its cost, by
+  // being awaited, by being guarded, and by its weight.
+  struct Rank {
+    std::tuple<double, bool, bool> urgency;
+    Duration weight{};
+    const Needs* needs = nullptr;
+
+    // The highest first.
+    bool operator<(const Rank& other) const {
+      return std::tie(other.urgency, other.weight, *needs) <
+             std::tie(urgency, weight, *other.needs);
+    }
+  };
+
+  Backlog(const Plan& plan, const Estimates& estimates)
+      : plan_(plan), estimates_(estimates) {}
 
   void PushBack(std::vector<Unit> units);
   void PushFront(std::vector<Unit> units);
@@ -46,6 +64,9 @@ class Backlog {
   }
 
   const Lanes& lanes() const { return lanes_; }
+  // Of all lanes, and of one binary's.
+  const std::set<Rank>& ranks() const { return ranks_; }
+  const std::set<Rank>& RanksOf(BinaryId binary) const;
   // Of all that waits in a lane outside the serial phase.
   Duration ParallelWeight() const { return parallel_weight_; }
   bool HasParallelWork() const;
@@ -57,11 +78,15 @@ class Backlog {
   std::vector<Unit> Extract(const std::function<bool(const Unit&)>& wanted);
 
  private:
-  void Weigh(Lane& lane, const Needs& needs, Duration change);
+  // Takes the lane out of the ranks, and puts it back unless it is empty.
+  void Weigh(Lanes::iterator lane, Duration change);
   void MoveTests(Unit& from, Unit& to, const Portion& portion) const;
 
+  const Plan& plan_;
   const Estimates& estimates_;
   Lanes lanes_;
+  std::set<Rank> ranks_;
+  std::map<BinaryId, std::set<Rank>> ranks_by_binary_;
   Duration parallel_weight_{};
   std::multimap<Duration, Unit> delayed_;
 };

@@ -26,7 +26,7 @@ Scheduler::Scheduler(const Catalog& catalog, const Plan& plan,
       estimates_(estimates),
       pool_(pool),
       grouping_(catalog, plan, estimates),
-      backlog_(estimates),
+      backlog_(plan, estimates),
       slots_(static_cast<size_t>(plan.workers)),
       starts_allowed_(catalog.binaries.size(), true) {}
 
@@ -97,25 +97,22 @@ bool Scheduler::CanTake(int worker, const Needs& needs) const {
 
 bool Scheduler::AssignQueued(int worker) {
   const std::optional<SlotProcess>& process = SlotOf(worker).process;
-  // Guarded work first, while there is other work to fill the gaps around it;
-  // then what needs no new process; then the binary with the most left.
-  const auto appeal = [&](const Backlog::Lanes::value_type& entry) {
-    const auto& [needs, lane] = entry;
-    const bool in_order = plan_.workers == 1 || needs.serial;
-    const BinaryPolicy& policy = plan_.For(needs.binary);
-    return std::tuple(policy.cost, policy.is_awaited && !in_order,
-                      needs.IsGuarded(),
-                      process && process->binary == needs.binary,
-                      in_order ? Duration() : lane.weight);
+  const auto first_of = [&](const std::set<Backlog::Rank>& ranks) {
+    const auto found = std::find_if(ranks.begin(), ranks.end(),
+                                    [&](const Backlog::Rank& rank) {
+                                      return CanTake(worker, *rank.needs);
+                                    });
+    return found == ranks.end() ? nullptr : &*found;
   };
-  const Backlog::Lanes::value_type* best = nullptr;
-  for (const auto& entry : backlog_.lanes()) {
-    if ((best == nullptr || appeal(*best) < appeal(entry)) &&
-        CanTake(worker, entry.first))
-      best = &entry;
-  }
+  const Backlog::Rank* best = first_of(backlog_.ranks());
   if (best == nullptr) return false;
-  const Needs needs = best->first;
+  if (process) {
+    // It needs no new process.
+    const Backlog::Rank* const own =
+        first_of(backlog_.RanksOf(process->binary));
+    if (own != nullptr && own->urgency == best->urgency) best = own;
+  }
+  const Needs needs = *best->needs;
   Assign(worker, backlog_.Take(needs, PortionFor(needs, backlog_, catalog_,
                                                  plan_, estimates_)));
   return true;
@@ -258,10 +255,10 @@ bool Scheduler::Share(int from, int worker, Duration now) {
 
 bool Scheduler::MayBeNeeded(int worker) const {
   const BinaryId binary = SlotOf(worker).process->binary;
-  const auto queued = [&](const Backlog::Lanes::value_type& entry) {
-    const Needs& needs = entry.first;
-    return needs.binary == binary &&
-           (needs.serial
+  const std::set<Backlog::Rank>& ranks = backlog_.RanksOf(binary);
+  const auto queued = [&](const Backlog::Rank& rank) {
+    const Needs& needs = *rank.needs;
+    return (needs.serial
                 ? SerialHost(binary) == worker && IsFirstSerialLane(needs)
                 : needs.host.value_or(worker) == worker);
   };
@@ -269,9 +266,7 @@ bool Scheduler::MayBeNeeded(int worker) const {
     return IsShareable(slot) && slot.unit->needs.binary == binary &&
            !slot.unit->NeedsFreshProcess();
   };
-  return std::any_of(backlog_.lanes().begin(), backlog_.lanes().end(),
-                     queued) ||
-         AnySlot(shareable);
+  return std::any_of(ranks.begin(), ranks.end(), queued) || AnySlot(shareable);
 }
 
 bool Scheduler::IsFirstSerialLane(const Needs& needs) const {
