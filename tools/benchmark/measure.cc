@@ -92,6 +92,16 @@ int AwaitStatus(pid_t pid) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+// A helper may outlast the command, as the parent of lit's workers does. One
+// that stays for long is left to itself, and its cost is not counted.
+void AwaitOrphans() {
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  for (pid_t ended = 0; ended >= 0; ended = waitpid(-1, nullptr, WNOHANG)) {
+    if (std::chrono::steady_clock::now() > limit) return;
+    if (ended == 0) poll(nullptr, 0, 1);
+  }
+}
+
 double Seconds(timeval time) {
   return static_cast<double>(time.tv_sec) +
          static_cast<double>(time.tv_usec) / 1e6;
@@ -115,9 +125,7 @@ void Measure(char** command, int shards, int watch_ms) {
   const std::chrono::duration<double> wall =
       std::chrono::steady_clock::now() - start;
 
-  // A helper may outlast the command, as the parent of lit's workers does.
-  while (wait(nullptr) > 0) {
-  }
+  AwaitOrphans();
   rusage usage = {};
   Require(getrusage(RUSAGE_CHILDREN, &usage) == 0, "getrusage");
   std::cout << R"({"status": )" << status << R"(, "wall": )" << wall.count()

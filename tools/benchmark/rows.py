@@ -23,6 +23,7 @@ class Trial:
     history: bool = False  # One untimed run comes first, and the runner keeps what it learns.
     first: Optional[int] = None  # Only this many of the tests are selected.
     flags: tuple[str, ...] = ()
+    rule: str = ""  # A rules file has this line for each test, with its {suite} and {name}.
     durations: bool = False  # The ideal is computed from its tests' durations.
 
     def label(self, runner: str) -> str:
@@ -236,6 +237,33 @@ def _one() -> Row:
     )
 
 
+def _rules() -> Row:
+    lines = {"wildcards": "*{suite}.{name} reruns=1", "re": r"re:{suite}\.{name}(/\d+)? reruns=1",
+             "locks": "{suite}.{name} lock={suite}{name}"}
+    trials = tuple(Trial("linked", workloads.EMPTY, note, rule=line) for note, line in lines.items())
+    return Row(
+        "rules",
+        "10,000 empty tests, a rule each",
+        trials,
+        tuple(Target(f"{trial.name} ≤ 1 s", wall(trial.name), lambda _: 1) for trial in trials),
+    )
+
+
+def _wrapped() -> Row:
+    sizes = {"10,000": workloads.EMPTY, "100,000": workloads.empty(250, 400),
+             "1,000,000": workloads.empty(1000, 1000)}
+    trials = tuple(Trial("wrapper", suite, size, slow=suite.size > 10**5)
+                   for size, suite in sizes.items())
+    each = [median(trial.name, lambda sample: sample.cpu / sample.tests) for trial in trials]
+    return Row(
+        "wrapped",
+        "10,000 to 1,000,000 empty tests",
+        trials,
+        tuple(Target(f"the wrapper's CPU a test, at {trial.note} ≤ {LINEAR} × at 10,000", cpu,
+                     each[0], LINEAR) for trial, cpu in zip(trials[1:], each[1:])),
+    )
+
+
 def _output() -> Row:
     much, less = workloads.printing(1e9), workloads.printing(1e7)
     ours = (Trial("linked", much), Trial("linked", less, "10 MB"))
@@ -252,5 +280,5 @@ def _output() -> Row:
 
 ROWS = (
     _empty(), _large(), _uneven(), _setup(), _mixed(), _skewed(), _tail(), _abseil(), _sleepers(),
-    _fork(), _one(), _output(),
+    _fork(), _one(), _rules(), _wrapped(), _output(),
 )

@@ -115,6 +115,11 @@ class Sampler:
         job = self._job
         watches = self._row.watches_memory and self._trial.runner in ("linked", "wrapper")
         command = [*self._runner.prepare(job), *self._trial.flags]
+        if rule := self._trial.rule:
+            names = (test.split(".") for test in job.tests)
+            lines = (rule.format(suite=suite, name=name) + "\n" for suite, name in names)
+            (job.folder / "rules").write_text("".join(lines))
+            command.append("--parallel_rules=rules")
         return json.loads(
             subprocess.check_output(
                 [self._measure, str(shards), str(_WATCH_MS * watches), *command],
