@@ -7,6 +7,7 @@
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
 
 namespace gtest_parallel::internal {
 
@@ -49,7 +50,10 @@ absl::StatusOr<WrapperArguments> SortArguments(int argc,
       }
       const auto& [name, value, place] = **flag;
       // -j N is ours too. A build tree has the forms that leave N open.
-      if (name == "-j" && !value.empty() && value != "0") {
+      if (name == "-j" && value.empty() && at + 1 < argc &&
+          argv[at + 1][0] != '-' && !os::IsFolder(argv[at + 1])) {
+        sorted.flags.push_back(absl::StrCat("--parallel_jobs=", argv[++at]));
+      } else if (name == "-j" && !value.empty() && value != "0") {
         sorted.flags.push_back("--parallel_jobs=" + value);
       } else {
         sorted.ctest_flags.push_back(**flag);

@@ -161,7 +161,7 @@ int RunBinaries(Startup& startup, const std::string& program,
     const CtestFlag& flag = sorted.ctest_flags.front();
     return Refuse(absl::InvalidArgumentError(
         flag.name == "-j"
-            ? "-j needs a number of workers, from 1"
+            ? "-j needs a number of workers above 0"
             : flag.place + ": no such flag, but for a build tree; the "
                            "binaries' own arguments go after --"));
   }
@@ -202,6 +202,9 @@ int RunTree(Startup& startup, const std::string& program,
                     : defaults.status();
   if (!command_line.ok()) return Refuse(command_line.status());
   if (request->options.shows_only) {
+    if (command_line->settings.only_failed)
+      return Refuse(absl::InvalidArgumentError(
+          "-N cannot show what --rerun-failed would run"));
     os::WriteStdout(ShowEntries(*request));
     return kExitPassed;
   }

@@ -159,7 +159,8 @@ void Ledger::Resolve(TestId test, int64_t iteration,
                      std::optional<Attempt> attempt,
                      std::optional<Verdict> verdict, std::string reason) {
   TestResult result = TakeResult(test, iteration);
-  if (attempt) {
+  const bool is_new = attempt.has_value();
+  if (is_new) {
     if (!result.attempts.empty()) ++record_.counts.reruns;
     record_.standings[test].elapsed = attempt->elapsed;
     result.attempts.push_back(*std::move(attempt));
@@ -168,7 +169,7 @@ void Ledger::Resolve(TestId test, int64_t iteration,
       verdict ? *verdict
               : VerdictOf(result.attempts, plan_.policies.For(test).xfail);
   result.reason = std::move(reason);
-  Settle(result, attempt.has_value());
+  Settle(result, is_new);
 }
 
 void Ledger::Overturn(TestId test, int64_t iteration, Attempt attempt,

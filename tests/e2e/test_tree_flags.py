@@ -165,6 +165,7 @@ def test_a_mistake_in_the_flags_file_has_its_line(small: Tree) -> None:
     (["-T", "Test"], "-T: this flag of CTest's"), (["--test-load", "2"], "--test-load: this"),
     (["--show-only=json-v1"], "json-v1: this"), (["-R"], "-R: it needs a value"),
     (["-R", "("], "regular expressions"), (["--repeat", "3"], "until-fail:N"),
+    (["-N", "--rerun-failed"], "-N cannot"),
     (["--timeout", "soon"], "--timeout"), (["--no-tests=maybe"], "neither error nor ignore")])
 def test_a_bad_flag_is_named(small: Tree, flags: list[str], phrase: str) -> None:
     assert_refused(small.command(small.build, *flags), phrase)

@@ -22,7 +22,8 @@ SEEDS = range(FIRST, FIRST + int(os.environ.get("TREE_SEEDS", "30")))
 
 ENDINGS = ["exit 0"] * 6 + ["exit 1", "exit 7", "kill -SEGV $$", 'test "$V" = a:b', "test -f here"]
 OUTPUTS = ["", "ok", "ok\\r\\nbad 12", "a{2} (x)", "skip\\n"]
-PATTERNS = ["ok", "^ok.bad", "bad [0-9]+.$", r"a{2} \(", r"\d", "skip|nothing", "^$", "x;ok", "[]a]"]
+PATTERNS = ["ok", "^ok.bad", "bad [0-9]+.$", r"a{2} \(", r"\d", "skip|nothing", "^$", "x;ok",
+            "[]a]"]
 STEPS = [[]] * 8 + [["fail no"], ["skip no"], ["abort"], ["set_state"], ["need_state"],
                     ["need_no_state"], ["exit_badly"]]
 

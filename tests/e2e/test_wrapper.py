@@ -124,7 +124,7 @@ def test_under_bazel_what_follows_the_binary_is_its_own(wrapper: Runner, main: s
 @pytest.mark.parametrize(
     "arguments, culprit",
     [
-        ([], "BINARY"),
+        ([], "name a test binary"),
         ([EVERYDAY, "-j"], "-j"),
         ([EVERYDAY, "-j0"], "0"),
         (["-j", "many", EVERYDAY], "many"),

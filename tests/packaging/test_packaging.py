@@ -163,6 +163,14 @@ def test_discovered_tests_each_run_under_ctest(consumer: Path) -> None:
     assert f"discovered.{TROUBLE} (Failed)" in output
 
 
+def test_the_installed_program_runs_the_consumers_tree(prefix: Path, consumer: Path) -> None:
+    output = call(prefix / "bin/gtest_parallel_run", consumer, "--parallel_history=off",
+                  env={"TROUBLE": "exit"}, status=1)
+    assert f"[  FAILED  ] {TROUBLE} [discovered.{TROUBLE}]" in output
+    assert "[  FAILED  ] suite_test.main" in output
+    assert "[       OK ] OwnMain.RunsInAWorker [own_main]" in output
+
+
 def test_add_test_reserves_as_many_processors_as_it_runs_workers(consumer: Path) -> None:
     assert ctest_tests(consumer)["suite_test"]["PROCESSORS"] == 3
     call("ctest", "--no-tests=error", "--output-on-failure", "-L", "whole", cwd=consumer)

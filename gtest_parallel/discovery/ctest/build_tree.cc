@@ -134,7 +134,7 @@ absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
     return BadInput(PrintableLine(folder), "there is no such folder");
   if (!has("CTestTestfile.cmake") && !has("CMakeCache.txt")) {
     return absl::InvalidArgumentError(absl::StrCat(
-        PrintableLine(tree.folder_),
+        folder == "." ? "this folder" : PrintableLine(folder),
         " is no CMake build tree, as it has no CTestTestfile.cmake; name a "
         "test binary, or the folder that you gave to cmake -B"));
   }

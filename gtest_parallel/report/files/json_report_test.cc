@@ -1,6 +1,7 @@
 #include "gtest_parallel/report/files/json_report.h"
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -50,8 +51,10 @@ RunRecord FullRecord() {
   FakeRun run({"A.a", "A.DISABLED_b", "B.c/0"});
   RunRecord& record = run.record;
   record.catalog.suites[1].name = "v1.2/B";
-  record.catalog.binaries[0] = {
-      "db_test", "./db_test", {"--port=1"}, {"valgrind", "-q"}};
+  record.catalog.binaries[0] = {"db_test",          "./db_test", {"--port=1"},
+                                {"valgrind", "-q"}, "/build",    {"A=1"}};
+  record.catalog.tests[0].entry = std::make_shared<Entry>(
+      Entry{"an entry", {"a label"}, {}, false, nullptr});
   record.catalog.binaries[0].abilities = kStock;
   record.catalog.binaries[0].googletest_minor = 16;
   record.catalog.binaries[0].collection_hash = UINT64_MAX;
