@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -22,18 +23,36 @@ bool IsKnownToNeedCtestsProcess(const Context& context, TestId test) {
          context.plan.policies.For(test).isolation == Isolation::kTest;
 }
 
-// One test's part of the attempt at its entry. Nothing if it never started.
+// One test's part of the attempt at its entry. Nothing if that went wrong
+// before it.
 std::optional<Attempt> ShareOf(const Attempt& whole,
-                               const PrintedResult* printed, bool is_alone,
-                               bool all_ended) {
+                               const std::map<std::string, PrintedResult>& all,
+                               const std::string& name, bool is_alone) {
+  const auto found = all.find(Printable(name));
+  const PrintedResult* const printed =
+      found == all.end() ? nullptr : &found->second;
   const bool passed = whole.outcome == Outcome::kPassed;
-  if (printed == nullptr && !is_alone && !(passed && all_ended))
+  const auto has_ended = [](const auto& result) {
+    return result.second.outcome.has_value();
+  };
+  // The output that we keep may lack its middle.
+  const bool is_all = whole.output.size() < 2 * kOutputEdgeBytes;
+  if (printed == nullptr && !is_alone &&
+      !(passed && (!is_all || std::all_of(all.begin(), all.end(), has_ended))))
     return std::nullopt;
   Attempt own;
   if (is_alone || (printed != nullptr && !printed->outcome)) own = whole;
   own.process = whole.process;
   own.start = whole.start;
-  if (printed == nullptr) return own;
+  if (printed == nullptr) {
+    // The program has run others, and passed this one over.
+    if (passed && is_all && !all.empty()) own.outcome = Outcome::kSkipped;
+    return own;
+  }
+  if (!printed->outcome && passed && !is_all) {
+    own.output.clear();
+    return own;
+  }
   if (!is_alone) {
     own.output = printed->output;
     own.parts.clear();
@@ -121,7 +140,7 @@ bool EntryTrials::Conclude(TestId test, Attempt attempt) {
   if (ledger.Conclude(test, iteration_, std::move(attempt), !was_as_in_ctest))
     return true;
   if (ledger.IsHeld(test, iteration_)) {
-    Take(test);
+    Take(test, /*is_suspected=*/true);
   } else if (went_wrong && is_alone) {
     one.has_failed = true;
   } else if (!is_alone &&
@@ -134,11 +153,12 @@ bool EntryTrials::Conclude(TestId test, Attempt attempt) {
   return false;
 }
 
-void EntryTrials::Take(TestId test) {
+EntryTrials::Case& EntryTrials::Take(TestId test, bool is_suspected) {
   Case& one = CaseOf(test);
   one.waiting.push_back(test);
-  one.is_suspected = true;
+  one.is_suspected |= is_suspected;
   Summon(one);
+  return one;
 }
 
 // No test may run in two processes at once, so most wait for the binary's end.
@@ -196,6 +216,12 @@ void EntryTrials::NoteEnd(SharedProcess process) {
     if (went_wrong) Narrow(OpenCasesOf(process.tests));
     return;
   }
+  std::set<Case*> all;
+  for (const TestId test : process.tests) all.insert(&CaseOf(test));
+  // Before its first test, a process of single entries has shared nothing.
+  const bool has_shared = !process.tests.empty() || process.test_went_wrong;
+  for (const TestId test : process.unrun)
+    all.insert(&Take(test, has_shared || CaseOf(test).tests.size() > 1));
   const Cases cases = OpenCasesOf(process.tests);
   if (process.errors.empty()) {
     if (process.was_cut_off || went_wrong)
@@ -216,7 +242,8 @@ void EntryTrials::NoteEnd(SharedProcess process) {
     error.kind = RunError::Kind::kFailure;
     context_.ledger.AddError(std::move(error));
   }
-  if (cases.size() == 1) cases.front()->errors = std::move(process.errors);
+  if (all.size() == 1 && !(*all.begin())->has_failed)
+    (*all.begin())->errors = std::move(process.errors);
   Narrow(cases);
 }
 
@@ -265,18 +292,14 @@ void EntryTrials::Uphold(Case& one, Verdict verdict,
 void EntryTrials::Decide(Case& one, const Attempt& attempt) {
   const std::map<std::string, PrintedResult> printed =
       PrintedResults(attempt.output);
-  const bool all_ended = std::all_of(
-      printed.begin(), printed.end(),
-      [](const auto& result) { return result.second.outcome.has_value(); });
   const bool was_waited_for = !one.waiting.empty();
   one.step = Step::kDone;
   one.errors.clear();
   Duration start = attempt.start;
   for (const TestId test : std::exchange(one.waiting, {})) {
-    const auto found = printed.find(Printable(context_.catalog.FullName(test)));
     std::optional<Attempt> own =
-        ShareOf(attempt, found == printed.end() ? nullptr : &found->second,
-                one.tests.size() == 1, all_ended);
+        ShareOf(attempt, printed, context_.catalog.FullName(test),
+                one.tests.size() == 1);
     if (own) own->start = std::exchange(start, start + own->elapsed);
     DecideTest(one, test, attempt, std::move(own));
   }
@@ -320,7 +343,9 @@ void EntryTrials::DecideTest(Case& one, TestId test, const Attempt& whole,
                    "it also goes wrong as CTest runs it");
   } else if (is_on_trial) {
     ledger.StandingOf(test).needs_ctests_process = true;
-    ledger.Resolve(test, iteration_, std::move(own), Verdict::kFlaky,
+    const Verdict verdict =
+        own->outcome == Outcome::kSkipped ? Verdict::kSkipped : Verdict::kFlaky;
+    ledger.Resolve(test, iteration_, std::move(own), verdict,
                    is_alone ? "it failed after other tests in its process, and "
                               "not alone, as CTest runs it"
                             : "it failed in our processes, and not in its "

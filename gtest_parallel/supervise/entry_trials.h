@@ -19,6 +19,7 @@ struct SharedProcess {
   Purpose purpose = Purpose::kVerdicts;
   // Those that finished well, or in a trial all that it was to run.
   std::vector<TestId> tests;
+  std::vector<TestId> unrun;     // It could not run these, nor would another.
   std::vector<RunError> errors;  // Outside tests, and not yet in the ledger.
   bool test_went_wrong = false;
   bool was_cut_off = false;  // In a test, so its exit showed nothing.
@@ -47,8 +48,6 @@ class EntryTrials {
   void NoteLease(const std::vector<TestId>& tests);
   // As Ledger::Conclude.
   bool Conclude(TestId test, Attempt attempt);
-  // The test has no verdict, and is left to its entry's command.
-  void Take(TestId test);
   void NoteEnd(SharedProcess process);
   // The command has run, for the entry of `test`.
   void NoteEntryRan(TestId test, Attempt attempt);
@@ -93,6 +92,8 @@ class EntryTrials {
   Docket& DocketOf(const Case& one);
   // Those that no command has run for, or is to.
   Cases OpenCasesOf(const std::vector<TestId>& tests);
+  // The test has no verdict, and is left to its entry's command.
+  Case& Take(TestId test, bool is_suspected);
   void Summon(Case& one);
   void Queue(Case& one);
   void Narrow(const Cases& cases);

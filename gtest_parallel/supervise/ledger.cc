@@ -161,6 +161,8 @@ void Ledger::Resolve(TestId test, int64_t iteration,
   TestResult result = TakeResult(test, iteration);
   const bool is_new = attempt.has_value();
   if (is_new) {
+    // Reports would show the failure before a skip as the test's last word.
+    if (verdict == Verdict::kSkipped) result.attempts.clear();
     if (!result.attempts.empty()) ++record_.counts.reruns;
     record_.standings[test].elapsed = attempt->elapsed;
     result.attempts.push_back(*std::move(attempt));

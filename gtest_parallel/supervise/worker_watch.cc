@@ -96,7 +96,7 @@ void WorkerWatch::HandOverToTrials() {
       if (tests_started_ == 0 ||
           (ending_->phase == Phase::kSuiteSetUp &&
            context_.catalog.tests[test].suite == suite_)) {
-        context_.trials.Take(test);
+        shared_->unrun.push_back(test);
       } else {
         others.push_back(test);
       }
@@ -495,7 +495,8 @@ bool WorkerWatch::EarnsVerdict(TestId test) const {
 void WorkerWatch::Abandon(TestId test, Verdict verdict,
                           const std::string& reason) {
   if (!EarnsVerdict(test)) return;
-  if (shared_ && verdict == Verdict::kLost) return context_.trials.Take(test);
+  if (shared_ && verdict == Verdict::kLost)
+    return shared_->unrun.push_back(test);
   context_.ledger.Abandon(test, iteration_, verdict, reason);
 }
 
@@ -779,7 +780,9 @@ Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
     return stopping_->outcome ? Ending::Kind::kHung : Ending::Kind::kDied;
   }
   const std::string printed = phase_transcript_.Text();
-  const bool says_skipped = tally_.SkipsExplain(status, printed);
+  // To CTest, that status is a failure.
+  const bool says_skipped =
+      !context_.plan.IsOfTree() && tally_.SkipsExplain(status, printed);
   const bool is_sound =
       status.ok() || says_skipped || tally_.FailuresExplain(status, printed);
   if (phase_ != Phase::kExit || !is_sound) {

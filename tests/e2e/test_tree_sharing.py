@@ -81,10 +81,27 @@ def test_a_test_that_needs_its_binarys_others_keeps_it_whole(tree: Tree) -> None
 
 
 @pytest.mark.parametrize("place, step", [
-    ("S.B", "first 1 fail no"), ("@environment_down", "first 1 abort")])
+    ("S.B", "first 1 fail no"), ("@environment_down", "first 1 abort"),
+    ("@environment", "first 1 fatal no")])
 def test_a_trial_is_no_second_chance(tree: Tree, place: str, step: str) -> None:
     tree.add_whole({"S.A": (), "S.B": (), place: step})
-    assert tree("-j1").status == 1
+    assert tree("-j1").status in (1, 3)
+
+
+def test_status_77_fails_an_entry_that_does_not_name_it(tree: Tree) -> None:
+    tree.add_whole({"S.A": "skip no", "@return": "return 77_if_all_skipped"})
+    assert entry_results(tree()) == tree.with_ctest() == {"whole": "failed"}
+
+
+def test_a_start_that_fails_once_isolates_no_entry(tree: Tree) -> None:
+    tree.discover({**passing("S", 3), "@environment": "first 1 abort"})
+    assert [(tree("-j1").status, processes(tree)) for _ in range(2)] == [(0, 3), (0, 1)]
+
+
+def test_the_lines_of_a_loud_entry_may_be_cut(tree: Tree) -> None:
+    steps = passing("S", 8, "flood 400")
+    tree.add_whole(steps)
+    assert tree("--parallel_isolation=test").verdicts == all_are("passed", steps)
 
 
 def test_a_main_that_forgives_a_failure_passes_as_under_ctest(tree: Tree) -> None:

@@ -240,7 +240,7 @@ def _one() -> Row:
 def _rules() -> Row:
     lines = {"wildcards": "*{suite}.{name} reruns=1", "re": r"re:{suite}\.{name}(/\d+)? reruns=1",
              "locks": "{suite}.{name} lock={suite}{name}"}
-    trials = tuple(Trial("linked", workloads.EMPTY, note, rule=line) for note, line in lines.items())
+    trials = tuple(Trial("linked", workloads.EMPTY, note, rule=lines[note]) for note in lines)
     return Row(
         "rules",
         "10,000 empty tests, a rule each",
