@@ -110,6 +110,11 @@ def test_a_subdirectory_fetches_what_nobody_has(
         repository = tmp_path / f"{name}.git"
         repository.mkdir(parents=True)
         call("tar", "--extract", "--strip-components=1", "--file", archive, cwd=repository)
+        if package == "re2":
+            # Debian strips that release of its generated tables, and not a later one.
+            call("tar", "--extract", "--strip-components=1", "--wildcards",
+                 "--file", orig_archive("trixie", "re2"), "*_groups.cc", "*_casefold.cc",
+                 cwd=repository)
         for command in "init", "add --force .", "commit --message=Sources", f"tag {tag}":
             call("git", *command.split(), cwd=repository)
     hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON"
@@ -137,7 +142,7 @@ def test_the_installed_package_fits_the_newest_googletest(tmp_path: Path) -> Non
     newest = from_conda("sanitizers/googletest", "gtest=1.18")
     build = build_consumer(
         tmp_path, "find_package", install(BUILD, tmp_path), f"-DGTest_DIR={newest}/lib/cmake/GTest",
-        f"-DCMAKE_EXE_LINKER_FLAGS=-L{newest}/lib")
+        f"-DCMAKE_EXE_LINKER_FLAGS=-L{newest}/lib -Wl,-rpath,{newest}/lib")
     assert "libgtest.so.1.18.0" in needed(build / "suite_test")
     assert_contains_a_crash(build / "suite_test")
 
