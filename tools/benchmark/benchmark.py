@@ -67,8 +67,7 @@ def _needed(trials: Sequence[Trial], programs: Programs) -> Iterator[Path]:
     yield programs.measure
     for trial in trials:
         yield programs.suite(trial.workload.program, "stock")
-        if trial.runner == "linked":
-            yield programs.suite(trial.workload.program, "linked")
+        yield programs.suite(trial.workload.program, trial.main)
         if trial.runner in ("wrapper", "tree"):
             yield programs.wrapper
 

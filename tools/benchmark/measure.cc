@@ -3,7 +3,8 @@
 // Runs a command, as that many static shards at once if SHARDS is above 1, and
 // prints what it cost as JSON. Shard N's output goes to output-N.txt. If
 // WATCH_MS is not 0, the first process's own peak memory is read that often: a
-// wait status gives only the largest among it and its descendants.
+// wait status gives only the largest among it and its descendants. So is its
+// output, for the first test that passes.
 //
 // The script cannot do this itself, because a process's peak memory starts at
 // that of the process which it was forked from.
@@ -53,21 +54,37 @@ pid_t Start(char** command, int shard, int shards) {
   return pid;
 }
 
+struct Watched {
+  int64_t peak_bytes = 0;
+  std::chrono::duration<double> first_result{};
+};
+
+bool ShowsResult() {
+  std::string start(4096, '\0');
+  std::ifstream("output-0.txt")
+      .read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start.find("[       OK ]") != std::string::npos;
+}
+
 // The kernel keeps the high-water mark, so only growth in the last period
 // before the exit is missed.
-int64_t WatchPeakBytes(pid_t pid, int period_ms) {
+Watched Watch(pid_t pid, int period_ms,
+              std::chrono::steady_clock::time_point start) {
   const std::string path = "/proc/" + std::to_string(pid) + "/status";
   pollfd ended = {static_cast<int>(syscall(SYS_pidfd_open, pid, 0)), POLLIN, 0};
   Require(ended.fd >= 0, "pidfd_open");
   int64_t kibibytes = 0;
-  while (poll(&ended, 1, period_ms) == 0) {
+  auto first_result = start;
+  for (bool is_shown = false; poll(&ended, 1, period_ms) == 0;) {
+    if (!is_shown) first_result = std::chrono::steady_clock::now();
+    is_shown = is_shown || ShowsResult();
     std::ifstream status(path);
     for (std::string word; status >> word;) {
       if (word == "VmHWM:") status >> kibibytes;
     }
   }
   close(ended.fd);
-  return kibibytes * 1024;
+  return {kibibytes * 1024, first_result - start};
 }
 
 // Waits for the process to end, and leaves it unreaped so that its clock stays.
@@ -116,7 +133,8 @@ void Measure(char** command, int shards, int watch_ms) {
   for (int shard = 0; shard < shards; ++shard) {
     pids.push_back(Start(command, shard, shards));
   }
-  const int64_t own_peak = watch_ms > 0 ? WatchPeakBytes(pids[0], watch_ms) : 0;
+  const Watched watched =
+      watch_ms > 0 ? Watch(pids[0], watch_ms, start) : Watched();
   const double own_cpu = AwaitOwnCpuSeconds(pids[0]);
   int status = 0;
   for (const pid_t pid : pids) {
@@ -132,7 +150,8 @@ void Measure(char** command, int shards, int watch_ms) {
             << R"(, "cpu": )"
             << Seconds(usage.ru_utime) + Seconds(usage.ru_stime)
             << R"(, "peak": )" << usage.ru_maxrss * 1024 << R"(, "own_cpu": )"
-            << own_cpu << R"(, "own_peak": )" << own_peak << "}\n";
+            << own_cpu << R"(, "own_peak": )" << watched.peak_bytes
+            << R"(, "first_result": )" << watched.first_result.count() << "}\n";
 }
 
 int Number(const char* text) {

@@ -17,6 +17,7 @@ class Sample:
     peak: int  # Of its largest process.
     own_cpu: float = 0  # Of the first process alone: for us, the coordinator.
     own_peak: int = 0  # Likewise; 0 unless the row watches it.
+    first_result: float = 0  # When a test was first shown as passed; likewise.
     start_ups: int = 0  # How often the workload's static initialisers ran.
     total: float = 0  # Time spent in tests, as GoogleTest printed it; 0 unless the ideal needs it.
     longest: float = 0  # Likewise, of the longest test.

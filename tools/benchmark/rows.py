@@ -1,6 +1,6 @@
 """The table's rows: what each one runs, and what it is held to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Optional
 
 import workloads
@@ -25,6 +25,11 @@ class Trial:
     flags: tuple[str, ...] = ()
     rule: str = ""  # A rules file has this line for each test, with its {suite} and {name}.
     durations: bool = False  # The ideal is computed from its tests' durations.
+    relinked: bool = False  # The wrapper gets the binary with our main.
+
+    @property
+    def main(self) -> str:
+        return "linked" if self.relinked or self.runner == "linked" else "stock"
 
     def label(self, runner: str) -> str:
         return f"{runner}, {self.note}" if self.note else runner
@@ -43,7 +48,7 @@ class Row:
     rounds: int = 3
     workers: int = 2
     descriptors: Optional[int] = None  # The soft and hard limit.
-    watches_memory: bool = False
+    is_watched: bool = False  # For our own memory, and our first result.
     optional: bool = False
 
 
@@ -86,7 +91,8 @@ def _empty() -> Row:
         "10,000 empty tests",
         (*_fast(suite), Trial("tree", suite), Trial("tree", suite, "history", history=True),
          Trial("stock", suite), *_slow(suite)),
-        (_within("linked", 1.5, "stock"), _within("linked", 3, "stock"),
+        (_within("linked", 1.15, "stock"), _within("linked", 1.5, "stock"),
+         _within("wrapper", 2.5, "stock"),
          _beats_ctest("wrapper", 50), _beats_ctest("tree", 25), _beats_ctest("tree, history", 100)),
         rounds=15,
     )
@@ -118,7 +124,7 @@ def _large() -> Row:
                 for size in (small, large)
             ),
         ),
-        watches_memory=True,
+        is_watched=True,
     )
 
 
@@ -158,6 +164,28 @@ def _mixed() -> Row:
     )
 
 
+def _many() -> Row:
+    suite = workloads.MANY
+    ours = tuple(
+        Trial("wrapper", suite, f"{main}{', history' * history}", history=history,
+              relinked=main == "our main")
+        for main in ("stock main", "our main") for history in (False, True)
+    )
+    start_up = _start_up(replace(suite, binaries=1))
+    return Row(
+        "many",
+        "100 binaries, each with 300 ms of start-up and 20 empty tests",
+        (*ours, Trial("xargs", suite), start_up),
+        (
+            *(_within(trial.name, 1.05, "xargs") for trial in ours),
+            *(Target(f"{trial.name}: the first result ≤ 1.25 × a start-up",
+                     median(trial.name, lambda sample: sample.first_result), wall(start_up.name),
+                     1.25) for trial in ours if not trial.history),
+        ),
+        is_watched=True,
+    )
+
+
 def _skewed() -> Row:
     suite = workloads.SKEWED
     return Row(
@@ -174,7 +202,7 @@ def _tail() -> Row:
         "tail",
         "5,000 empty tests, then 8 of 500 ms",
         (*_fast(suite), *_for_ideal(suite), *_slow(suite)),
-        (_near_ideal("linked", 1.15),),
+        (_near_ideal("linked", 1.15), _near_ideal("wrapper", 1.15)),
     )
 
 
@@ -206,15 +234,16 @@ def _sleepers() -> Row:
 def _fork() -> Row:
     suite = workloads.empty(20, 100)
     isolation = "--parallel_isolation=test"
+    forked = (isolation, "--parallel_launch=fork")
     return Row(
         "fork",
         "2,000 empty tests, a process each",
         (
-            Trial("linked", suite, "fork", flags=(isolation, "--parallel_launch=fork")),
+            *(Trial(runner, suite, "fork", flags=forked) for runner in ("linked", "wrapper")),
             Trial("linked", suite, "exec", slow=True, flags=(isolation,)),
             *_slow(suite),
         ),
-        (_beats_ctest("linked, fork", 3),),
+        (_beats_ctest("linked, fork", 3), _beats_ctest("wrapper, fork", 2)),
     )
 
 
@@ -273,12 +302,23 @@ def _output() -> Row:
         "output",
         "a test that prints 1 GB",
         (*ours, Trial("wrapper", much), Trial("stock", much, slow=True)),
-        (Target(text, peaks[0], peaks[1], FLAT, "B"),),
-        watches_memory=True,
+        (Target(text, peaks[0], peaks[1], FLAT, "B"), _within("linked", 2, "stock")),
+        is_watched=True,
+    )
+
+
+def _putchar() -> Row:
+    suite = workloads.printing(2e6, "putchar")
+    return Row(
+        "putchar",
+        "a test that calls putchar 2,000,000 times",
+        tuple(Trial(runner, suite) for runner in ("linked", "wrapper", "stock")),
+        (_within("linked", 2, "stock"),),
+        rounds=15,
     )
 
 
 ROWS = (
-    _empty(), _large(), _uneven(), _setup(), _mixed(), _skewed(), _tail(), _abseil(), _sleepers(),
-    _fork(), _one(), _rules(), _wrapped(), _output(),
+    _empty(), _large(), _uneven(), _setup(), _mixed(), _many(), _skewed(), _tail(), _abseil(),
+    _sleepers(), _fork(), _one(), _rules(), _wrapped(), _output(), _putchar(),
 )

@@ -10,19 +10,28 @@ from typing import Sequence
 
 from programs import Programs, output_of
 
-NAMES = ("linked", "wrapper", "tree", "stock", "shards", "ctest", "lit")
+NAMES = ("linked", "wrapper", "tree", "stock", "shards", "xargs", "ctest", "lit")
 
 
 @dataclass(frozen=True)
 class Job:
     """What a runner is asked to do. It keeps any history in `folder`."""
 
-    stock: Path
-    linked: Path
+    program: Path
+    binaries: int  # How many times over, each under another name.
     tests: Sequence[str]
     workers: int
     variables: dict[str, str]
     folder: Path
+
+    def programs(self) -> list[str]:
+        if self.binaries == 1:
+            return [str(self.program)]
+        links = [self.folder / f"test_{number}" for number in range(self.binaries)]
+        for link in links:
+            link.unlink(missing_ok=True)
+            link.symlink_to(self.program)
+        return list(map(str, links))
 
 
 class Runner(ABC):
@@ -39,7 +48,7 @@ class Runner(ABC):
 
     def count(self, job: Job) -> int:
         """How many it is to report as passed."""
-        return len(job.tests)
+        return len(job.tests) * job.binaries
 
     @abstractmethod
     def prepare(self, job: Job) -> list[str]:
@@ -51,7 +60,7 @@ class Linked(Runner):
     passed = r"^PASSED: (\d+) selected = \1 passed\n\Z"
 
     def prepare(self, job: Job) -> list[str]:
-        return [str(job.linked), f"--parallel_jobs={job.workers}"]
+        return [str(job.program), f"--parallel_jobs={job.workers}"]
 
 
 class Wrapper(Runner):
@@ -62,7 +71,7 @@ class Wrapper(Runner):
         self._program = program
 
     def prepare(self, job: Job) -> list[str]:
-        return [str(self._program), f"--parallel_jobs={job.workers}", str(job.stock)]
+        return [str(self._program), f"--parallel_jobs={job.workers}", *job.programs()]
 
 
 class Stock(Runner):
@@ -70,7 +79,7 @@ class Stock(Runner):
     passed = r"^\[  PASSED  \] (\d+) tests?\.$"
 
     def prepare(self, job: Job) -> list[str]:
-        return [str(job.stock)]
+        return [str(job.program)]
 
 
 class Shards(Stock):
@@ -78,6 +87,18 @@ class Shards(Stock):
 
     def shards(self, job: Job) -> int:
         return job.workers
+
+
+class Xargs(Stock):
+    name = "xargs"
+
+    def count(self, job: Job) -> int:
+        """Of one binary. The tally vouches for the others."""
+        return len(job.tests)
+
+    def prepare(self, job: Job) -> list[str]:
+        (job.folder / "programs").write_text("\0".join(job.programs()))
+        return ["xargs", "-0", "--arg-file=programs", "-n1", f"-P{job.workers}", "env"]
 
 
 def _entries(job: Job) -> dict[str, str]:
@@ -88,13 +109,13 @@ def _entries(job: Job) -> dict[str, str]:
     entries = {}
     for test in job.tests:
         name = test
-        command = f"[=[{job.stock}]=] --gtest_filter={test} --gtest_also_run_disabled_tests"
+        command = f"[=[{job.program}]=] --gtest_filter={test} --gtest_also_run_disabled_tests"
         properties = r"SKIP_REGULAR_EXPRESSION [=[\[  SKIPPED \]]=]"
         if test.startswith("Command"):
-            command = f"sh -c [=[exec '{job.stock}' --gtest_filter={test}]=]"
+            command = f"sh -c [=[exec '{job.program}' --gtest_filter={test}]=]"
         elif test.startswith("Binary"):
             name = test.partition(".")[0]
-            command = f"[=[{job.stock}]=] --gtest_filter={name}.*"
+            command = f"[=[{job.program}]=] --gtest_filter={name}.*"
             properties = f"ENVIRONMENT UNLIKE_THE_OTHERS={name}"
         entries[name] = (
             f"add_test({name} {command})\nset_tests_properties({name} PROPERTIES {properties})\n"
@@ -144,7 +165,7 @@ class Lit(Runner):
     def prepare(self, job: Job) -> list[str]:
         link = job.folder / "suite_test"
         link.unlink(missing_ok=True)
-        link.symlink_to(job.stock)
+        link.symlink_to(job.program)
         (job.folder / "lit.cfg").write_text(
             "import lit.formats\n"
             "config.name = 'benchmark'\n"
@@ -162,7 +183,7 @@ def installed_lit() -> Path:
 
 def make_runners(names: Sequence[str], programs: Programs, lits: Sequence[Path]) -> list[Runner]:
     runners = [Linked(), Wrapper(programs.wrapper), Tree(programs.wrapper), Stock(),
-               Shards(), CTest()]
+               Shards(), Xargs(), CTest()]
     if Lit.name in names:
         runners += [Lit(lit) for lit in lits]
     return [runner for runner in runners if runner.name in names]

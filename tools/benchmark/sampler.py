@@ -77,9 +77,9 @@ class Sampler:
         variables = {**self._workload.variables(), "BENCHMARK_TALLY": str(self._tally)}
         if len(tests) < len(every):
             variables["GTEST_FILTER"] = ":".join(tests) or "-*"
-        linked = programs.suite(self._workload.program, "linked")
+        program = programs.suite(self._workload.program, trial.main)
         workers = max(2, math.ceil(row.workers * scale))
-        self._job = Job(stock, linked, tests, workers, variables, folder)
+        self._job = Job(program, self._workload.binaries, tests, workers, variables, folder)
 
     def take(self) -> Sample:
         if self._trial.history and not self._has_history:
@@ -113,7 +113,7 @@ class Sampler:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
 
         job = self._job
-        watches = self._row.watches_memory and self._trial.runner in ("linked", "wrapper")
+        watches = self._row.is_watched and self._trial.runner in ("linked", "wrapper")
         command = [*self._runner.prepare(job), *self._trial.flags]
         if rule := self._trial.rule:
             names = (test.split(".") for test in job.tests)
@@ -144,7 +144,7 @@ class Sampler:
     def _check_tally(self) -> int:
         """Returns the number of start-ups."""
         tally, selected = self._tally.read_bytes(), len(self._job.tests)
-        if (once := tally.count(1, 1, 1 + selected)) != selected:
+        if (once := tally.count(self._job.binaries, 1, 1 + selected)) != selected:
             raise RunFailed(f"{once} of {selected} tests ran exactly once")
         if tally.count(0, 1 + selected) != self._workload.size - selected:
             raise RunFailed("tests ran that were not selected")

@@ -3,13 +3,15 @@
 // before main.
 //
 //   BENCHMARK_TESTS        groups of "NAME SUITES TESTS_A_SUITE ACTION AMOUNT"
+//   BENCHMARK_START        CPU seconds before main
 //   BENCHMARK_ENVIRONMENT  CPU seconds of the Environment's set-up
 //   BENCHMARK_SUITE_SETUP  CPU seconds of each suite's set-up
 //   BENCHMARK_TALLY        a file of zeros, with one byte more than the tests
 //
 // ACTION is "burn" (AMOUNT seconds of CPU), "lognormal" (the same on average),
-// "sleep" (seconds) or "print" (bytes). The tally is a record that no runner
-// has a hand in: its first byte counts start-ups, the others each test's runs.
+// "sleep" (seconds), "print" (bytes, by lines) or "putchar" (bytes, singly).
+// The tally is a record that no runner has a hand in: its first byte counts
+// start-ups, the others each test's runs.
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -83,10 +85,16 @@ void Print(double bytes) {
   }
 }
 
+void PrintSingly(double bytes) {
+  for (auto left = static_cast<size_t>(bytes); left > 0; --left)
+    std::putchar(left % 100 == 1 ? '\n' : 'x');
+}
+
 Action FindAction(const std::string& name) {
   if (name == "burn" || name == "lognormal") return Burn;
   if (name == "sleep") return Sleep;
   if (name == "print") return Print;
+  if (name == "putchar") return PrintSingly;
   Refuse("unknown action " + name);
 }
 
@@ -180,6 +188,7 @@ bool RegisterWorkload() {
   for (const Group& group : groups) tests += group.suites * group.tests_a_suite;
   Counter* tally = MapTally(1 + tests);
   ++*tally++;
+  Burn(std::strtod(Variable("BENCHMARK_START"), nullptr));
   for (const Group& group : groups) {
     RegisterGroup(group, tally);
     tally += group.suites * group.tests_a_suite;

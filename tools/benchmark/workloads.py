@@ -29,6 +29,8 @@ class Workload:
     environment_seconds: float = 0
     suite_setup_seconds: float = 0
     program: str = "workload"
+    start_seconds: float = 0
+    binaries: int = 1  # Each has all the groups.
 
     @property
     def size(self) -> int:
@@ -40,6 +42,8 @@ class Workload:
             groups=tuple(group.scaled(scale) for group in self.groups),
             environment_seconds=self.environment_seconds * scale,
             suite_setup_seconds=self.suite_setup_seconds * scale,
+            start_seconds=self.start_seconds * scale,
+            binaries=math.ceil(self.binaries * math.sqrt(scale)),
         )
 
     def names(self) -> list[str]:
@@ -57,6 +61,7 @@ class Workload:
                 f"{group.name} {group.suites} {group.tests_a_suite} {group.action} {group.amount}"
                 for group in self.groups
             ),
+            "BENCHMARK_START": str(self.start_seconds),
             "BENCHMARK_ENVIRONMENT": str(self.environment_seconds),
             "BENCHMARK_SUITE_SETUP": str(self.suite_setup_seconds),
         }
@@ -66,8 +71,8 @@ def empty(suites: int, tests_a_suite: int) -> Workload:
     return Workload((Group("Empty", suites, tests_a_suite),))
 
 
-def printing(size: float) -> Workload:
-    return Workload((Group("Loud", 1, 1, "print", size),))
+def printing(size: float, action: str = "print") -> Workload:
+    return Workload((Group("Loud", 1, 1, action, size),))
 
 
 EMPTY = empty(100, 100)
@@ -78,5 +83,6 @@ SETUP = Workload(
 SKEWED = Workload((Group("Short", 10, 20, "burn", 0.01), Group("Long", 1, 1, "burn", 2)))
 TAIL = Workload((Group("Empty", 50, 100), Group("Long", 1, 8, "burn", 0.5)))
 MIXED = Workload((Group("Command", 200, 1, "burn", 0.02), Group("Binary", 4, 20, "burn", 0.1)))
+MANY = Workload((Group("Quick", 2, 10),), start_seconds=0.3, binaries=100)
 SLEEPERS = Workload((Group("Sleeper", 160, 160, "sleep", 0.1),))
 ABSEIL = Workload(program="abseil")
