@@ -108,12 +108,30 @@ add_library(gtest_parallel_internal STATIC EXCLUDE_FROM_ALL
   ${objects} $<TARGET_OBJECTS:gtest_parallel_program_objects>)
 target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries})
 
+# The wrapper carries this library within it, and preloads it into test binaries.
+add_library(gtest_parallel_preload MODULE EXCLUDE_FROM_ALL
+  preload/appearance.cc preload/preload.cc preload/start_up.cc)
+target_include_directories(gtest_parallel_preload PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_features(gtest_parallel_preload PRIVATE cxx_std_17)
+target_compile_options(gtest_parallel_preload PRIVATE
+  -O2 -g0 -fno-exceptions -fno-lto -fno-sanitize=all -fvisibility=hidden)
+target_link_options(gtest_parallel_preload PRIVATE -fno-sanitize=all $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+target_link_libraries(gtest_parallel_preload PRIVATE ${CMAKE_DL_LIBS})
+set(image "${CMAKE_CURRENT_BINARY_DIR}/preload_image$<CONFIG>.cc")
+add_custom_command(OUTPUT "${image}" COMMENT "Embedding the preloaded library" VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DINPUT=$<TARGET_FILE:gtest_parallel_preload>" "-DOUTPUT=${image}"
+    "-DTEMPLATE=${CMAKE_CURRENT_SOURCE_DIR}/preload/image.cc.in"
+    -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+  DEPENDS gtest_parallel_preload preload/image.cc.in "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+
 foreach(name run merge)
   _gtest_parallel_objects(${name} programs/${name}_main.cc)
   add_executable(gtest_parallel_${name} $<TARGET_OBJECTS:gtest_parallel_${name}_objects>)
   if(name STREQUAL run)
     # GoogleTest reads its own flags for it. The bridge comes without its engine.
     add_dependencies(gtest_parallel_run gtest_parallel)
+    target_sources(gtest_parallel_run PRIVATE "${image}")
+    target_include_directories(gtest_parallel_run PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(gtest_parallel_run PRIVATE $<TARGET_FILE:gtest_parallel> GTest::gmock)
   endif()
   target_link_libraries(gtest_parallel_${name} PRIVATE gtest_parallel_internal ${own_libraries})

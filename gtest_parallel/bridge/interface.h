@@ -129,6 +129,9 @@ class Runner {
 
   // Then it runs one lease, through a filter.
   virtual bool IsBatch() const = 0;
+  // In a template: does once what each of its forks would do again in Run. It
+  // may print a listing.
+  virtual void PrepareForks() {}
   // Sets the Environments up, runs what is leased, and tears them down. Once a
   // process.
   virtual void Run(Leases& leases, const FilterMaker& filter_for, int seed,

@@ -59,7 +59,9 @@ class Translator final : public testing::EmptyTestEventListener,
   }
 
   void OnTestProgramStart(const testing::UnitTest& /*unit*/) override {
-    if (steering_ != nullptr) observer_->OnPhase(Phase::kEnvironmentSetUp, 0);
+    if (steering_ == nullptr) return;
+    steering_->OnProgramStart();
+    observer_->OnPhase(Phase::kEnvironmentSetUp, 0);
   }
 
   void OnEnvironmentsSetUpEnd(const testing::UnitTest& /*unit*/) override {

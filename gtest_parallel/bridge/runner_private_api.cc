@@ -28,6 +28,7 @@ using testing::TestSuite;
 void (TestSuite::*run_suite)() = nullptr;
 bool TestSuite::*suite_should_run = nullptr;
 std::vector<int> TestSuite::*test_indices = nullptr;
+std::vector<TestInfo*> TestSuite::*test_list = nullptr;
 bool TestInfo::*test_should_run = nullptr;
 void (TestResult::*clear_result)() = nullptr;
 void (TestResult::*add_part)(const TestPartResult&) = nullptr;
@@ -36,13 +37,14 @@ void FindPrivateMembers();
 
 // An explicit instantiation may name private members. If one is renamed or
 // changes its type, this fails to compile.
-template <auto RunSuite, auto SuiteShouldRun, auto TestIndices,
+template <auto RunSuite, auto SuiteShouldRun, auto TestIndices, auto TestList,
           auto TestShouldRun, auto ClearResult, auto AddPart>
 struct PrivateMembers {
   friend void FindPrivateMembers() {
     run_suite = RunSuite;
     suite_should_run = SuiteShouldRun;
     test_indices = TestIndices;
+    test_list = TestList;
     test_should_run = TestShouldRun;
     clear_result = ClearResult;
     add_part = AddPart;
@@ -50,7 +52,8 @@ struct PrivateMembers {
 };
 template struct PrivateMembers<
     &TestSuite::Run, &TestSuite::should_run_, &TestSuite::test_indices_,
-    &TestInfo::should_run_, &TestResult::Clear, &TestResult::AddTestPartResult>;
+    &TestSuite::test_info_list_, &TestInfo::should_run_, &TestResult::Clear,
+    &TestResult::AddTestPartResult>;
 
 void SetShouldRun(const TestSuite& suite, bool value) {
   const_cast<TestSuite&>(suite).*suite_should_run = value;
@@ -120,10 +123,52 @@ class Visit {
   size_t next_place_ = 0;
 };
 
+// GoogleTest applies its filter to every test as a run begins. Where that has
+// been done, the suites are all but emptied meanwhile.
+class HiddenTests {
+ public:
+  void Hide(const Registry& registry) {
+    bool shows_one = false;  // Or it would set no Environment up.
+    for (const TestSuite* suite : registry.suites) {
+      Hidden& hidden =
+          hidden_.emplace_back(Hidden{suite, suite->should_run(), {}});
+      if (hidden.should_run && !std::exchange(shows_one, true)) {
+        const std::vector<TestInfo*>& tests = suite->*test_list;
+        hidden.tests = {*std::find_if(
+            tests.begin(), tests.end(),
+            [](const TestInfo* test) { return test->should_run(); })};
+      }
+      hidden.Swap();
+    }
+  }
+
+  void Restore() {
+    for (Hidden& hidden : std::exchange(hidden_, {})) {
+      hidden.Swap();
+      SetShouldRun(*hidden.suite, hidden.should_run);
+    }
+  }
+
+ private:
+  struct Hidden {
+    void Swap() { tests.swap(const_cast<TestSuite*>(suite)->*test_list); }
+
+    const TestSuite* suite;
+    bool should_run;
+    std::vector<TestInfo*> tests;
+  };
+
+  std::vector<Hidden> hidden_;
+};
+
 class LastingSteering final : public Steering {
  public:
-  LastingSteering(Leases& leases, const Registry& registry)
-      : leases_(leases), registry_(registry), ran_(registry.tests.size()) {}
+  LastingSteering(Leases& leases, const Registry& registry, bool is_filtered)
+      : leases_(leases), registry_(registry), ran_(registry.tests.size()) {
+    if (is_filtered) hidden_.Hide(registry);
+  }
+
+  void OnProgramStart() override { hidden_.Restore(); }
 
   void OnReady() override {
     while (claimed_ || Claim(/*may_ask=*/true)) {
@@ -199,6 +244,7 @@ class LastingSteering final : public Steering {
   SuiteId suite_ = 0;
   int64_t iteration_ = 0;
   std::vector<bool> ran_;
+  HiddenTests hidden_;
 };
 
 class LastingRunner final : public Runner {
@@ -207,9 +253,11 @@ class LastingRunner final : public Runner {
 
   bool IsBatch() const override { return false; }
 
+  void PrepareForks() override { is_filtered_ = OwnStartup().Select(); }
+
   void Run(Leases& leases, const FilterMaker& /*filter_for*/, int seed,
            bool /*shuffled*/) override {
-    LastingSteering steering(leases, OwnRegistry());
+    LastingSteering steering(leases, OwnRegistry(), is_filtered_);
     RunSteered(steering, seed, /*shuffled=*/false, /*fail_fast=*/false);
   }
 
@@ -230,6 +278,9 @@ class LastingRunner final : public Runner {
     }
     return true;
   }
+
+ private:
+  bool is_filtered_ = false;
 };
 
 }  // namespace

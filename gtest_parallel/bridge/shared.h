@@ -28,6 +28,8 @@ const Registry& OwnRegistry();
 class Steering {
  public:
   virtual ~Steering() = default;
+  // Before any listener that main has added hears of the run.
+  virtual void OnProgramStart() {}
   // The Environments are set up, and have neither skipped nor failed fatally.
   virtual void OnReady() {}
   virtual SuiteId OnSuiteStart(const testing::TestSuite& suite) = 0;

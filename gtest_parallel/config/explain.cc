@@ -108,7 +108,7 @@ std::string Explain(const Catalog& catalog, const Settings& settings,
                     const std::vector<Rule>& annotations) {
   std::vector<std::string> warnings;
   const Policies policies =
-      ResolvePolicies(catalog, settings, annotations, warnings);
+      ResolvePolicies(catalog, settings, annotations, &warnings);
   const RuleMatcher matcher(annotations, settings.rules);
   std::string text;
   for (TestId test = 0; test < catalog.tests.size(); ++test) {

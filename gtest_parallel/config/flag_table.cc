@@ -15,7 +15,7 @@
 namespace gtest_parallel::internal {
 namespace {
 
-constexpr absl::string_view kLaunches = "exec|fork";
+constexpr absl::string_view kLaunches = "auto|exec|fork";
 constexpr absl::string_view kConsoles = "auto|progress|gtest|live";
 
 template <typename Value, typename Field>
@@ -114,8 +114,9 @@ const std::vector<Flag>& AllFlags() {
        "How long one process lives. The default is worker: the whole run.",
        Set<ParseIsolation, &Settings::isolation>},
       {"", "launch", kLaunches,
-       "Start each worker afresh (the default), or fork it from a warmed, "
-       "single-threaded template (Linux).",
+       "exec starts each process afresh. fork (Linux) forks them from one that "
+       "has started up. The default, auto, is exec, but the process that lists "
+       "a binary goes on to run its tests.",
        Set<ParseLaunch, &Settings::launch>},
       {"", "launcher", "'COMMAND...'",
        "Start every process of a test binary through this command, such as "

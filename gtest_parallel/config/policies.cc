@@ -146,7 +146,7 @@ void ResolveBinary(const Catalog& catalog, BinaryId binary,
 
 Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
                          const std::vector<Rule>& annotations,
-                         std::vector<std::string>& warnings) {
+                         std::vector<std::string>* warnings) {
   Policies policies;
   policies.distinct = {Combine({}, settings, kLinked)};
   const bool reruns_differ =
@@ -166,7 +166,7 @@ Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
   for (RuleId id = 0; id < matcher.size(); ++id) {
     if (!matched[id]) unmatched.push_back(&matcher.rule(id));
   }
-  WarnOfUnmatched(catalog, unmatched, warnings);
+  if (warnings != nullptr) WarnOfUnmatched(catalog, unmatched, *warnings);
   return policies;
 }
 

@@ -17,11 +17,11 @@ namespace gtest_parallel::internal {
 // Key by key the later wins: the run-wide flag, `annotations`, settings.rules.
 // Locks add up. Each `together` rule is a group, and groups that share a
 // selected test merge. A program that is not a GoogleTest binary is rerun only
-// in a build tree. Appends a warning for each rule that matches no test of the
-// catalog.
+// in a build tree. Appends to `warnings`, if given, one for each rule that
+// matches no test of the catalog.
 Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
                          const std::vector<Rule>& annotations,
-                         std::vector<std::string>& warnings);
+                         std::vector<std::string>* warnings);
 
 // With --parallel_timeout_scale applied.
 Duration Scaled(Duration limit, const Settings& settings);

@@ -32,7 +32,7 @@ class PoliciesTest : public ::testing::Test {
   }
 
   Policies Resolve(const Settings& settings) {
-    return ResolvePolicies(catalog, settings, annotations, warnings);
+    return ResolvePolicies(catalog, settings, annotations, &warnings);
   }
 
   Catalog catalog = CatalogOf({"Db.Open", "Db.Close", "Net.Get", "Net.Put"});

@@ -28,7 +28,8 @@ class PlanningTest : public testing::Test {
 
   absl::StatusOr<Plan> Make(bool in_process = false) {
     record = OpenRecord(job);
-    return MakePlan(job, History::Load(record.catalog, job.settings, {}),
+    return MakePlan(job,
+                    History::Load(record.catalog.binaries, job.settings, {}),
                     in_process, record, notes);
   }
 

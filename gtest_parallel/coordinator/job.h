@@ -18,8 +18,8 @@ struct TreeJob {
   std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
 };
 
-// A run that has been collected: what the linked main or the wrapper hands to
-// the coordinator.
+// What the linked main or the wrapper hands to the coordinator. The catalog may
+// lack the last of the targets, while those are being listed.
 struct Job {
   Settings settings;
   GoogleTestFlags flags;

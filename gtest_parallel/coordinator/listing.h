@@ -1,31 +1,71 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_LISTING_H_
 #define GTEST_PARALLEL_COORDINATOR_LISTING_H_
 
+#include <deque>
+#include <list>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "gtest_parallel/coordinator/event_loop.h"
-#include "gtest_parallel/coordinator/job.h"
-#include "gtest_parallel/drivers/driver.h"
+#include "gtest_parallel/coordinator/probe.h"
 
 namespace gtest_parallel::internal {
 
-// Lists the job's targets, some at a time, and gives each the first of
-// `drivers` that claims it. It fills in the catalog and the errors, with the
-// filter and the shard applied to each binary as GoogleTest would. A signal to
-// end leaves the remaining targets without tests. An error is one of bad input.
-absl::Status ListTargets(const std::vector<std::shared_ptr<Driver>>& drivers,
-                         EventLoop& loop, Job& job);
+// Lists a job's targets, in order and some at a time, and owns the processes
+// that then stand by. It may go on beside the run.
+class Listing {
+ public:
+  // `library` holds the bytes of the library to preload.
+  Listing(Drivers drivers, std::string library, Job& job, EventLoop& loop)
+      : setting_(std::move(drivers), job),
+        image_(std::move(library)),
+        job_(job),
+        loop_(loop) {}
+  Listing(const Listing&) = delete;
+  Listing& operator=(const Listing&) = delete;
+  ~Listing();
 
-// The two halves of that, for a caller that selects otherwise. A target that no
-// lister claims is left without a driver.
-absl::StatusOr<std::vector<Finding>> AskTargets(
-    const std::vector<std::shared_ptr<Driver>>& drivers, EventLoop& loop,
-    Job& job);
-// Completes the finding's binary, and gives the target its annotations.
-absl::Status CompleteBinary(Finding& finding, const std::string& name,
-                            Target& target, const Job& job);
+  // Until the first `count` targets are listed. A signal to end leaves all the
+  // remaining ones without tests.
+  absl::Status Await(size_t count);
+  // Until no process stands by. One that was never needed exits as usual.
+  void Close();
+
+  // How many of the first targets are listed.
+  size_t Done() const { return done_; }
+  Finding& FindingOf(size_t target) { return probes_[target].finding(); }
+  const Drivers& drivers() const { return setting_.drivers; }
+  // Null before Await.
+  const std::shared_ptr<RunFolder>& folder() const { return setting_.folder; }
+
+  // The steps of Await, for a caller with a loop of its own.
+  void Read();
+  void Begin(int most);
+  int Busy() const;  // In processes.
+  // Adds what to wait on, and returns when it is due on the active clock.
+  Duration AddDescriptors(std::vector<int>& descriptors) const;
+  void Signal(os::GroupSignal signal) const;
+
+ private:
+  class Waiting;
+
+  const os::Descriptor* LibraryIfThereIsRoom();
+  void TendStandbys();
+
+  Probe::Setting setting_;
+  std::string image_;  // Until it is in `library_`.
+  Job& job_;
+  EventLoop& loop_;
+  os::Descriptor library_;
+  // Each with the time by which it must have left, once it is leaving.
+  std::list<std::pair<std::shared_ptr<Standby>, Duration>> standbys_;
+  std::deque<Probe> probes_;  // Those that have begun.
+  std::list<Probe*> running_;
+  size_t done_ = 0;
+  size_t targets_ = 0;
+};
 
 }  // namespace gtest_parallel::internal
 

@@ -152,6 +152,16 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
   return absl::OkStatus();
 }
 
+// Either may be empty, which says as much as default values do.
+template <typename T>
+void AppendHints(const std::vector<T>& added, size_t at, size_t size,
+                 std::vector<T>& hints) {
+  if (added.empty() && hints.empty()) return;
+  hints.resize(at);
+  hints.insert(hints.end(), added.begin(), added.end());
+  hints.resize(at + size);
+}
+
 }  // namespace
 
 std::vector<Rule> RulesOfTargets(const Job& job) {
@@ -196,6 +206,7 @@ int WorkersOf(const Job& job) {
 RunRecord OpenRecord(Job& job) {
   RunRecord record;
   record.catalog = std::move(job.catalog);
+  record.unlisted = job.targets.size() - record.catalog.binaries.size();
   record.settings = job.settings;
   record.run_id = os::NewUuid();
   record.started = std::chrono::system_clock::now() -
@@ -224,17 +235,16 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
     absl::StatusOr<std::vector<TestId>> tests = SelectReplay(settings, record);
     if (!tests.ok()) return tests.status();
     replayed = *std::move(tests);
-  } else {
+  } else if (record.unlisted == 0) {
     WarnOfEmptyFilter(record, notes);
   }
 
-  std::vector<std::string> unmatched;
-  plan.policies = ResolvePolicies(
-      record.catalog, settings,
-      WithInseparables(RulesOfTargets(job), record.catalog), unmatched);
-  if (!job.tree || !job.tree->is_narrowed)
-    notes.warnings.insert(notes.warnings.end(), unmatched.begin(),
-                          unmatched.end());
+  const bool has_all_tests =
+      record.unlisted == 0 && (!job.tree || !job.tree->is_narrowed);
+  plan.policies =
+      ResolvePolicies(record.catalog, settings,
+                      WithInseparables(RulesOfTargets(job), record.catalog),
+                      has_all_tests ? &notes.warnings : nullptr);
   if (job.tree && !replayed) {
     for (const Target& target : job.targets)
       plan.binaries.push_back(target.policy);
@@ -259,6 +269,39 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
       return reduced;
   }
   return plan;
+}
+
+void ExtendPlan(const Job& job, const History& history, const Catalog& added,
+                const Catalog& catalog, Plan& plan) {
+  const auto binary = static_cast<BinaryId>(catalog.binaries.size());
+  const size_t first = catalog.tests.size();
+  const size_t count = added.tests.size();
+  const Hints hints = history.HintsFor(added, binary);
+  AppendHints(hints.durations, first, count, plan.hints.durations);
+  AppendHints(hints.failed, first, count, plan.hints.failed);
+  AppendHints(hints.as_ctest, first, count, plan.hints.as_ctest);
+  AppendHints(hints.suite_overheads, catalog.suites.size(), added.suites.size(),
+              plan.hints.suite_overheads);
+
+  std::vector<Rule> rules = job.targets[binary].rules;
+  for (Rule& rule : rules) rule.binary = 0;
+  const Policies own = ResolvePolicies(
+      added, job.settings, WithInseparables(std::move(rules), added), nullptr);
+  Policies& all = plan.policies;
+  if (own.by_test.empty() && all.by_test.empty()) return;
+  all.by_test.resize(first);
+  for (const uint32_t policy : own.by_test)
+    all.by_test.push_back(static_cast<uint32_t>(all.distinct.size()) + policy);
+  all.by_test.resize(first + count);
+  all.distinct.insert(all.distinct.end(), own.distinct.begin(),
+                      own.distinct.end());
+}
+
+void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
+                              Notes& notes) {
+  WarnOfEmptyFilter(record, notes);
+  ResolvePolicies(record.catalog, job.settings, RulesOfTargets(job),
+                  &notes.warnings);
 }
 
 void ConfineTo(const std::vector<std::vector<TestId>>& groups,

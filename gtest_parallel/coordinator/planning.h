@@ -34,6 +34,16 @@ RunRecord OpenRecord(Job& job);
 absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
                               bool in_process, RunRecord& record, Notes& notes);
 
+// Extends the plan of `catalog` by the binary that is about to be appended to
+// it.
+void ExtendPlan(const Job& job, const History& history, const Catalog& added,
+                const Catalog& catalog, Plan& plan);
+
+// Of a filter and of rules. MakePlan leaves that out while binaries are
+// unlisted.
+void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
+                              Notes& notes);
+
 // Each of `groups` runs in order in one process, once, whatever its rules say.
 // Timeouts still hold.
 void ConfineTo(const std::vector<std::vector<TestId>>& groups,

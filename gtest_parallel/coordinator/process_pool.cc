@@ -33,17 +33,14 @@ constexpr Duration kDoze = milliseconds(5);
 }  // namespace
 
 ProcessPool::ProcessPool(const Job& job, const RunRecord& record,
-                         Options options, EventLoop& loop,
-                         const RunClock& clock)
+                         Options options, std::shared_ptr<RunFolder> folder,
+                         EventLoop& loop, const RunClock& clock)
     : job_(job),
       record_(record),
       options_(std::move(options)),
       loop_(loop),
-      clock_(clock) {
-  for (const Target& target : job.targets) {
-    if (target.driver) drivers_.insert(target.driver.get());
-  }
-}
+      clock_(clock),
+      run_folder_(std::move(folder)) {}
 
 ProcessPool::~ProcessPool() {
   processes_.clear();
@@ -65,7 +62,7 @@ absl::Status ProcessPool::Prepare() {
   if (!run_folder_) {
     absl::StatusOr<RunFolder> run_folder = RunFolder::Open();
     if (!run_folder.ok()) return run_folder.status();
-    run_folder_ = *std::move(run_folder);
+    run_folder_ = std::make_shared<RunFolder>(*std::move(run_folder));
   }
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
@@ -86,10 +83,14 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
                      " was rebuilt or deleted during the run; run it again"));
   }
   if (!held.temp) {
-    auto temp = os::TempFolder::CreateUnique(run_folder_->folder() + "/");
-    if (!temp.ok()) return temp.status();
-    temp->Admit(os::TempFolder::Guests::kWrite);
-    held.temp = *std::move(temp);
+    if (spare_temps_.empty()) {
+      auto temp = os::TempFolder::CreateUnique(run_folder_->folder() + "/");
+      if (!temp.ok()) return temp.status();
+      spare_temps_.push_back(*std::move(temp));
+    }
+    held.temp = std::move(spare_temps_.back());
+    spare_temps_.pop_back();
+    held.temp->Admit(os::TempFolder::Guests::kWrite);
   }
   absl::StatusOr<os::LogFile> log = os::LogFile::Create(run_folder_->folder());
   if (!log.ok()) return log.status();
@@ -118,18 +119,19 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
       reporter_->OutputArrived(worker, bytes);
     };
   }
-  absl::StatusOr<std::unique_ptr<Link>> link =
-      (runs_entry ? job_.tree->entry_driver : target.driver)
-          ->Start(
-              {request, target, record_.catalog, record_.shuffled,
-               std::move(command), run_folder_->folder(),
-               LogReader(*std::move(log), std::move(log_options)),
-               run_folder_->guardian(), clock_, variables_, *claims_,
-               held.inputs,
-               [this](const std::string& line) { run_->ledger().Warn(line); },
-               [this, process = request.process](Heard heard) {
-                 run_->Hear(process, std::move(heard), clock_.Now());
-               }});
+  Driver* const driver =
+      (runs_entry ? job_.tree->entry_driver : target.driver).get();
+  drivers_.insert(driver);
+  absl::StatusOr<std::unique_ptr<Link>> link = driver->Start(
+      {request, target, record_.catalog, record_.shuffled, std::move(command),
+       run_folder_->folder(),
+       LogReader(*std::move(log), std::move(log_options)),
+       run_folder_->guardian(), runs_entry ? nullptr : target.standby.lock(),
+       clock_, variables_, *claims_, held.inputs,
+       [this](const std::string& line) { run_->ledger().Warn(line); },
+       [this, process = request.process](Heard heard) {
+         run_->Hear(process, std::move(heard), clock_.Now());
+       }});
   if (!link.ok()) return link.status();
   held.link = *std::move(link);
   return absl::OkStatus();
@@ -184,10 +186,13 @@ void ProcessPool::Release(ProcessId process) {
   }
   held.provisioner.reset();
   run_folder_->orphans().KillMarked(kUuidVariable, held.uuid);
+  if (held.temp && held.temp->Renew())
+    spare_temps_.push_back(*std::move(held.temp));
 }
 
-void ProcessPool::Drive(Run& run, Reporter& reporter) {
+void ProcessPool::Drive(Run& run, Reporter& reporter, Work* beside) {
   run_ = &run;
+  beside_ = beside;
   reporter_ = &reporter;
   next_tick_ = clock_.Now().wall + (options_.echo ? kTickWhenEchoing : kTick);
   Obey({});
@@ -213,7 +218,11 @@ std::optional<Duration> ProcessPool::Advance(std::vector<int>& descriptors) {
     const Instant now = clock_.Now();
     return std::min(due - now.active, wake - now.wall);
   };
-  if (MayDoze()) claims_->Doze(std::clamp(time_left(), {}, kDoze));
+  std::vector<int> besides;
+  const std::optional<Duration> time_beside =
+      beside_ == nullptr ? std::nullopt : beside_->Advance(besides);
+  if (!time_beside && MayDoze())
+    claims_->Doze(std::clamp(time_left(), {}, kDoze));
 
   awaited_.clear();
   patience_ = kNever;
@@ -225,7 +234,8 @@ std::optional<Duration> ProcessPool::Advance(std::vector<int>& descriptors) {
     patience_ = std::min(patience_, held.link->Patience());
   }
   for (const Driver* driver : drivers_) driver->AddDescriptors(descriptors);
-  return std::min(time_left(), patience_);
+  descriptors.insert(descriptors.end(), besides.begin(), besides.end());
+  return std::min({time_left(), patience_, time_beside.value_or(kNever)});
 }
 
 bool ProcessPool::MayDoze() const {
@@ -262,6 +272,7 @@ void ProcessPool::Wake(const std::vector<int>& descriptors,
       may_have_ended = driver->Read() || may_have_ended;
   }
   if (may_have_ended) CollectEnds();
+  if (beside_ != nullptr) beside_->Wake({}, signals);
 
   if (clock_.Now().wall < next_tick_) return;
   for (const auto& [process, held] : processes_) {
@@ -295,6 +306,7 @@ void ProcessPool::CollectEnds() {
 }
 
 void ProcessPool::Signal(os::GroupSignal signal) {
+  if (beside_ != nullptr) beside_->Signal(signal);
   for (const auto& [process, held] : processes_) {
     if (held.link) held.link->Signal(signal);
   }

@@ -30,13 +30,15 @@ class ProcessPool final : public Pool, private Work {
   };
 
   // `record` has the catalog and the run's id. All must outlive the pool.
+  // Without a `folder` it makes one.
   ProcessPool(const Job& job, const RunRecord& record, Options options,
-              EventLoop& loop, const RunClock& clock);
+              std::shared_ptr<RunFolder> folder, EventLoop& loop,
+              const RunClock& clock);
   ~ProcessPool() override;
 
   // Drives `run` until it is over. It may be called for one run
-  // after another.
-  void Drive(Run& run, Reporter& reporter);
+  // after another. Work `beside` it shares the loop, and does not prolong it.
+  void Drive(Run& run, Reporter& reporter, Work* beside = nullptr);
 
   std::string NewUuid() override;
   void Start(const StartRequest& request) override;
@@ -75,16 +77,18 @@ class ProcessPool final : public Pool, private Work {
   const Options options_;
   EventLoop& loop_;
   const RunClock& clock_;
-  std::set<Driver*> drivers_;
+  std::set<Driver*> drivers_;  // Those that have been used.
   Run* run_ = nullptr;
+  Work* beside_ = nullptr;
   Reporter* reporter_ = nullptr;
 
   // Made when the first process is; each goes before those above it.
   os::Variables variables_;
   std::vector<std::string> lineage_;
   std::map<std::string, RunLocks> locks_;  // By file.
-  std::optional<RunFolder> run_folder_;
+  std::shared_ptr<RunFolder> run_folder_;
   std::unique_ptr<os::SharedWords> claims_;
+  std::vector<os::TempFolder> spare_temps_;
   std::map<ProcessId, Held> processes_;
   std::vector<Held> kept_;  // For what they have left running.
 

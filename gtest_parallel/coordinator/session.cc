@@ -7,6 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/config/explain.h"
+#include "gtest_parallel/coordinator/arrivals.h"
+#include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/trials.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
@@ -24,6 +26,9 @@ class Both final : public Reporter {
 
   void RunStarted(const RunRecord& record) override {
     Tell(&Reporter::RunStarted, record);
+  }
+  void BinaryAdded(BinaryId binary) override {
+    Tell(&Reporter::BinaryAdded, binary);
   }
   void IterationStarted(int64_t iteration, int seed) override {
     Tell(&Reporter::IterationStarted, iteration, seed);
@@ -102,13 +107,15 @@ absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
 
 }  // namespace
 
-Session::Session(Job job)
-    : job_(std::move(job)),
+Session::Session(Job& job)
+    : job_(job),
       record_(OpenRecord(job_)),
-      history_(History::Load(record_.catalog, job_.settings, job_.variables,
-                             job_.tree ? job_.tree->folder : "")) {}
+      history_(History::Load(
+          record_.unlisted > 0 ? OutlineOf(job) : record_.catalog.binaries,
+          job_.settings, job_.variables, job_.tree ? job_.tree->folder : "")) {}
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job job, bool in_process,
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
+                                                       bool in_process,
                                                        Notes notes) {
   if (job.settings.launch == Launch::kFork && !os::CanForkWorkers()) {
     notes.warnings.emplace_back(
@@ -117,19 +124,18 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job job, bool in_process,
   }
   if (in_process && job.settings.diagnose)
     notes.lines.emplace_back("--parallel_diagnose does not apply in process");
-  std::unique_ptr<Session> session(new Session(std::move(job)));
-  const Job& own = session->job_;
+  std::unique_ptr<Session> session(new Session(job));
   session->notes_ = std::move(notes);
-  absl::StatusOr<Plan> plan = MakePlan(own, session->history_, in_process,
+  absl::StatusOr<Plan> plan = MakePlan(job, session->history_, in_process,
                                        session->record_, session->notes_);
   if (!plan.ok()) return plan.status();
   session->plan_ = *std::move(plan);
 
   session->plan_.keep_passed =
-      own.outputs.HasReports() || own.settings.diagnose;
+      job.outputs.HasReports() || job.settings.diagnose;
 
   absl::StatusOr<std::unique_ptr<Reporter>> reporter =
-      OpenReporters(own.settings, own.flags, in_process);
+      OpenReporters(job.settings, job.flags, in_process);
   if (!reporter.ok()) return reporter.status();
   session->reporter_ = *std::move(reporter);
   return session;
@@ -143,6 +149,14 @@ std::unique_ptr<Run> Session::Begin(Pool& pool) {
     run->ledger().Warn(warning);
   for (const RunError& error : job_.errors) run->ledger().AddError(error);
   return run;
+}
+
+std::vector<std::string> Session::Add(Catalog binary) {
+  ExtendPlan(job_, history_, binary, record_.catalog, plan_);
+  record_.catalog.Append(std::move(binary));
+  Notes notes;
+  if (--record_.unlisted == 0) WarnOfWhatMatchesNothing(job_, record_, notes);
+  return notes.warnings;
 }
 
 int Session::Finish() {
@@ -165,22 +179,33 @@ int Session::Finish() {
   return is_skip ? kExitSkipped : ExitCode(record_.status);
 }
 
-int RunWorkers(Session& session, EventLoop& loop) {
+int RunWorkers(Session& session, EventLoop& loop,
+               std::unique_ptr<Listing> listing) {
   const Settings& settings = session.job().settings;
+  bool has_bad_input = false;
   {
     ProcessPool pool(
         session.job(), session.record(),
         {session.plan().workers, session.job().outputs.logs_folder(),
          settings.console == ConsoleKind::kLive},
-        loop, session.clock());
+        listing ? listing->folder() : nullptr, loop, session.clock());
     const std::unique_ptr<Run> run = session.Begin(pool);
-    pool.Drive(*run, session.reporter());
+    if (listing) {
+      Arrivals arrivals(*listing, session, *run);
+      pool.Drive(*run, session.reporter(), &arrivals);
+      listing->Close();
+      has_bad_input = arrivals.has_bad_input();
+      listing.reset();
+    } else {
+      pool.Drive(*run, session.reporter());
+    }
     run->Close(session.clock().Now());
     if (settings.diagnose && !os::EndWasRequested())
       Diagnose(session.record(), session.plan(), pool, session.clock(),
                session.reporter());
   }
-  return session.Finish();
+  const int status = session.Finish();
+  return has_bad_input ? kExitBadInput : status;
 }
 
 int PrintExplanation(const Job& job) {

@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "gtest_parallel/coordinator/event_loop.h"
+#include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/supervise/run.h"
 
@@ -14,18 +15,23 @@ namespace gtest_parallel::internal {
 // One run from its plan to its summary, whatever runs its tests.
 class Session {
  public:
-  // No test has run if this fails.
-  static absl::StatusOr<std::unique_ptr<Session>> Open(Job job, bool in_process,
+  // No test has run if this fails. `job` must outlive the session.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(Job& job,
+                                                       bool in_process,
                                                        Notes notes);
 
   // Tells the reporters that the run begins, and returns its state machine.
   std::unique_ptr<Run> Begin(Pool& pool);
 
+  // Adds the next binary to the record and the plan. After the last, it returns
+  // the warnings that take all of them to tell.
+  std::vector<std::string> Add(Catalog binary);
+
   // After Run::Close: writes reports, history and summary. Returns the exit
   // status, or dies by the signal that interrupted the run.
   int Finish();
 
-  const Job& job() const { return job_; }
+  Job& job() const { return job_; }
   RunRecord& record() { return record_; }
   const Plan& plan() const { return plan_; }
 
@@ -33,9 +39,9 @@ class Session {
   const RunClock& clock() const { return job_.clock; }
 
  private:
-  explicit Session(Job job);
+  explicit Session(Job& job);
 
-  Job job_;
+  Job& job_;
   RunRecord record_;
   History history_;
   Notes notes_;
@@ -44,8 +50,10 @@ class Session {
   std::unique_ptr<Reporter> reporter_;
 };
 
-// Runs the session's tests in worker processes, and finishes it.
-int RunWorkers(Session& session, EventLoop& loop);
+// Runs the session's tests in worker processes, and finishes it. The
+// `listing`, if there was one, goes on meanwhile.
+int RunWorkers(Session& session, EventLoop& loop,
+               std::unique_ptr<Listing> listing = nullptr);
 
 // Prints what --parallel_explain asks for. Returns the exit status.
 int PrintExplanation(const Job& job);

@@ -16,8 +16,10 @@ os::Command Target::Command(os::Variables base) const {
   command.arguments = arguments;
   command.arguments.insert(command.arguments.begin(), path);
   command.variables = std::move(base);
-  for (const auto& [name, value] : variables) command.variables[name] = value;
-  for (const std::string& name : withheld) command.variables.erase(name);
+  for (const auto& [variable, value] : variables)
+    command.variables[variable] = value;
+  for (const std::string& variable : withheld)
+    command.variables.erase(variable);
   command.folder = folder;
   // The end of a terminal would hang up on what it has started.
   command.runs_tests = !leaves_processes;

@@ -19,9 +19,11 @@
 namespace gtest_parallel::internal {
 
 class Driver;
+class Standby;
 
 // A program whose tests are to be run, and all that is particular to it.
 struct Target {
+  std::string name;                   // Of its binary; empty in a build tree.
   std::vector<std::string> launcher;  // From its program's whole path.
   std::string program;                // The file to start.
   std::string path;                   // Its argv[0].
@@ -43,6 +45,7 @@ struct Target {
   std::function<std::vector<std::string>(const Entry&)> find_command;
 
   std::shared_ptr<Driver> driver;  // Once it has been listed.
+  std::weak_ptr<Standby> standby;  // The process that was started to list it.
 
   // Without `gtest_flags`. Its variables are `base`, and then the target's.
   os::Command Command(os::Variables base) const;

@@ -20,7 +20,9 @@ void BatchLink::Give(const Lease& lease) {
   command.variables[kAttemptVariable] = absl::StrCat(lease.attempt);
   const absl::Status prepared = Prepare(lease, command);
   absl::StatusOr<std::unique_ptr<Child>> child =
-      prepared.ok() ? SpawnChild(command, setup().guardian) : prepared;
+      prepared.ok()
+          ? StartChild(command, setup().guardian, setup().standby.get())
+          : prepared;
   if (child.ok()) {
     Adopt(*std::move(child));
   } else {

@@ -45,7 +45,11 @@ absl::StatusOr<std::unique_ptr<Child>> SpawnChild(const os::Command& command,
   absl::StatusOr<os::Process> process = os::Process::Spawn(command);
   if (!process.ok()) return process.status();
   if (guardian != nullptr) guardian->Start();
-  return std::make_unique<SpawnedChild>(*std::move(process), guardian);
+  return ChildFor(*std::move(process), guardian);
+}
+
+std::unique_ptr<Child> ChildFor(os::Process process, os::Guardian* guardian) {
+  return std::make_unique<SpawnedChild>(std::move(process), guardian);
 }
 
 ExitStatus ExitStatusOf(const os::WaitStatus& status) {

@@ -30,6 +30,8 @@ class Child {
 absl::StatusOr<std::unique_ptr<Child>> SpawnChild(const os::Command& command,
                                                   os::Guardian* guardian);
 
+std::unique_ptr<Child> ChildFor(os::Process process, os::Guardian* guardian);
+
 ExitStatus ExitStatusOf(const os::WaitStatus& status);
 NotStarted NotStartedFor(const absl::Status& status);
 

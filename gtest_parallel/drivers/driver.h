@@ -20,7 +20,9 @@ struct Finding {
   // What its own main selects where no filter is given.
   std::string default_filter = "*";
   bool runs_disabled = false;  // Its main has switched that on.
-  size_t processes = 1;        // How many answered one command.
+  // The listing went to a file that main's arguments or variables named.
+  bool is_as_asked = false;
+  size_t processes = 1;  // How many answered one command.
   std::string error;
   std::string output;             // If there is an error.
   bool error_only_fails = false;  // Otherwise it breaks the run.

@@ -15,6 +15,7 @@
 #include "gtest_parallel/drivers/child.h"
 #include "gtest_parallel/drivers/log_reader.h"
 #include "gtest_parallel/drivers/run_clock.h"
+#include "gtest_parallel/drivers/standby.h"
 #include "gtest_parallel/os/shared_words.h"
 #include "gtest_parallel/schedule/pool.h"
 
@@ -30,6 +31,7 @@ struct LinkSetup {
   std::string folder;  // The run's own, for files that no test should see.
   LogReader log;
   os::Guardian* guardian = nullptr;
+  std::shared_ptr<Standby> standby;  // May be null.
   const RunClock& clock;
   const os::Variables& run_variables;  // Those that every process gets.
   const os::SharedWords& claims;       // By worker.

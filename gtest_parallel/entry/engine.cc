@@ -25,13 +25,13 @@
 namespace gtest_parallel::internal {
 namespace {
 
+std::optional<Role> RoleInVariable() {
+  return ParseRole(os::GetVariable(kRoleVariable).value_or(""));
+}
+
 class ProcessEngine final : public Engine {
  public:
-  explicit ProcessEngine(const Bridge& bridge) : bridge_(bridge) {
-    if (const auto text = os::GetVariable(kRoleVariable))
-      role_ = ParseRole(*text);
-    os::UnsetVariable(kRoleVariable);
-  }
+  explicit ProcessEngine(const Bridge& bridge) : bridge_(bridge) {}
 
   void Init(int* argc, char** argv, bool takes_j) override {
     if (*argc < 1 || std::exchange(initialised_, true)) return;
@@ -72,7 +72,8 @@ class ProcessEngine final : public Engine {
   }
 
   bool IsWorker() const override {
-    return RoleIf<WorkerRole>() != nullptr ||
+    const std::optional<Role> role = initialised_ ? role_ : RoleInVariable();
+    return (role && std::holds_alternative<WorkerRole>(*role)) ||
            (bridge_.startup.IsDeathTestChild() &&
             os::GetVariable(kWorkerVariable));
   }
@@ -98,6 +99,9 @@ class ProcessEngine final : public Engine {
   // Returns what is left for the user.
   std::vector<char*> Read(std::vector<std::string> arguments) {
     os::OpenClosedStandardStreams();
+    // No sooner: a process that stands by learns its role as main begins.
+    role_ = RoleInVariable();
+    os::UnsetVariable(kRoleVariable);
     if (const auto* describe = RoleIf<Describe>();
         describe != nullptr && describe->version != kProtocolVersion) {
       os::Touch(describe->path).IgnoreError();

@@ -176,8 +176,7 @@ int CoordinateOwnTests(const CommandLine& command_line, const Bridge& bridge,
   Notes notes;
   const absl::StatusOr<bool> in_process = ChooseInProcess(job, notes);
   if (!in_process.ok()) return Refuse(in_process.status());
-  const auto session =
-      Session::Open(std::move(job), *in_process, std::move(notes));
+  const auto session = Session::Open(job, *in_process, std::move(notes));
   if (!session.ok()) return Refuse(session.status());
   if (*in_process) return RunInProcess(**session, bridge, hooks);
   absl::StatusOr<EventLoop> loop = EventLoop::Open();

@@ -74,10 +74,11 @@ void AddHints(const Catalog& catalog, SuiteId id, const SuiteHistory& known,
 
 }  // namespace
 
-History History::Load(const Catalog& catalog, const Settings& settings,
-                      const os::Variables& variables, const std::string& tree) {
+History History::Load(const std::vector<Binary>& binaries,
+                      const Settings& settings, const os::Variables& variables,
+                      const std::string& tree) {
   History history;
-  history.entries_.resize(catalog.binaries.size());
+  history.entries_.resize(binaries.size());
   if (settings.history == "off") return history;
   const std::string folder = CacheFolder(variables);
   const bool is_named = !settings.history.empty();
@@ -87,15 +88,15 @@ History History::Load(const Catalog& catalog, const Settings& settings,
                           : absl::StrCat(folder, "/", DefaultFileName(tree)),
                  is_named,
                  {}};
-    for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
-      history.entries_[id].key = PrintableLine(catalog.binaries[id].name);
+    for (BinaryId id = 0; id < binaries.size(); ++id) {
+      history.entries_[id].key = PrintableLine(binaries[id].name);
       file.binaries.push_back(id);
     }
     history.LoadFile(std::move(file));
     return history;
   }
-  for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
-    const Binary& binary = catalog.binaries[id];
+  for (BinaryId id = 0; id < binaries.size(); ++id) {
+    const Binary& binary = binaries[id];
     history.entries_[id].key = PrintableLine(os::BaseName(binary.path));
     history.LoadFile(
         {absl::StrCat(folder, "/", DefaultFileName(binary.path)), false, {id}});
@@ -127,17 +128,27 @@ bool History::Knows(BinaryId binary) const {
   return binary < entries_.size() && entries_[binary].loaded.has_value();
 }
 
-Hints History::HintsFor(const Catalog& catalog) const {
+Duration History::LongestTest(BinaryId binary) const {
+  Duration longest{};
+  if (!Knows(binary)) return longest;
+  for (const auto& [suite_name, suite] : *entries_[binary].loaded) {
+    for (const auto& [name, test] : suite.tests)
+      longest = std::max(longest, test.elapsed.value_or(Duration()));
+  }
+  return longest;
+}
+
+Hints History::HintsFor(const Catalog& catalog, BinaryId first) const {
   Hints hints;
   for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
     const Suite& suite = catalog.suites[id];
-    if (!Knows(suite.binary)) continue;
+    if (!Knows(first + suite.binary)) continue;
     hints.durations.resize(catalog.tests.size());
     hints.failed.resize(catalog.tests.size());
     hints.as_ctest.resize(catalog.tests.size());
     hints.suite_overheads.resize(catalog.suites.size());
     if (const SuiteHistory* known =
-            FindEntry(*entries_[suite.binary].loaded, suite.name)) {
+            FindEntry(*entries_[first + suite.binary].loaded, suite.name)) {
       AddHints(catalog, id, *known, hints);
     }
   }

@@ -17,13 +17,13 @@
 
 namespace gtest_parallel::internal {
 
-// Every method takes the catalog that Load was given, or a copy of it.
+// Its BinaryIds are those of the binaries that Load was given.
 class History {
  public:
   // Never fails: a file that cannot be used is no history, and a note. The
   // binaries of a build `tree` share one file.
-  static History Load(const Catalog& catalog, const Settings& settings,
-                      const os::Variables& variables,
+  static History Load(const std::vector<Binary>& binaries,
+                      const Settings& settings, const os::Variables& variables,
                       const std::string& tree = "");
 
   // A line for each file that exists but could not be used.
@@ -32,7 +32,10 @@ class History {
   // Whether an earlier run of the binary is on record.
   bool Knows(BinaryId binary) const;
 
-  Hints HintsFor(const Catalog& catalog) const;
+  Duration LongestTest(BinaryId binary) const;
+
+  // For a catalog of the binaries from `first` on.
+  Hints HintsFor(const Catalog& catalog, BinaryId first = 0) const;
 
   // Merges the run into what the files hold by now, unless it tells nothing
   // new. A file that Load found to be newer or not ours is passed over.

@@ -26,7 +26,9 @@ class HistoryTest : public ::testing::Test {
  protected:
   HistoryTest() { settings.history = scratch.Path("history"); }
 
-  History Load() const { return History::Load(catalog, settings, variables); }
+  History Load() const {
+    return History::Load(catalog.binaries, settings, variables);
+  }
   Hints Hinted() const { return Load().HintsFor(catalog); }
   std::string Text() const {
     return os::ReadFile(settings.history, kMiB).value_or("");

@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/bridge/terms.h"
 #include "gtest_parallel/model/entry.h"
+#include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
 
@@ -61,6 +62,11 @@ struct Binary {
   uint64_t parameters_hash = 0;
   // Without --gtest_flagfile, a batch's filter must fit in one argument.
   bool reads_flag_files = true;
+  // Its main has set no filter that hides tests from the listing.
+  bool is_listed_whole = false;
+  // How long a process takes to reach main, if the first of the run is spared
+  // that.
+  Duration load_time{};
 };
 
 struct Suite {

@@ -12,6 +12,62 @@ namespace {
 
 constexpr size_t kNone = absl::string_view::npos;
 
+size_t CommonStart(absl::string_view a, absl::string_view b) {
+  return static_cast<size_t>(
+      std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin());
+}
+
+// Each is a start of suites' names, and a star. `is_covered` is by SuiteId, and
+// may stay empty.
+std::vector<std::string> PatternsOfWholeSuites(const Catalog& catalog,
+                                               const std::vector<TestId>& tests,
+                                               std::vector<bool>& is_covered) {
+  std::vector<std::string> patterns;
+  if (tests.size() < kFewestTestsPerPattern ||
+      !catalog.BinaryOf(tests.front()).is_listed_whole)
+    return patterns;
+  std::vector<uint32_t> wanted(catalog.suites.size());
+  for (const TestId test : tests) ++wanted[catalog.tests[test].suite];
+  const auto is_whole = [&](const auto& named) {
+    return wanted[named.second] == catalog.suites[named.second].size;
+  };
+  const auto [first, end] =
+      catalog.TestsOf(catalog.SuiteOf(tests.front()).binary);
+  std::vector<std::pair<std::string, SuiteId>> names;
+  for (SuiteId suite = catalog.tests[first].suite;
+       suite <= catalog.tests[end - 1].suite; ++suite) {
+    // With a dot in it, a name could start another suite's tests' names.
+    if (absl::StrContains(catalog.suites[suite].name, '.')) return patterns;
+    names.emplace_back(catalog.suites[suite].name + ".", suite);
+  }
+  std::sort(names.begin(), names.end());
+  is_covered.resize(catalog.suites.size());
+  absl::string_view before;  // The last suite that is not whole.
+  for (auto next = names.begin(), after = next; next != names.end();) {
+    if (!is_whole(*next)) {
+      before = next++->first;
+      continue;
+    }
+    if (after <= next) after = std::find_if_not(next, names.end(), is_whole);
+    // The shortest start that only whole suites have.
+    const size_t shared = std::max(
+        CommonStart(next->first, before),
+        after == names.end() ? 0 : CommonStart(next->first, after->first));
+    const std::string start = next->first.substr(0, shared + 1);
+    const auto from = next;
+    size_t covered = 0;
+    for (; next != after && absl::StartsWith(next->first, start); ++next)
+      covered += wanted[next->second];
+    if (covered < kFewestTestsPerPattern || shared == from->first.size() ||
+        absl::StrContains(PatternOf(start), '?'))
+      continue;
+    patterns.push_back(start + "*");
+    std::for_each(from, next,
+                  [&](const auto& named) { is_covered[named.second] = true; });
+  }
+  return patterns;
+}
+
 }  // namespace
 
 // On a mismatch only the latest star takes one more byte: whatever an earlier
@@ -81,14 +137,23 @@ std::string PatternOf(absl::string_view full_name) {
 
 std::string ExactFilter(const Catalog& catalog,
                         const std::vector<TestId>& tests) {
+  std::vector<bool> is_covered;
+  const std::vector<std::string> patterns =
+      PatternsOfWholeSuites(catalog, tests, is_covered);
   std::vector<std::string> wanted;
-  wanted.reserve(tests.size());
-  for (const TestId test : tests) wanted.push_back(catalog.FullName(test));
+  for (const TestId test : tests) {
+    if (is_covered.empty() || !is_covered[catalog.tests[test].suite])
+      wanted.push_back(catalog.FullName(test));
+  }
   std::string filter =
       absl::StrJoin(wanted, ":", [](std::string* out, const std::string& name) {
         out->append(PatternOf(name));
       });
+  for (const std::string& pattern : patterns)
+    absl::StrAppend(&filter, filter.empty() ? "" : ":", pattern);
   if (!absl::StrContains(filter, '?')) return filter;
+  wanted.clear();
+  for (const TestId test : tests) wanted.push_back(catalog.FullName(test));
 
   const Filter positive(filter);
   const std::unordered_set<std::string> is_wanted(wanted.begin(), wanted.end());

@@ -52,6 +52,10 @@ class Filter {
 // else in a filter or a flag file.
 std::string PatternOf(absl::string_view full_name);
 
+// Whole suites with so many tests get a wildcard, if the binary's listing is
+// complete. GoogleTest tries each wildcard on each test, and looks names up.
+inline constexpr size_t kFewestTestsPerPattern = 32;
+
 // A --gtest_filter value for the `tests`, which are of one binary. It
 // also selects any other test that no filter can tell from them.
 std::string ExactFilter(const Catalog& catalog,

@@ -51,6 +51,44 @@ TEST(ExactFilter, SelectsAllThatIsWantedAndOnlyWhatItCannotTellApart) {
   }
 }
 
+TEST(ExactFilter, WildcardsForWholeSuitesSelectNothingElse) {
+  std::mt19937 random(2);
+  int shortened = 0;
+  for (int round = 0; round < 300; ++round) {
+    std::set<std::string> suites;
+    while (suites.size() < 8) {
+      std::string name(1 + random() % 3, ' ');
+      for (char& c : name) c = "aaabbb/-"[random() % 8];
+      suites.insert(round % 10 == 0 ? name + ".T1" : name);
+    }
+    Catalog catalog;
+    catalog.binaries.emplace_back().is_listed_whole = round % 7 != 0;
+    std::vector<TestId> wanted;
+    for (const std::string& suite : suites) {
+      catalog.AddSuite(suite, std::nullopt);
+      const bool is_whole = random() % 2 == 0;
+      for (auto test = 1 + random() % 40; test > 0; --test) {
+        if (wanted.empty() || is_whole || random() % 2 == 0)
+          wanted.push_back(static_cast<TestId>(catalog.tests.size()));
+        catalog.AddTest("T" + std::to_string(test), "", 0);
+      }
+    }
+    const std::string text = ExactFilter(catalog, wanted);
+    if (text.find('*') == std::string::npos) continue;
+    ASSERT_TRUE(catalog.binaries.front().is_listed_whole);
+    ++shortened;
+    const Filter filter(text);
+    catalog.binaries.front().is_listed_whole = false;
+    const Filter by_names(ExactFilter(catalog, wanted));
+    for (TestId test = 0; test < catalog.tests.size(); ++test) {
+      const std::string name = catalog.FullName(test);
+      ASSERT_EQ(filter.Matches(name), by_names.Matches(name))
+          << name << " by " << text;
+    }
+  }
+  EXPECT_GT(shortened, 100);
+}
+
 // One suite, of names with their parameters.
 Catalog CatalogOf(
     const std::vector<std::pair<std::string, std::string>>& tests) {

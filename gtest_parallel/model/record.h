@@ -72,6 +72,7 @@ struct TestStanding {
 
 struct RunRecord {
   Catalog catalog;
+  size_t unlisted = 0;  // So many binaries are yet to be appended to it.
   Settings
       settings;  // Here, every layer can read a flag. No report keeps them.
   std::string run_id;

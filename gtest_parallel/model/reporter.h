@@ -22,6 +22,9 @@ class Reporter {
   virtual void RunStarted(const RunRecord& /*record*/) {}
   // Tests of earlier iterations may still be running. `iteration` is from 0.
   virtual void IterationStarted(int64_t /*iteration*/, int /*seed*/) {}
+  // Its listing has ended during the run, and it is now in the catalog.
+  virtual void BinaryAdded(BinaryId /*binary*/) {}
+
   virtual void TestStarted(int /*worker*/, TestId /*test*/) {}
   // Only with one worker, a few times a second: how the attempt that is running
   // has begun.

@@ -14,7 +14,7 @@
 
 namespace gtest_parallel::internal {
 
-enum class Launch : uint8_t { kExec, kFork };
+enum class Launch : uint8_t { kAuto, kExec, kFork };
 enum class ConsoleKind : uint8_t { kAuto, kProgress, kGtest, kLive };
 
 // A value, and the words that set it: "--parallel_timeout=60s",
@@ -44,7 +44,7 @@ struct Settings {
   // first.
   std::vector<Rule> rules;
   Sourced<Isolation> isolation = {Isolation::kWorker, ""};
-  Launch launch = Launch::kExec;
+  Launch launch = Launch::kAuto;
   std::vector<std::string> launcher;  // Its words.
   ConsoleKind console = ConsoleKind::kAuto;
   bool is_quiet = false;  // In a build tree, unless a console was chosen.

@@ -15,6 +15,9 @@ class TogetherGroups {
   TogetherGroups() = default;
   TogetherGroups(const Catalog& catalog, const Policies& policies);
 
+  // For a binary that has been appended to the catalog since.
+  void Add(const Catalog& catalog, const Policies& policies, BinaryId binary);
+
   // Null if the test is in none.
   const std::vector<TestId>* Of(TestId test) const;
   const std::vector<std::vector<TestId>>& all() const { return groups_; }

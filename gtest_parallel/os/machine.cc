@@ -1,6 +1,7 @@
 #include "gtest_parallel/os/machine.h"
 
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -126,6 +127,14 @@ int ThreadCount() {
 #else
   return 0;
 #endif
+}
+
+uint64_t MostDescriptorsOrProcesses() {
+  rlimit descriptors = {};
+  rlimit processes = {};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  getrlimit(RLIMIT_NPROC, &processes);
+  return std::min(descriptors.rlim_cur, processes.rlim_cur);
 }
 
 std::string NewUuid() {

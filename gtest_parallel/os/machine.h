@@ -3,6 +3,7 @@
 #ifndef GTEST_PARALLEL_OS_MACHINE_H_
 #define GTEST_PARALLEL_OS_MACHINE_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,10 @@ bool UnderDebugger();
 // Whether workers can be forked here, which takes a way to count threads.
 bool CanForkWorkers();
 int ThreadCount();
+
+// The lesser of the limits on this process's descriptors and on the user's
+// processes.
+uint64_t MostDescriptorsOrProcesses();
 
 // A random (version 4) UUID.
 std::string NewUuid();

@@ -5,11 +5,10 @@
 #ifndef GTEST_PARALLEL_OS_OWN_TERMINAL_H_
 #define GTEST_PARALLEL_OS_OWN_TERMINAL_H_
 
-#include <sys/types.h>
-
-#include <cstdint>
 #include <optional>
 #include <vector>
+
+#include "gtest_parallel/os/tended_terminal.h"
 
 namespace gtest_parallel::internal::os {
 
@@ -18,25 +17,19 @@ class OwnTerminal {
   // Absent if this process has no terminal.
   static std::optional<OwnTerminal> Plan();
 
-  // In a forked child: starts a session, on a new terminal if one can be had.
-  void Open();
-
-  // In a child of that one, which will not exec.
-  void Leave() const;
-
-  // After Open, with all signals blocked: tends the terminal until `child` has
-  // ended, and ends as it did. What is written there is dropped, and a read
-  // that would wait gets an end of file.
-  [[noreturn]] void Tend(pid_t child) const;
+  // As in TendedTerminal.
+  void Open() { terminal_.Open(size_); }
+  void Leave() const { terminal_.Leave(); }
+  [[noreturn]] void Tend(pid_t child) const {
+    terminal_.Tend(child, inherited_);
+  }
 
  private:
   OwnTerminal() = default;
 
-  uint16_t rows_ = 0;
-  uint16_t columns_ = 0;
+  winsize size_ = {};
   std::vector<int> inherited_;
-  int far_end_ = -1;
-  int near_end_ = -1;
+  TendedTerminal terminal_;
 };
 
 }  // namespace gtest_parallel::internal::os

@@ -1,6 +1,7 @@
 #include "gtest_parallel/os/process.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -289,6 +290,19 @@ void SignalByName(pid_t process, const std::string& name) {
 }
 
 pid_t OwnProcessId() { return getpid(); }
+
+Ownership::Ownership() {
+#if GTEST_PARALLEL_LINUX && defined(MADV_WIPEONFORK)
+  void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // An emulator may agree to any advice, and follow none.
+  if (page == MAP_FAILED || madvise(page, 1, -1) == 0 ||
+      madvise(page, 1, MADV_WIPEONFORK) != 0)
+    return;
+  mark_ = static_cast<char*>(page);
+  *mark_ = 1;
+#endif
+}
 
 void ExitNow(int status) { _exit(status); }
 

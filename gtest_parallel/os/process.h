@@ -52,6 +52,12 @@ class Process {
   // Forks a process that runs tests. The child gets no Process. Linux only.
   static absl::StatusOr<std::optional<Process>> Fork();
 
+  // Takes charge of a process that has become our child, or whose tender has.
+  static Process Adopted(Family family, bool is_tended) {
+    return {{is_tended ? family.group : family.process, family.group},
+            family.process};
+  }
+
   // Whether some Process will reap that id.
   static bool IsHeld(pid_t id);
 
@@ -90,6 +96,20 @@ void Signal(const Family& family, GroupSignal signal);
 void SignalByName(pid_t process, const std::string& name);
 
 pid_t OwnProcessId();
+
+// Tells the process that made it from its forks; on Linux without a system
+// call.
+class Ownership {
+ public:
+  Ownership();
+  bool IsInFork() const {
+    return mark_ == nullptr ? OwnProcessId() != owner_ : *mark_ == 0;
+  }
+
+ private:
+  const pid_t owner_ = OwnProcessId();
+  volatile char* mark_ = nullptr;  // In a page that a fork gets zeroed.
+};
 
 // Ends this process at once: no destructors, no exit handlers.
 [[noreturn]] void ExitNow(int status);

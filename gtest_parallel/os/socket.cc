@@ -130,6 +130,15 @@ Received Receive(const Descriptor& socket, Wait wait, std::string& bytes,
   return Received::kBytes;
 }
 
+bool AwaitBytes(const Descriptor& socket, std::chrono::milliseconds timeout) {
+  pollfd entry = {socket.get(), POLLIN, 0};
+  int ready = 0;
+  do {
+    ready = poll(&entry, 1, static_cast<int>(timeout.count()));
+  } while (ready < 0 && errno == EINTR);
+  return ready > 0;
+}
+
 absl::StatusOr<Listener> ListenOnLoopback() {
   Descriptor listening = Own(socket(AF_INET, SOCK_STREAM, 0));
   sockaddr_in address = {};

@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_OS_SOCKET_H_
 #define GTEST_PARALLEL_OS_SOCKET_H_
 
+#include <chrono>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,6 +31,9 @@ enum class Received { kBytes, kNothing, kEnd };
 // the descriptors that came with it.
 Received Receive(const Descriptor& socket, Wait wait, std::string& bytes,
                  std::vector<Descriptor>* descriptors = nullptr);
+
+// Whether something, or the end, has arrived by then.
+bool AwaitBytes(const Descriptor& socket, std::chrono::milliseconds timeout);
 
 // A TCP socket that listens on a new port of the loopback address only.
 struct Listener {

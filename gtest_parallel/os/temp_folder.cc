@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/machine.h"
 
 namespace gtest_parallel::internal::os {
 namespace {
@@ -48,6 +49,20 @@ absl::StatusOr<TempFolder> TempFolder::CreateUnique(const std::string& prefix) {
     return Failure("cannot make a temporary folder in " +
                    fs::path(prefix).parent_path().string());
   return TempFolder(std::move(path));
+}
+
+bool TempFolder::Renew() {
+  struct stat facts = {};
+  if (lstat(path_.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) ||
+      facts.st_uid != geteuid() || chmod(path_.c_str(), S_IRWXU) != 0 ||
+      !EntriesOf(path_).empty())
+    return false;
+  const std::string renewed =
+      path_.substr(0, path_.size() - 6) + NewUuid().substr(0, 6);
+  if (Exists(renewed) || rename(path_.c_str(), renewed.c_str()) != 0)
+    return false;
+  path_ = renewed;
+  return true;
 }
 
 void TempFolder::Admit(Guests guests) const {

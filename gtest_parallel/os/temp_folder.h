@@ -23,6 +23,10 @@ class TempFolder {
   }
   ~TempFolder();
 
+  // Gives an empty folder a new name, which costs far less than removing it
+  // and making another. False if it is not as good as new.
+  bool Renew();
+
   const std::string& path() const { return path_; }
 
   // A test that root runs may become another user. So for root alone, this lets

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/discovery/launcher.h"
@@ -22,6 +23,7 @@
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/preload/image.h"
 #include "gtest_parallel/programs/arguments.h"
 #include "gtest_parallel/programs/tree_request.h"
 
@@ -113,14 +115,10 @@ int List(const std::vector<Target>& targets, const CommandLine& command_line,
   return kExitPassed;
 }
 
-using Drivers = std::vector<std::shared_ptr<Driver>>;
-
-// `collect` gives the job its targets and its catalog, with `drivers` for
-// GoogleTest binaries.
+// `collect` gives the job its targets and its catalog.
 int RunJob(Startup& startup, const CommandLine& command_line,
            const std::string& subject,
-           const std::function<absl::Status(Drivers drivers, EventLoop&, Job&,
-                                            Notes&)>& collect) {
+           const std::function<absl::Status(Listing&, Job&, Notes&)>& collect) {
   if (command_line.settings.in_process.value_or(false)) {
     return Refuse(absl::InvalidArgumentError(
         "--parallel_in_process: the wrapper cannot run a binary's tests in "
@@ -135,13 +133,17 @@ int RunJob(Startup& startup, const CommandLine& command_line,
   if (!loop.ok()) return Refuse(loop.status());
   job->outputs.Begin();
   Notes notes;
-  const absl::Status collected = collect(
-      {MakeLinkedDriver(job->settings, job->flags),
-       MakeStockDriver({job->settings, job->flags, job->outputs.HasReports(),
-                        startup.MinorVersion()})},
-      *loop, *job, notes);
+  auto listing = std::make_unique<Listing>(
+      Drivers{
+          MakeLinkedDriver(job->settings, job->flags),
+          MakeStockDriver({job->settings, job->flags, job->outputs.HasReports(),
+                           startup.MinorVersion()}),
+          MakeCommandDriver()},
+      preload::Image(), *job, *loop);
+  const absl::Status collected = collect(*listing, *job, notes);
   if (!collected.ok()) return Refuse(collected);
   if (job->settings.explain) {
+    listing.reset();
     for (const RunError& error : job->errors)
       Refuse(absl::AbortedError(error.message));
     if (os::EndWasRequested()) os::DieBySignal(os::EndSignal());
@@ -151,8 +153,9 @@ int RunJob(Startup& startup, const CommandLine& command_line,
     return kExitPassed;
   }
   const auto session =
-      Session::Open(*std::move(job), /*in_process=*/false, std::move(notes));
-  return session.ok() ? RunWorkers(**session, *loop) : Refuse(session.status());
+      Session::Open(*job, /*in_process=*/false, std::move(notes));
+  return session.ok() ? RunWorkers(**session, *loop, std::move(listing))
+                      : Refuse(session.status());
 }
 
 int RunBinaries(Startup& startup, const std::string& program,
@@ -176,19 +179,18 @@ int RunBinaries(Startup& startup, const std::string& program,
   if (!command_line.ok()) return Refuse(command_line.status());
   if (startup.Flags().list_tests)
     return List(*targets, *command_line, sorted.for_binaries);
-  return RunJob(
-      startup, *command_line, targets->front().path,
-      [&](Drivers drivers, EventLoop& loop, Job& job, Notes& /*notes*/) {
-        job.passes_skip_status = true;
-        job.targets = *targets;
-        for (Target& target : job.targets) {
-          target.launcher = job.launcher;
-          target.gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
-          target.arguments = sorted.for_binaries;
-        }
-        drivers.push_back(MakeCommandDriver());
-        return ListTargets(drivers, loop, job);
-      });
+  return RunJob(startup, *command_line, targets->front().path,
+                [&](Listing& listing, Job& job, Notes& /*notes*/) {
+                  job.passes_skip_status = true;
+                  job.targets = *targets;
+                  for (Target& target : job.targets) {
+                    target.launcher = job.launcher;
+                    target.gtest_flags =
+                        ArgumentsOfEveryProcess(command_line->arguments);
+                    target.arguments = sorted.for_binaries;
+                  }
+                  return CollectTargets(listing, job);
+                });
 }
 
 int RunTree(Startup& startup, const std::string& program,
@@ -212,16 +214,16 @@ int RunTree(Startup& startup, const std::string& program,
   settings.is_quiet = settings.console == ConsoleKind::kAuto;
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
-  return RunJob(
-      startup, *command_line, request->tree.folder(),
-      [&](const Drivers& drivers, EventLoop& loop, Job& job, Notes& notes) {
-        const std::vector<Choice>& choices = request->choices;
-        job.tree = {request->tree.folder(),
-                    !std::all_of(choices.begin(), choices.end(), IsChosen),
-                    request->options.reruns_failed, MakeCommandDriver()};
-        RemarkOn(*request, job, notes);
-        return ListTree(*request, drivers, loop, job);
-      });
+  return RunJob(startup, *command_line, request->tree.folder(),
+                [&](Listing& listing, Job& job, Notes& notes) {
+                  const std::vector<Choice>& choices = request->choices;
+                  job.tree = {
+                      request->tree.folder(),
+                      !std::all_of(choices.begin(), choices.end(), IsChosen),
+                      request->options.reruns_failed, MakeCommandDriver()};
+                  RemarkOn(*request, job, notes);
+                  return ListTree(*request, listing, job);
+                });
 }
 
 int Main(int argc, char** argv) {

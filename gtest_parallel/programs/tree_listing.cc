@@ -14,7 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/coordinator/listing.h"
+#include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/discovery/ctest/groups.h"
 #include "gtest_parallel/model/filter.h"
@@ -87,10 +87,10 @@ class TreeListing {
     }
   }
 
-  absl::Status Assemble(std::vector<Finding> findings) {
+  absl::Status Assemble(Listing& listing) {
     for (size_t i = 0; i < listed_.size(); ++i) {
       listed_[i].target = std::move(job_.targets[i]);
-      listed_[i].finding = std::move(findings[i]);
+      listed_[i].finding = std::move(listing.FindingOf(i));
       AddListed(std::move(listed_[i]));
     }
     job_.targets.clear();
@@ -263,6 +263,8 @@ class TreeListing {
         !FilterOf(entry))
       target.rules.push_back(
           {"*", "--schedule-random", std::nullopt, {{"together", "true"}}});
+    // Its start-up may need what those before it leave.
+    if (!target.policy.after.empty()) target.standby.reset();
     // Entries in an order may pass files on there.
     if (target.policy.IsInAnOrder() &&
         target.variables.count(kTempVariable) == 0) {
@@ -296,15 +298,11 @@ class TreeListing {
 
 }  // namespace
 
-absl::Status ListTree(const TreeRequest& request,
-                      const std::vector<std::shared_ptr<Driver>>& drivers,
-                      EventLoop& loop, Job& job) {
-  TreeListing listing(request, job);
-  listing.Sort();
-  absl::StatusOr<std::vector<Finding>> findings =
-      AskTargets(drivers, loop, job);
-  return findings.ok() ? listing.Assemble(*std::move(findings))
-                       : findings.status();
+absl::Status ListTree(const TreeRequest& request, Listing& listing, Job& job) {
+  TreeListing tree(request, job);
+  tree.Sort();
+  const absl::Status listed = listing.Await(job.targets.size());
+  return listed.ok() ? tree.Assemble(listing) : listed;
 }
 
 }  // namespace gtest_parallel::internal

@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "gtest_parallel/coordinator/event_loop.h"
 #include "gtest_parallel/coordinator/job.h"
+#include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/discovery/ctest/build_tree.h"
 #include "gtest_parallel/discovery/ctest/selection.h"
-#include "gtest_parallel/drivers/driver.h"
 
 namespace gtest_parallel::internal {
 
@@ -24,10 +23,8 @@ struct TreeRequest {
 };
 
 // Fills in the job's targets and catalog. The entries of a group become one
-// binary where one of `drivers` can list their tests; any other is a command.
-absl::Status ListTree(const TreeRequest& request,
-                      const std::vector<std::shared_ptr<Driver>>& drivers,
-                      EventLoop& loop, Job& job);
+// binary where their tests can be listed; any other is a command.
+absl::Status ListTree(const TreeRequest& request, Listing& listing, Job& job);
 
 }  // namespace gtest_parallel::internal
 

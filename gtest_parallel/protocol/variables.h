@@ -25,6 +25,10 @@ inline constexpr const char* kTempVariable = "TEST_TMPDIR";
 inline constexpr const char* kLineageVariable =
     "GTEST_PARALLEL_INTERNAL_LINEAGE";
 
+// Marks the processes of one listing, and what they start.
+inline constexpr const char* kListingVariable =
+    "GTEST_PARALLEL_INTERNAL_LISTING";
+
 // A variable, so that the child of a threadsafe death test has the inputs too.
 inline constexpr const char* kInputsVariable = "GTEST_PARALLEL_INTERNAL_INPUTS";
 std::string FormatInputs(const WorkerInputs& inputs);

@@ -87,9 +87,29 @@ void Backlog::MoveTests(Unit& from, Unit& to, const Portion& portion) const {
   from.tests.erase(from.tests.begin(), next);
 }
 
+void Backlog::Deal(std::deque<Unit>& units, size_t hands) const {
+  // Each that gets a part of a suite pays for its set-up.
+  const size_t parts = std::min<size_t>(hands, 4);
+  std::deque<Unit> dealt(hands, units.front().EmptyCopy());
+  size_t first = 0;
+  for (const Unit& unit : units) {
+    for (size_t index = 0; index < unit.tests.size(); ++index) {
+      Unit& hand = dealt[(first + index % parts) % hands];
+      hand.tests.push_back(unit.tests[index]);
+      hand.weight += estimates_.Weight(unit.tests[index]);
+      hand.has_locks = hand.has_locks || unit.has_locks;
+      hand.whole = true;
+    }
+    first += std::min(parts, unit.tests.size());
+  }
+  while (dealt.back().tests.empty()) dealt.pop_back();
+  units = std::move(dealt);
+}
+
 Unit Backlog::Take(const Needs& needs, const Portion& portion) {
   const auto entry = lanes_.find(needs);
   std::deque<Unit>& units = entry->second.units;
+  if (portion.hands > 1) Deal(units, portion.hands);
   Unit taken = units.front().EmptyCopy();
   const auto can_join = [&](const Unit& next) {
     const bool alike =

@@ -35,6 +35,8 @@ class Backlog {
     bool divide_suites = false;
     // Then unlike units may share it, since each lease costs a process.
     bool is_batch = false;
+    // If above 1, the lane is first dealt out into so many whole units.
+    size_t hands = 1;
   };
 
   // How much a lane should start first, whichever worker asks: by its cost, by
@@ -80,6 +82,7 @@ class Backlog {
  private:
   // Takes the lane out of the ranks, and puts it back unless it is empty.
   void Weigh(Lanes::iterator lane, Duration change);
+  void Deal(std::deque<Unit>& units, size_t hands) const;
   void MoveTests(Unit& from, Unit& to, const Portion& portion) const;
 
   const Plan& plan_;

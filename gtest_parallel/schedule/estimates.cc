@@ -16,15 +16,21 @@ constexpr Duration kMost = std::chrono::hours(1);
 }  // namespace
 
 Estimates::Estimates(const Catalog& catalog, const Hints& hints)
-    : catalog_(catalog),
-      hints_(hints),
-      suite_paces_(catalog.suites.size()),
-      binary_paces_(catalog.binaries.size()),
-      overheads_(catalog.suites.size()),
-      start_ups_(catalog.binaries.size()) {
-  for (size_t suite = 0; suite < hints.suite_overheads.size(); ++suite) {
+    : catalog_(catalog), hints_(hints) {
+  Grow();
+}
+
+void Estimates::Grow() {
+  const size_t known = overheads_.size();
+  suite_paces_.resize(catalog_.suites.size());
+  binary_paces_.resize(catalog_.binaries.size());
+  overheads_.resize(catalog_.suites.size());
+  start_ups_.resize(catalog_.binaries.size());
+  for (size_t suite = known;
+       suite < std::min(overheads_.size(), hints_.suite_overheads.size());
+       ++suite) {
     overheads_[suite] =
-        std::min(hints.suite_overheads[suite].value_or(Duration()), kMost);
+        std::min(hints_.suite_overheads[suite].value_or(Duration()), kMost);
   }
 }
 
@@ -45,7 +51,7 @@ Duration Estimates::Pace::Scale(Duration other_weight) const {
 
 Duration Estimates::Time(TestId test) const {
   // The history knows this test; the pace only knows its neighbours.
-  if (!hints_.durations.empty() && hints_.durations[test]) return Weight(test);
+  if (Knows(test)) return Weight(test);
   const SuiteId suite = catalog_.tests[test].suite;
   const Pace& pace = suite_paces_[suite];
   return (pace.weight > Duration()
@@ -56,6 +62,18 @@ Duration Estimates::Time(TestId test) const {
 
 Duration Estimates::Time(BinaryId binary, Duration weight) const {
   return binary_paces_[binary].Scale(weight);
+}
+
+Duration Estimates::TimeAtWorst(Duration weight) const {
+  constexpr int kSeveral = 8;
+  int binaries = 0;
+  Duration worst{};
+  for (const Pace& pace : binary_paces_) {
+    if (pace.weight == Duration()) continue;
+    ++binaries;
+    worst = std::max(worst, pace.Scale(weight));
+  }
+  return binaries < kSeveral ? kNever : worst;
 }
 
 void Estimates::NoteTest(TestId test, Duration elapsed) {

@@ -4,6 +4,7 @@
 #ifndef GTEST_PARALLEL_SCHEDULE_ESTIMATES_H_
 #define GTEST_PARALLEL_SCHEDULE_ESTIMATES_H_
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -17,10 +18,25 @@ class Estimates {
  public:
   Estimates(const Catalog& catalog, const Hints& hints);
 
+  // Takes in what has been appended to the catalog and the hints.
+  void Grow();
+
+  // Whether the history has a time for it.
+  bool Knows(TestId test) const {
+    return !hints_.durations.empty() && hints_.durations[test];
+  }
+  // Whether any of its tests has run.
+  bool HasSeen(SuiteId suite) const {
+    return suite_paces_[suite].weight > Duration();
+  }
+
   // Always positive.
   Duration Weight(TestId test) const;
   Duration Time(TestId test) const;
   Duration Time(BinaryId binary, Duration weight) const;
+  // At the pace of the slowest binary so far; kNever until several have run.
+  Duration TimeAtWorst(Duration weight) const;
+
   // A suite's set-up and tear-down.
   Duration Overhead(SuiteId suite) const { return overheads_[suite]; }
   // A guess at it for the suites that have not run: the last that was measured.
@@ -36,7 +52,7 @@ class Estimates {
     overheads_[suite] = latest_overhead_ = overhead;
   }
   void NoteStartUp(BinaryId binary, Duration elapsed) {
-    start_ups_[binary] = elapsed;
+    start_ups_[binary] = std::max(elapsed, catalog_.binaries[binary].load_time);
   }
 
  private:

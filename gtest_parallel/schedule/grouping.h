@@ -26,6 +26,12 @@ class Grouping {
   Grouping(const Catalog& catalog, const Plan& plan,
            const Estimates& estimates);
 
+  // For a binary that has been appended to the catalog.
+  void Admit(BinaryId binary) {
+    groups_.Add(catalog_, plan_.policies, binary);
+    finished_.resize(catalog_.tests.size());
+  }
+
   // Whether the test ran to its end last time. Only such a one leads in.
   void NoteRun(TestId test, bool finished) { finished_[test] = finished; }
   // From now on the test shares no lease. False if it cannot be set apart, or

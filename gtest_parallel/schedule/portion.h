@@ -11,10 +11,11 @@
 
 namespace gtest_parallel::internal {
 
-// `needs` names a lane of `backlog`.
+// `needs` names a lane of `backlog`. `coming` is the weight of the binaries
+// that are not listed yet.
 Backlog::Portion PortionFor(const Needs& needs, const Backlog& backlog,
-                            const Catalog& catalog, const Plan& plan,
-                            const Estimates& estimates);
+                            Duration coming, const Catalog& catalog,
+                            const Plan& plan, const Estimates& estimates);
 
 }  // namespace gtest_parallel::internal
 

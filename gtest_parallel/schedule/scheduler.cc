@@ -30,10 +30,28 @@ Scheduler::Scheduler(const Catalog& catalog, const Plan& plan,
       slots_(static_cast<size_t>(plan.workers)),
       starts_allowed_(catalog.binaries.size(), true) {}
 
+void Scheduler::Admit(BinaryId binary) {
+  grouping_.Admit(binary);
+  starts_allowed_.push_back(true);
+}
+
+int Scheduler::FreeCpus() const {
+  int free = plan_.workers - cpus_in_use_ - cpus_aside_;
+  for (const Slot& slot : slots_) {
+    // A process that is on its way out may still hold what another would need.
+    const bool is_leaving =
+        slot.process ? !slot.process->wants_lease : slot.hooks_running > 0;
+    if (!slot.unit && is_leaving) --free;
+  }
+  return free;
+}
+
 void Scheduler::Add(const std::vector<TestId>& tests, int64_t iteration,
                     bool prioritise) {
   std::vector<Unit> units = grouping_.Group(tests, iteration, 1);
   if (prioritise) grouping_.Prioritise(units);
+  for (const Unit& unit : units)
+    added_weight_ = Later(added_weight_, unit.weight);
   backlog_.PushBack(std::move(units));
 }
 
@@ -77,7 +95,7 @@ std::optional<int> Scheduler::SerialHost(BinaryId binary) const {
 
 bool Scheduler::CanTake(int worker, const Needs& needs) const {
   if (!CanRun(SlotOf(worker), needs.binary) ||
-      cpus_in_use_ + CpusOf(needs) > plan_.workers ||
+      cpus_in_use_ + cpus_aside_ + CpusOf(needs) > plan_.workers ||
       needs.host.value_or(worker) != worker)
     return false;
   if (!needs.serial) {
@@ -90,18 +108,38 @@ bool Scheduler::CanTake(int worker, const Needs& needs) const {
   const auto processes =
       std::count_if(slots_.begin(), slots_.end(),
                     [](const Slot& slot) { return slot.process.has_value(); });
-  return !backlog_.HasParallelWork() &&
+  return unlisted_ == 0 && !backlog_.HasParallelWork() &&
          processes == (SlotOf(worker).process ? 1 : 0) &&
          SerialHost(needs.binary) == worker;
 }
 
-bool Scheduler::AssignQueued(int worker) {
+bool Scheduler::MayFinishAlone(const Slot& slot, Duration now) const {
+  const std::optional<SlotProcess>& process = slot.process;
+  return process && process->lasting && !process->spent && !process->leaving &&
+         now - process->started < catalog_.binaries[process->binary].load_time;
+}
+
+bool Scheduler::IsLeftToAnother(int worker, const Needs& needs,
+                                Duration now) const {
+  const Duration load_time = catalog_.binaries[needs.binary].load_time;
+  const std::optional<SlotProcess>& own = SlotOf(worker).process;
+  return load_time > Duration() && !needs.host &&
+         !(own && own->binary == needs.binary) &&
+         backlog_.lanes().at(needs).weight < load_time &&
+         AnySlot([&](const Slot& slot) {
+           return MayFinishAlone(slot, now) &&
+                  slot.process->binary == needs.binary;
+         });
+}
+
+bool Scheduler::AssignQueued(int worker, Duration now) {
   const std::optional<SlotProcess>& process = SlotOf(worker).process;
   const auto first_of = [&](const std::set<Backlog::Rank>& ranks) {
-    const auto found = std::find_if(ranks.begin(), ranks.end(),
-                                    [&](const Backlog::Rank& rank) {
-                                      return CanTake(worker, *rank.needs);
-                                    });
+    const auto found = std::find_if(
+        ranks.begin(), ranks.end(), [&](const Backlog::Rank& rank) {
+          return CanTake(worker, *rank.needs) &&
+                 !IsLeftToAnother(worker, *rank.needs, now);
+        });
     return found == ranks.end() ? nullptr : &*found;
   };
   const Backlog::Rank* best = first_of(backlog_.ranks());
@@ -113,8 +151,11 @@ bool Scheduler::AssignQueued(int worker) {
     if (own != nullptr && own->urgency == best->urgency) best = own;
   }
   const Needs needs = *best->needs;
-  Assign(worker, backlog_.Take(needs, PortionFor(needs, backlog_, catalog_,
-                                                 plan_, estimates_)));
+  const Duration coming =
+      FromSeconds(ToSeconds(added_weight_) * static_cast<double>(unlisted_) /
+                  static_cast<double>(catalog_.binaries.size()));
+  Assign(worker, backlog_.Take(needs, PortionFor(needs, backlog_, coming,
+                                                 catalog_, plan_, estimates_)));
   return true;
 }
 
@@ -192,15 +233,17 @@ bool Scheduler::Fits(const SlotProcess& process, const Unit& unit) const {
 
 bool Scheduler::IsShareable(const Slot& slot) const {
   // A given order is an experiment: each group stays in its own process.
-  if (slot.Unstarted() == 0 || slot.unit->needs.serial ||
+  if (unlisted_ > 0 || slot.Unstarted() == 0 || slot.unit->needs.serial ||
       slot.unit->needs.host || plan_.order)
     return false;
   return !slot.given || (slot.process->lasting && !slot.unit->whole &&
                          !slot.unit->needs.IsGuarded());
 }
 
-bool Scheduler::HasTestsToShare() const {
-  return AnySlot([&](const Slot& slot) { return IsShareable(slot); });
+bool Scheduler::IsWorthTryingAgain(Duration now) const {
+  return AnySlot([&](const Slot& slot) {
+    return IsShareable(slot) || MayFinishAlone(slot, now);
+  });
 }
 
 bool Scheduler::AssignShared(int worker, Duration now) {
@@ -241,8 +284,10 @@ bool Scheduler::Share(int from, int worker, Duration now) {
   Helper helper;
   helper.has_process = process.has_value();
   helper.start_up =
-      ready ? Duration()
-            : estimates_.StartUp(busy.unit->needs.binary).value_or(Duration());
+      ready
+          ? Duration()
+          : estimates_.StartUp(busy.unit->needs.binary)
+                .value_or(catalog_.binaries[busy.unit->needs.binary].load_time);
   helper.suite = ready ? process->suite : std::nullopt;
   size_t keep = TestsToKeep(busy, helper, catalog_, estimates_, now);
   // One process that is starting is as good as another.
@@ -258,9 +303,9 @@ bool Scheduler::MayBeNeeded(int worker) const {
   const std::set<Backlog::Rank>& ranks = backlog_.RanksOf(binary);
   const auto queued = [&](const Backlog::Rank& rank) {
     const Needs& needs = *rank.needs;
-    return (needs.serial
-                ? SerialHost(binary) == worker && IsFirstSerialLane(needs)
-                : needs.host.value_or(worker) == worker);
+    return (needs.serial ? unlisted_ == 0 && SerialHost(binary) == worker &&
+                               IsFirstSerialLane(needs)
+                         : needs.host.value_or(worker) == worker);
   };
   const auto shareable = [&](const Slot& slot) {
     return IsShareable(slot) && slot.unit->needs.binary == binary &&

@@ -21,6 +21,16 @@
 // batch cannot, and pays a start-up, so batches shrink as the run goes on, down
 // to the size at which starting would cost more than sharing gains.
 //
+// The last batches have nothing after them to even them out. So if nothing is
+// known of their suites, and set-ups have been cheap, each suite is dealt out
+// among them.
+//
+// A binary whose first process has stood by (Binary::load_time) gets a second
+// only when its tests seem, or prove, to take longer than starting one.
+//
+// While binaries are still being listed, those are taken to be like the ones so
+// far, nothing is shared, and the serial phase waits.
+//
 // Sharing (sharing.h). A worker that finds the lanes empty takes over the tail
 // of a busy one's lease, if the later of the two then ends sooner, counting the
 // start-up and the set-ups that the move would repeat.
@@ -63,6 +73,17 @@ class Scheduler {
     return AnySlot([](const Slot& slot) { return slot.hooks_running > 0; });
   }
 
+  // While binaries are being listed: takes in one that has been appended to the
+  // catalog, and learns how many will follow.
+  void Admit(BinaryId binary);
+  void Expect(size_t unlisted) { unlisted_ = unlisted; }
+  // So many CPUs are the listing's. False if that is no news.
+  bool SetCpusAside(int cpus) {
+    return std::exchange(cpus_aside_, cpus) != cpus;
+  }
+  // Those that neither the listing nor any slot is using.
+  int FreeCpus() const;
+
   // Queues one binary's tests of an iteration; by the history, if `prioritise`.
   void Add(const std::vector<TestId>& tests, int64_t iteration,
            bool prioritise);
@@ -76,13 +97,14 @@ class Scheduler {
 
   // Finds a unit for a slot that has none: from the queue, or from another
   // lease.
-  bool AssignQueued(int worker);
+  bool AssignQueued(int worker, Duration now);
   bool AssignShared(int worker, Duration now);
   // Whether the process can run `unit`, or must make way for a new process.
   bool Fits(const SlotProcess& process, const Unit& unit) const;
   // Whether work that the slot's idle process could run may yet turn up.
   bool MayBeNeeded(int worker) const;
-  bool HasTestsToShare() const;
+  // Whether a free worker may find work later, though nothing else happens.
+  bool IsWorthTryingAgain(Duration now) const;
 
   // False if the slot's lease holds no such test to start next.
   bool NoteStart(int worker, TestId test);
@@ -116,6 +138,8 @@ class Scheduler {
     return needs.serial ? plan_.workers : needs.cpus;
   }
   bool CanTake(int worker, const Needs& needs) const;
+  bool MayFinishAlone(const Slot& slot, Duration now) const;
+  bool IsLeftToAnother(int worker, const Needs& needs, Duration now) const;
   std::optional<int> SerialHost(BinaryId binary) const;
   bool IsShareable(const Slot& slot) const;
   bool IsFirstSerialLane(const Needs& needs) const;
@@ -135,6 +159,9 @@ class Scheduler {
   std::vector<bool> starts_allowed_;  // By BinaryId.
   std::set<std::string> held_locks_;
   int cpus_in_use_ = 0;
+  int cpus_aside_ = 0;
+  size_t unlisted_ = 0;
+  Duration added_weight_{};
 };
 
 }  // namespace gtest_parallel::internal

@@ -42,9 +42,10 @@ size_t TestsToKeep(const Slot& busy, const Helper& helper,
                             : suite_at(index - 1) != suite_at(index);
     return enters ? estimates.Overhead(suite_at(index)) : Duration();
   };
-  // While no worker has started, all start alike, and any split is a gain.
-  const bool at_outset =
-      !helper.has_process && !estimates.StartUp(busy.unit->needs.binary);
+  // While no worker has started, all start alike, and any split is a gain;
+  // unless the first has stood by.
+  const bool at_outset = !helper.has_process && helper.start_up == Duration() &&
+                         !estimates.StartUp(busy.unit->needs.binary);
   const Duration wait = at_outset ? Duration() : Wait(busy, estimates, now);
 
   Duration busy_end = wait;

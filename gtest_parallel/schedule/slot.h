@@ -30,6 +30,7 @@ struct SlotProcess {
   std::optional<SuiteId> suite;  // The one that it has entered.
   bool in_suite_set_up = false;
   std::optional<TestId> test;  // In flight.
+  Duration started{};          // On the active clock.
   Duration busy_since{};       // With its test or phase, on the active clock.
 };
 

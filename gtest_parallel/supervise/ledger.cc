@@ -89,21 +89,34 @@ std::string FailureText(const Attempt& attempt) {
 
 Ledger::Ledger(RunRecord& record, const Plan& plan, Reporter& reporter,
                const std::vector<TestId>& selected)
-    : record_(record),
-      plan_(plan),
-      reporter_(reporter),
-      selected_(selected),
-      places_(record.catalog.tests.size(), kNotSelected) {
-  for (uint32_t place = 0; place < selected.size(); ++place)
-    places_[selected[place]] = place;
-  record_.standings.resize(record_.catalog.tests.size());
-  record_.suite_overheads.resize(record_.catalog.suites.size());
+    : record_(record), plan_(plan), reporter_(reporter), selected_(selected) {
+  FitCatalog(selected.size());
   if (plan.keep_passed) record_.results.reserve(selected.size());
   if (!record.settings.rerun_on.empty())
     rerun_on_ = std::make_unique<RE2>(record.settings.rerun_on, RE2::Quiet);
 }
 
 Ledger::~Ledger() = default;
+
+void Ledger::FitCatalog(size_t added) {
+  places_.resize(record_.catalog.tests.size(), kNotSelected);
+  for (size_t place = selected_.size() - added; place < selected_.size();
+       ++place)
+    places_[selected_[place]] = static_cast<uint32_t>(place);
+  record_.standings.resize(record_.catalog.tests.size());
+  record_.suite_overheads.resize(record_.catalog.suites.size());
+}
+
+void Ledger::Grow(size_t added) {
+  FitCatalog(added);
+  if (added == 0) return;
+  Iteration& only = iterations_[0];
+  // It has been dropped if all its tests so far are settled.
+  only.settled.resize(selected_.size() - added, true);
+  only.settled.resize(selected_.size(), false);
+  only.left += added;
+  record_.counts.selected += added;
+}
 
 void Ledger::OpenIteration(int64_t iteration, int seed) {
   if (!selected_.empty())

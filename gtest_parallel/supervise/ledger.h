@@ -49,6 +49,9 @@ class Ledger {
   ~Ledger();
 
   void OpenIteration(int64_t iteration, int seed);
+  // In a run of one iteration: the catalog has grown, and `selected` by
+  // `added`.
+  void Grow(size_t added);
   // How many tests of the open iterations still lack a verdict.
   uint64_t Unsettled() const { return record_.counts.selected - settled_; }
 
@@ -103,6 +106,7 @@ class Ledger {
     size_t left = 0;
   };
 
+  void FitCatalog(size_t added);
   TestResult TakeResult(TestId test, int64_t iteration);
   bool DeservesRerun(const TestResult& result) const;
   bool MarkSettled(const TestResult& result);

@@ -14,10 +14,7 @@ bool HasSelectedTest(const Catalog& catalog, SuiteId suite) {
       [](const Test& test) { return test.selection == Selection::kSelected; });
 }
 
-Recovery::Recovery(Context& context)
-    : context_(context),
-      binaries_(context.catalog.binaries.size()),
-      suites_(context.catalog.suites.size()) {}
+Recovery::Recovery(Context& context) : context_(context) { Grow(); }
 
 void Recovery::AddError(int worker, BinaryId binary, std::string phase,
                         std::string message) {

@@ -47,6 +47,12 @@ class Recovery {
  public:
   explicit Recovery(Context& context);
 
+  // Takes in what has been appended to the catalog.
+  void Grow() {
+    binaries_.resize(context_.catalog.binaries.size());
+    suites_.resize(context_.catalog.suites.size());
+  }
+
   // `message` is what the Environment said, if it skipped.
   void NoteEnvironments(int worker, BinaryId binary, Outcome outcome,
                         const std::string& message);

@@ -34,23 +34,36 @@ bool Stirs(const Event& event) {
          std::holds_alternative<EnvironmentsSetUp>(event);
 }
 
+// Appends the selected ones.
+void AddTestsInOrder(const RunRecord& record, const Plan& plan, BinaryId binary,
+                     int64_t iteration, std::vector<TestId>& tests) {
+  const Catalog& catalog = record.catalog;
+  const std::optional<int> seed =
+      record.shuffled ? std::optional(SeedOfIteration(record.seed, iteration))
+                      : std::nullopt;
+  std::vector<TestId> own = StockOrder(catalog, binary, seed);
+  own.erase(std::remove_if(own.begin(), own.end(),
+                           [&](TestId test) {
+                             return catalog.tests[test].selection !=
+                                    Selection::kSelected;
+                           }),
+            own.end());
+  if (seed) {
+    TogetherGroups groups;
+    groups.Add(catalog, plan.policies, binary);
+    groups.Unshuffle(own);
+  }
+  tests.insert(tests.end(), own.begin(), own.end());
+}
+
 }  // namespace
 
 std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
                                  int64_t iteration) {
   if (plan.order) return *plan.order;
-  const Catalog& catalog = record.catalog;
-  const std::optional<int> seed =
-      record.shuffled ? std::optional(SeedOfIteration(record.seed, iteration))
-                      : std::nullopt;
   std::vector<TestId> tests;
-  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    for (const TestId test : StockOrder(catalog, binary, seed)) {
-      if (catalog.tests[test].selection == Selection::kSelected)
-        tests.push_back(test);
-    }
-  }
-  if (seed) TogetherGroups(catalog, plan.policies).Unshuffle(tests);
+  for (BinaryId binary = 0; binary < record.catalog.binaries.size(); ++binary)
+    AddTestsInOrder(record, plan, binary, iteration, tests);
   return tests;
 }
 
@@ -71,11 +84,13 @@ Run::Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter)
   has_serial_tests_ =
       std::any_of(selected_.begin(), selected_.end(),
                   [&](TestId test) { return plan.policies.For(test).serial; });
-  const bool once = record.repeat == 0 || record.repeat == 1;
+  const bool once =
+      (record.repeat == 0 || record.repeat == 1) && record.unlisted == 0;
   record.workers =
       once ? static_cast<int>(std::clamp<size_t>(
                  selected_.size(), 1, static_cast<size_t>(plan.workers)))
            : plan.workers;
+  scheduler_.Expect(record.unlisted);
   reporter.RunStarted(record);
   if (record.repeat != 0) OpenIteration();
 }
@@ -83,6 +98,28 @@ Run::Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter)
 bool Run::HasMoreIterations() const {
   return !selected_.empty() &&
          (record_.repeat < 0 || next_iteration_ < record_.repeat);
+}
+
+void Run::Admit(BinaryId binary, Instant now) {
+  context_.now = now;
+  std::vector<TestId> tests;
+  AddTestsInOrder(record_, plan_, binary, 0, tests);
+  selected_.insert(selected_.end(), tests.begin(), tests.end());
+  ledger_.Grow(tests.size());
+  estimates_.Grow();
+  recovery_.Grow();
+  scheduler_.Admit(binary);
+  scheduler_.Expect(record_.unlisted);
+  context_.reporter.BinaryAdded(binary);
+  scheduler_.Add(tests, 0, Prioritises());
+  recovery_.AbandonOrphans();
+  next_dispatch_ = patience_ = {};
+}
+
+bool Run::Prioritises() const {
+  const bool has_hints =
+      !plan_.hints.durations.empty() || !plan_.hints.failed.empty();
+  return has_hints && plan_.workers > 1 && !record_.shuffled;
 }
 
 void Run::OpenIteration() {
@@ -94,9 +131,7 @@ void Run::OpenIteration() {
       record_.shuffled && iteration > 0
           ? TestsInOrder(record_, plan_, iteration)
           : selected_;
-  const bool has_hints =
-      !plan_.hints.durations.empty() || !plan_.hints.failed.empty();
-  const bool prioritise = has_hints && plan_.workers > 1 && !record_.shuffled;
+  const bool prioritise = Prioritises();
   std::vector<std::vector<TestId>> by_binary(plan_.binaries.size());
   for (auto first = tests.begin(); first != tests.end();) {
     const BinaryId binary = record_.catalog.SuiteOf(*first).binary;
@@ -264,11 +299,12 @@ void Run::Dispatch() {
       Serve(worker);
     }
   }
-  if (vain_tries > 0 && scheduler_.HasTestsToShare()) {
+  if (vain_tries > 0 && scheduler_.IsWorthTryingAgain(context_.now.active)) {
     patience_ = std::clamp(2 * patience_, kLeastPatience, kMostPatience);
     next_dispatch_ = std::min(next_dispatch_, context_.now.active + patience_);
   }
-  if (workers_.empty() && scheduler_.backlog().NextDue() == kNever) {
+  if (workers_.empty() && record_.unlisted == 0 &&
+      scheduler_.backlog().NextDue() == kNever) {
     AbandonQueue();
     if (sequence_.IsOver()) return BeginExitChecks();
     sequence_.NoteAllIdle();
@@ -285,8 +321,9 @@ void Run::BeginExitChecks() {
 }
 
 bool Run::FindWork(int worker, bool may_share) {
-  return scheduler_.AssignQueued(worker) ||
-         (OpenIterationIfDue() && scheduler_.AssignQueued(worker)) ||
+  return scheduler_.AssignQueued(worker, context_.now.active) ||
+         (OpenIterationIfDue() &&
+          scheduler_.AssignQueued(worker, context_.now.active)) ||
          (may_share && scheduler_.AssignShared(worker, context_.now.active));
 }
 

@@ -44,9 +44,21 @@ class Run {
   // Tells the reporter what each worker is doing.
   void Announce(Instant now);
 
+  // A run of one iteration may begin while the record says that binaries are
+  // unlisted. Each is appended to its catalog and to the plan, and then
+  // admitted.
+  void Admit(BinaryId binary, Instant now);
+  // Meanwhile the listing may take the CPUs that are free after an Advance.
+  int FreeCpus() const {
+    return next_dispatch_ <= context_.now.active ? 0 : scheduler_.FreeCpus();
+  }
+  void SetCpusAside(int cpus) {
+    if (scheduler_.SetCpusAside(cpus)) next_dispatch_ = {};
+  }
+
   bool IsOver() const {
-    return workers_.empty() && scheduler_.backlog().IsEmpty() &&
-           sequence_.IsOver();
+    return record_.unlisted == 0 && workers_.empty() &&
+           scheduler_.backlog().IsEmpty() && sequence_.IsOver();
   }
   // Completes the record and judges the run.
   void Close(Instant now);
@@ -54,6 +66,7 @@ class Run {
 
  private:
   bool HasMoreIterations() const;
+  bool Prioritises() const;
   void OpenIteration();
   bool OpenIterationIfDue();
   void Cancel(const Cancellation& cancellation);
@@ -69,7 +82,7 @@ class Run {
 
   RunRecord& record_;
   const Plan& plan_;
-  const std::vector<TestId> selected_;
+  std::vector<TestId> selected_;
   Ledger ledger_;
   Estimates estimates_;
   Scheduler scheduler_;

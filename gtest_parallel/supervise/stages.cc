@@ -28,7 +28,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker)
   process.iteration = slot.unit->iteration;
   process.lasting = is_ours && !binary().abilities.is_batch;
   process.purpose = request_.purpose;
-  process.busy_since = context_.now.active;
+  process.started = process.busy_since = context_.now.active;
   Enter(is_ours && binary().has_provision_hook ? Stage::kProvision
                                                : Stage::kWorker);
 }

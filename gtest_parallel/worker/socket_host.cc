@@ -29,8 +29,7 @@ constexpr int kStdout = 1;
 }  // namespace
 
 SocketHost::SocketHost(const WorkerRole& role)
-    : owner_(os::OwnProcessId()),
-      socket_(os::Adopt(role.socket)),
+    : socket_(os::Adopt(role.socket)),
       log_(os::Adopt(role.log)),
       is_piped_(os::IsPipe(kStdout)),
       worker_(static_cast<size_t>(role.worker)),
@@ -40,10 +39,8 @@ SocketHost::SocketHost(const WorkerRole& role)
   claims_ = *std::move(claims);
 }
 
-bool SocketHost::IsForkedChild() const { return os::OwnProcessId() != owner_; }
-
 void SocketHost::Tell(Event event) {
-  if (!IsForkedChild()) {
+  if (!ownership_.IsInFork()) {
     const bool may_wait = std::holds_alternative<TestFinished>(event);
     Send(std::move(event), may_wait);
   } else if (const auto* recorded = std::get_if<PartRecorded>(&event)) {
@@ -86,7 +83,7 @@ Order SocketHost::AwaitOrder() {
 
 std::optional<Lease> SocketHost::NextLease() {
   // A child that a test forked has returned from the test. It runs no other.
-  if (IsForkedChild()) os::ExitNow(0);
+  if (ownership_.IsInFork()) os::ExitNow(0);
   Send(LeaseWanted(), /*may_wait=*/false);
   Order order = AwaitOrder();
   Lease* const lease = std::get_if<Lease>(&order);
@@ -99,7 +96,7 @@ std::optional<Lease> SocketHost::NextLease() {
 }
 
 bool SocketHost::Claim() {
-  if (IsForkedChild()) os::ExitNow(0);
+  if (ownership_.IsInFork()) os::ExitNow(0);
   return Claims((*claims_)[worker_]).ClaimNext();
 }
 

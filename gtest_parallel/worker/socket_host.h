@@ -10,6 +10,7 @@
 
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/shared_words.h"
 #include "gtest_parallel/protocol/frame.h"
 #include "gtest_parallel/protocol/messages.h"
@@ -32,11 +33,10 @@ class SocketHost final : public Host {
   Catalog CoordinatorsCatalog();
 
  private:
-  bool IsForkedChild() const;
   void Send(decltype(WorkerMessage::body) body, bool may_wait);
   Order AwaitOrder();
 
-  const pid_t owner_;
+  const os::Ownership ownership_;
   const os::Descriptor socket_;
   const os::LogFile log_;
   const bool is_piped_;  // The coordinator copies its output to the log.

@@ -69,6 +69,10 @@ void Serve(WorkerRole role, const Bridge& bridge, Hooks& hooks) {
   bridge.inventory.Take();
   const Binary own = OwnCatalog(bridge, /*with_tests=*/false).binaries.front();
   if (role.kind == WorkerRole::Kind::kTemplate) {
+    {
+      const os::MutedStdout muted;
+      bridge.runner.PrepareForks();
+    }
     role = ServeAsTemplate(role);
     os::WriteStacksTo(role.log, kStackBoundary);
   }

@@ -81,7 +81,7 @@ def _add_tests(chance: random.Random, trouble: float, program: Program) -> list[
             name = f"{suite}.{'DISABLED_' if chance.random() < 0.1 else ''}T{index}"
             kind = chance.choice([FAILING, FATAL, FLAKY, FLAKY])
             program.script[name] = chance.choice(kind if chance.random() < trouble else HARMLESS)
-    tests = list(program.script)
+    tests = [place for place in program.script if not place.startswith("@")]
     suites = sorted({name.partition(".")[0] for name in tests})
     phases = [f"@{phase} {suite}" for phase in ("set_up", "tear_down") for suite in suites]
     for place in ["@environment", "@environment_down", *phases]:
@@ -105,7 +105,7 @@ def _add_main(chance: random.Random, tests: list[str], program: Program) -> None
 
 def compose(seed: int) -> Program:
     chance = random.Random(seed)
-    program = Program()
+    program = Program({"@no_start": ()} if seed % 4 else {})
     tests = _add_tests(chance, chance.choice([0.0, 0.15, 0.3, 0.5]), program)
     _add_main(chance, tests, program)
     program.flags = ["--gtest_random_seed=7", *(flag for flag in FLAGS if chance.random() < 0.08)]

@@ -3,7 +3,7 @@
 A script maps places to steps. A place is a test, "Suite.Name", which the script
 thereby creates; or @start (a static initialiser), @environment, "@set_up Suite",
 "@tear_down Suite", @environment_down or @exit. The fixture scripted_hooks also
-has @provision, @down and @warm_up.
+has @provision, @down and @warm_up. With @no_start, there is no visit to @start.
 
 A step is a verb, from fixtures/script.h or the fixture's own file, and its
 argument. "await 2 end A.B" waits until A.B has ended twice, and "await 1 cue" for

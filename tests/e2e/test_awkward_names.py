@@ -75,7 +75,7 @@ def test_a_pointer_parameter_is_the_same_test_in_every_process(run: Runner) -> N
 
 
 def test_a_name_from_the_pid_breaks_the_run_and_is_shown(run: Runner) -> None:
-    result = run("awkward", "--gtest_filter=Pid.*", env={"NAMES": "pid"})
+    result = run("awkward", "--gtest_filter=Pid.*", "--parallel_launch=exec", env={"NAMES": "pid"})
     assert result.status == 3, result
     ((name, verdict),) = result.verdicts.items()
     assert re.fullmatch(r"Pid\.Is\d+", name) and verdict == "lost"

@@ -49,7 +49,7 @@ class Storm:
             waiting=len(TESTS) - 1 if seed % 2 == 0 else -1,
             freezes=freezes)
 
-    def flags(self, way: str) -> list[str]:
+    def flags(self) -> list[str]:
         choose = self.dice.choice
         limits = [f"--parallel_{name}={LIMIT_SECONDS}" for name in ("timeout", "setup_timeout")]
         rules = ["--parallel_rule=B/* lock=b", "--parallel_serial=*/3"]
@@ -58,7 +58,7 @@ class Storm:
             f"--parallel_reruns={self.reruns}",
             f"--parallel_max_restarts={choose(['0', '1', 'unlimited', 'unlimited'])}",
             f"--parallel_isolation={choose(['worker', 'worker', 'suite'])}",
-            f"--parallel_launch={choose(['exec', 'exec', 'fork']) if way == 'linked' else 'exec'}",
+            f"--parallel_launch={choose(['auto', 'exec', 'fork'])}",
             *(rule for rule in rules if self.dice.random() < 0.25),
             *(limits if self.freezes else []),
         ]
@@ -200,7 +200,7 @@ def test_the_report_matches_what_ran_however_workers_are_struck(
     storm = Storm.of(seed)
     env = {"FAILS": str(storm.failing), "WAITS": str(storm.waiting)}
     try:
-        running = run.start("chaos", *storm.flags(way), env=env, start_new_session=True)
+        running = run.start("chaos", *storm.flags(), env=env, start_new_session=True)
         storm.rage(running, tmp_path)
         result = running.wait()
     finally:

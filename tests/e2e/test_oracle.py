@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT
-from oracle import DIFFERENCES, compose, disagreement, perform
+from oracle import DIFFERENCES, Program, compose, disagreement, perform
 
 FIRST = int(os.environ.get("ORACLE_FIRST_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("ORACLE_SEEDS", "60")))
@@ -23,6 +23,25 @@ def test_a_random_program_ends_as_under_the_stock_main(seed: int, tmp_path: Path
     for way in ("linked", "public_api", "wrapper"):
         found = disagreement(way, program, stock, tmp_path)
         assert found is None, f"{way}: {program}\n{found}"
+    shutil.rmtree(tmp_path)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_wrapper_has_the_same_verdicts_however_it_starts_processes(
+    seed: int, tmp_path: Path
+) -> None:
+    program = compose(seed)
+    # One worker, so that the same tests share a process each time.
+    flags = [flag for flag in program.our_flags if "launch" not in flag and "jobs" not in flag]
+    stories = []
+    for launch in "exec", "auto", "fork":
+        launched = Program({**program.script, "@no_start": ()}, program.flags,
+                           [*flags, "--parallel_jobs=1", f"--parallel_launch={launch}"])
+        result = perform("wrapper", launched, tmp_path / launch).result
+        # How far a batch gets before a signal stops it is a matter of chance.
+        is_cut_short = "--gtest_fail_fast" in program.flags or program.does("set fail_fast")
+        stories.append((result.status, {} if is_cut_short else result.verdicts))
+    assert stories[1:] == [stories[0]] * 2, program
     shutil.rmtree(tmp_path)
 
 

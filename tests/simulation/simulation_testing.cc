@@ -49,6 +49,10 @@ class Simulation : public Pool, public Reporter {
         story_(machine_.story),
         in_test_(static_cast<size_t>(world.plan.workers)) {
     story_.record = world.record;
+    if (world.listing_time) {
+      story_.record.catalog = world.record.catalog.Only(0);
+      story_.record.unlisted = world.record.catalog.binaries.size() - 1;
+    }
     machine_.runs_of_test.resize(world.record.catalog.tests.size());
   }
 
@@ -238,6 +242,24 @@ class Simulation : public Pool, public Reporter {
     return true;
   }
 
+  // Gives the run the next binary, once it has left a CPU free for long enough.
+  void ListIfThereIsRoom(Run& run) {
+    RunRecord& record = story_.record;
+    if (record.unlisted == 0 || is_listing_ || run.FreeCpus() <= 0) return;
+    is_listing_ = true;
+    run.SetCpusAside(1);
+    machine_.After(*world_.listing_time, [this, &run, &record] {
+      const auto binary = static_cast<BinaryId>(record.catalog.binaries.size());
+      Log("listed binary ", binary);
+      record.catalog.Append(world_.record.catalog.Only(binary));
+      --record.unlisted;
+      run.Admit(binary, machine_.Now());
+      run.SetCpusAside(0);
+      is_listing_ = false;
+      woken_ = true;
+    });
+  }
+
   void Loop(Run& run) {
     const uint64_t most_rounds =
         50000 + 100 * world_.record.catalog.tests.size();
@@ -245,6 +267,7 @@ class Simulation : public Pool, public Reporter {
       Duration due{};
       InCore([&] { due = run.Advance(machine_.Now()); });
       if (run.IsOver()) return;
+      ListIfThereIsRoom(run);
       if (!Wait(due)) break;
     }
     Expect(false, "the run never ends");
@@ -263,6 +286,7 @@ class Simulation : public Pool, public Reporter {
   // How many bodies had begun by then.
   std::map<std::pair<int64_t, TestId>, size_t> settled_before_;
   bool woken_ = false;
+  bool is_listing_ = false;
   Duration in_core_{};
 };
 

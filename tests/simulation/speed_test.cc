@@ -244,6 +244,33 @@ TEST(Batches, ShrinkSoThatUnevenTestsEndTogether) {
   }
 }
 
+TEST(Batches, TheLastAreDealtOutSoThatASlowSuiteIsShared) {
+  World world(2, Main::kUnlinked);
+  AddSuites(world, 50, 100, kEmpty);
+  AddSuites(world, 1, 8, 500ms);
+  EXPECT_LE(OverIdeal(world), 1.05);
+}
+
+TEST(Batches, ASlowStartIsPaidOnceForQuickTests) {
+  for (const Main driver : {Main::kLasting, Main::kUnlinked}) {
+    World world(2, driver);
+    world.listing_time = 300ms;
+    for (int binary = 0; binary < 12; ++binary) {
+      if (binary > 0) world.AddBinary(driver);
+      world.binary().load_time = 300ms;
+      AddSuites(world, 2, 10, kEmpty);
+    }
+    EXPECT_EQ(Play(world).lives.size(), 12U);
+  }
+}
+
+TEST(Schedule, SlowTestsGetASecondProcessAfterASlowStart) {
+  World world(2);
+  world.binary().load_time = 300ms;
+  AddSuites(world, 2, 10, 1s);
+  EXPECT_LE(OverIdeal(world), 1.12);
+}
+
 TEST(Batches, HistoryStartsALongTestFirst) {
   World world(2, Main::kUnlinked);
   AddSuites(world, 10, 20, 10ms);

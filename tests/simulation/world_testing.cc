@@ -213,6 +213,15 @@ class Generator {
 
 }  // namespace
 
-World GenerateWorld(uint64_t seed) { return Generator(seed).Generate(); }
+World GenerateWorld(uint64_t seed) {
+  World world = Generator(seed).Generate();
+  if (world.record.repeat == 1 && !world.plan.in_process && !world.plan.order &&
+      seed % 2 == 0)
+    world.listing_time = 3ms * (seed % 11);
+  for (Binary& binary : world.record.catalog.binaries) {
+    if (seed % 3 == 0) binary.load_time = world.start_up;
+  }
+  return world;
+}
 
 }  // namespace gtest_parallel::internal

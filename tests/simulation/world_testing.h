@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -134,6 +135,9 @@ struct World {
   std::vector<SuiteId> shifted_suites;
 
   Duration start_up = 5ms;
+  // If set, all binaries but the first are listed during the run, each in so
+  // long.
+  std::optional<Duration> listing_time;
   Duration latency = 50us;  // Of a message or signal.
   Duration lateness = 300ms;
   // How long the coordinator takes to act, while more events gather.

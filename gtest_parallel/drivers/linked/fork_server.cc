@@ -107,7 +107,8 @@ class ForkServer::ForkedChild final : public Child {
 
 absl::StatusOr<std::unique_ptr<ForkServer>> ForkServer::Start(
     os::Command command, int claims, const std::string& folder,
-    os::Guardian* guardian, std::function<void(const std::string&)> say) {
+    os::Guardian* guardian, Standby* standby,
+    std::function<void(const std::string&)> say) {
   absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder);
   if (!log.ok()) return log.status();
   absl::StatusOr<std::pair<os::Descriptor, os::Descriptor>> ends =
@@ -119,7 +120,8 @@ absl::StatusOr<std::unique_ptr<ForkServer>> ForkServer::Start(
   role.log = log->descriptor();
   role.claims = claims;
   command = CommandFor(role, std::move(command));
-  absl::StatusOr<std::unique_ptr<Child>> child = SpawnChild(command, guardian);
+  absl::StatusOr<std::unique_ptr<Child>> child =
+      StartChild(command, guardian, standby);
   if (!child.ok()) return child.status();
 
   std::unique_ptr<ForkServer> server(

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "gtest_parallel/drivers/child.h"
+#include "gtest_parallel/drivers/standby.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/guardian.h"
@@ -32,7 +33,8 @@ class ForkServer {
   // has threads, `say` gets a line on that, and workers are exec'd after all.
   static absl::StatusOr<std::unique_ptr<ForkServer>> Start(
       os::Command command, int claims, const std::string& folder,
-      os::Guardian* guardian, std::function<void(const std::string&)> say);
+      os::Guardian* guardian, Standby* standby,
+      std::function<void(const std::string&)> say);
 
   // A worker as `command` would start it. `socket` is the worker's end. The
   // result must not outlive this server.

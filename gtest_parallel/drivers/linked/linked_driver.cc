@@ -56,7 +56,7 @@ class LinkedLink final : public Link {
     absl::StatusOr<std::unique_ptr<Child>> child =
         forks != nullptr
             ? forks->Fork(std::move(command), std::move(ends->second))
-            : SpawnChild(command, setup().guardian);
+            : StartChild(command, setup().guardian, setup().standby.get());
     if (!child.ok()) return child.status();
     Adopt(*std::move(child));
     return absl::OkStatus();
@@ -205,6 +205,7 @@ class LinkedLister final : public Lister {
       finding.annotations = std::move(description->annotations);
       finding.default_filter = std::move(description->filter);
       finding.runs_disabled = description->runs_disabled;
+      finding.is_as_asked = true;
     } else {
       finding.error = "the binary's description of itself is damaged";
     }
@@ -270,9 +271,9 @@ class LinkedDriver final : public Driver {
     DropIdle(/*only_dead=*/false);
     os::Command command = setup.target.Command(setup.run_variables);
     command.arguments = setup.command.arguments;
-    auto server =
-        ForkServer::Start(std::move(command), setup.claims.descriptor(),
-                          setup.folder, setup.guardian, setup.warn);
+    auto server = ForkServer::Start(
+        std::move(command), setup.claims.descriptor(), setup.folder,
+        setup.guardian, setup.standby.get(), setup.warn);
     if (!server.ok()) return server.status();
     return servers_.emplace_back(setup.request.binary, *std::move(server))
         .second.get();

@@ -118,7 +118,11 @@ absl::StatusOr<Catalog> ParseListing(absl::string_view text) {
   const absl::StatusOr<nlohmann::json> root =
       ParseJson(FromLatin1(text), "testsuites", take);
   if (!root.ok()) return root.status();
-  JsonFields(*root, "", &status).Require({"testsuites"});
+  const JsonFields fields(*root, "", &status);
+  fields.Require({"testsuites"});
+  // That counts all that are registered.
+  catalog.binaries.front().is_listed_whole =
+      static_cast<size_t>(fields.Int("tests")) == catalog.tests.size();
   if (!status.ok()) return status;
   catalog.binaries.front().collection_hash = hash.value();
   return catalog;

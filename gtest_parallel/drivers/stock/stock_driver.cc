@@ -145,6 +145,7 @@ class StockLister final : public Lister {
           "; is the disk of ", os::TempRoot(), " full?"));
     }
     finding.catalog = *std::move(catalog);
+    finding.is_as_asked = json.ok();
     finding.catalog.binaries.front().reads_flag_files = reads_flag_files;
     finding.catalog.binaries.front().googletest_minor =
         options_.googletest_minor;
@@ -215,7 +216,8 @@ class StockDriver final : public Driver {
     arguments.insert(arguments.begin() + 1, target.gtest_flags.begin(),
                      target.gtest_flags.end());
     if (options_.flags.also_run_disabled)
-      setup.command.variables["GTEST_ALSO_RUN_DISABLED_TESTS"] = "1";
+      Switch("also_run_disabled_tests", true, setup.standby.get(),
+             setup.command);
     return OpenStockLink(
         std::move(setup), options_.wants_properties,
         [this, &target] { return HasSanitizer(target.program); });

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/drivers/batch_link.h"
@@ -71,7 +72,7 @@ class StockLink final : public BatchLink {
   absl::Status Prepare(const Lease& lease, os::Command& command) override {
     std::string selection =
         "--gtest_filter=" + ExactFilter(setup().catalog, lease.tests);
-    if (binary().reads_flag_files) {
+    if (binary().reads_flag_files && selection.size() > kKiB) {
       absl::Status written =
           os::WriteAtomically(stem_ + ".flags", os::Access::kOwnerOnly,
                               [&](std::ostream& out) { out << selection; });
@@ -93,9 +94,8 @@ class StockLink final : public BatchLink {
     // The last one counts, and an iteration has its own.
     command.arguments.push_back(
         absl::StrCat("--gtest_random_seed=", setup().request.seed));
-    // Older versions would refuse these as flags.
-    command.variables["GTEST_BRIEF"] = "0";
-    command.variables["GTEST_FAIL_FAST"] = lease.fail_fast ? "1" : "0";
+    Switch("brief", false, setup().standby.get(), command);
+    Switch("fail_fast", lease.fail_fast, setup().standby.get(), command);
 
     events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
@@ -210,6 +210,20 @@ class StockLink final : public BatchLink {
 };
 
 }  // namespace
+
+void Switch(const std::string& flag, bool is_on, const Standby* standby,
+            os::Command& command) {
+  const std::string variable = "GTEST_" + absl::AsciiStrToUpper(flag);
+  const char* const value = is_on ? "1" : "0";
+  // An older version would refuse the flag. One that has read the variable
+  // knows it, and will not read that again.
+  if (standby != nullptr && standby->DependsOn(variable)) {
+    command.arguments.insert(command.arguments.begin() + 1,
+                             absl::StrCat("--gtest_", flag, "=", value));
+  } else {
+    command.variables[variable] = value;
+  }
+}
 
 absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(
     LinkSetup setup, bool wants_properties,

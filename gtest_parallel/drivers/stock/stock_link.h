@@ -16,6 +16,10 @@ absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(
     LinkSetup setup, bool wants_properties,
     std::function<bool()> has_sanitizer);
 
+// Has the command set one of GoogleTest's switches, such as "fail_fast".
+void Switch(const std::string& flag, bool is_on, const Standby* standby,
+            os::Command& command);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_DRIVERS_STOCK_STOCK_LINK_H_

@@ -38,7 +38,7 @@ void PrintNotes(Printer& out, const RunRecord& record, int seed) {
 Banners::Banners(Printer& out, const RunRecord& record, bool by_suite)
     : out_(out),
       record_(record),
-      by_suite_(by_suite && !out.style().brief),
+      by_suite_(by_suite && record.unlisted == 0 && !out.style().brief),
       selected_(record.catalog.SelectedCount()) {}
 
 void Banners::StartIteration(int64_t iteration, int seed) {
@@ -48,8 +48,14 @@ void Banners::StartIteration(int64_t iteration, int seed) {
                           ") . . .\n\n"));
   }
   PrintNotes(out_, record_, seed);
-  out_.Add("[==========] Running ", TestsFromSuites(record_.catalog, selected_),
-           ".\n");
+  out_.Add(
+      "[==========] Running ",
+      record_.unlisted == 0
+          ? TestsFromSuites(record_.catalog, selected_)
+          : absl::StrCat("the tests of ",
+                         record_.catalog.binaries.size() + record_.unlisted,
+                         " programs"),
+      ".\n");
   if (by_suite_ && (iteration == 0 || record_.shuffled)) {
     places_.resize(record_.catalog.tests.size());
     size_t place = 0;
@@ -59,11 +65,22 @@ void Banners::StartIteration(int64_t iteration, int seed) {
       places_[test] = place++;
     }
   }
-  if (iteration > 0 || selected_ == 0) return;
+  if (iteration > 0 || (selected_ == 0 && record_.unlisted == 0)) return;
   out_.Add(kRule, "Global test environment set-up.\n");
   set_up_ = true;
-  if (by_suite_) return;
-  for (const Suite& suite : record_.catalog.suites) {
+  if (!by_suite_) PrintDisabledFrom(0);
+}
+
+void Banners::AddBinary(BinaryId binary) {
+  selected_ = record_.counts.selected;
+  const auto [first, end] = record_.catalog.TestsOf(binary);
+  if (first < end && !out_.style().brief)
+    PrintDisabledFrom(record_.catalog.tests[first].suite);
+}
+
+void Banners::PrintDisabledFrom(SuiteId first) {
+  for (SuiteId id = first; id < record_.catalog.suites.size(); ++id) {
+    const Suite& suite = record_.catalog.suites[id];
     if (SelectedIn(suite) == 0) continue;
     for (const TestId test : DisabledIn(suite)) PrintDisabled(test);
   }
@@ -88,7 +105,8 @@ void Banners::LeaveTest(const TestResult& result) {
     if (++suite_settled_ == suite_selected_) CloseSuite();
   }
   // The line goes before what the Environments print as they are torn down.
-  if (++settled_ == selected_ && record_.repeat == 1) Finish();
+  if (++settled_ == selected_ && record_.repeat == 1 && record_.unlisted == 0)
+    Finish();
 }
 
 void Banners::Finish() {

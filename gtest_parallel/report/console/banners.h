@@ -24,6 +24,8 @@ class Banners {
   Banners(Printer& out, const RunRecord& record, bool by_suite);
 
   void StartIteration(int64_t iteration, int seed);
+  // For one that has been listed since.
+  void AddBinary(BinaryId binary);
   // Before each RUN line.
   void EnterTest(TestId test);
   // For each settled test, after its lines if it has any.
@@ -38,6 +40,7 @@ class Banners {
   std::vector<TestId> DisabledIn(const Suite& suite) const;
   // Those of the open suite that come before this place in the run order.
   void PrintDisabledBefore(size_t place);
+  void PrintDisabledFrom(SuiteId first);
   void PrintDisabled(TestId test);
 
   Printer& out_;

@@ -30,6 +30,8 @@ class GtestConsole final : public TextConsole {
     WriteIfFull();
   }
 
+  void BinaryAdded(BinaryId binary) override { banners_->AddBinary(binary); }
+
   void TestStarted(int worker, TestId test) override {
     TextConsole::TestStarted(worker, test);
     if (open_ && open_->test == test) open_.reset();

@@ -45,10 +45,10 @@ class ProgressConsole final : public TextConsole {
 
   void RunStarted(const RunRecord& record) override {
     TextConsole::RunStarted(record);
-    if (record.repeat > 0) {
-      total_ = catalog().SelectedCount() * static_cast<uint64_t>(record.repeat);
-    }
+    CountTests();
   }
+
+  void BinaryAdded(BinaryId /*binary*/) override { CountTests(); }
 
   void IterationStarted(int64_t iteration, int seed) override {
     if (iteration == 0 && !out().style().brief) {
@@ -89,6 +89,12 @@ class ProgressConsole final : public TextConsole {
   }
 
  private:
+  void CountTests() {
+    if (record().repeat > 0 && record().unlisted == 0)
+      total_ =
+          catalog().SelectedCount() * static_cast<uint64_t>(record().repeat);
+  }
+
   void Write() override {
     if (!shown_.empty() && !out().text().empty()) {
       sink()(kErase);
@@ -123,6 +129,8 @@ class ProgressConsole final : public TextConsole {
     if (counts[Verdict::kLost] > 0) {
       absl::StrAppend(&text, ", ", counts[Verdict::kLost], " lost");
     }
+    if (record().unlisted > 0)
+      absl::StrAppend(&text, ", ", record().unlisted, " to list");
     if (!record().errors.empty()) {
       absl::StrAppend(&text, ", ", Plural(record().errors.size(), "error"));
     }
@@ -152,7 +160,7 @@ class ProgressConsole final : public TextConsole {
   }
 
   std::function<int()> columns_;
-  uint64_t total_ = 0;  // 0 if the run is endless.
+  uint64_t total_ = 0;  // 0 if the run is endless, or not all is listed.
   Duration next_draw_{};
   std::string shown_;  // The live line, while it is on the screen.
 };

@@ -11,7 +11,7 @@ namespace gtest_parallel::internal {
 
 void TextConsole::RunStarted(const RunRecord& record) {
   record_ = &record;
-  has_one_test_ = record.catalog.SelectedCount() == 1;
+  has_one_test_ = record.unlisted == 0 && record.catalog.SelectedCount() == 1;
 }
 
 // Notices and warnings are rare, and may come where no Flush follows soon.

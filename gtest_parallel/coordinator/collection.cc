@@ -1,0 +1,182 @@
+#include "gtest_parallel/coordinator/collection.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/discovery/launcher.h"
+#include "gtest_parallel/history/history.h"
+#include "gtest_parallel/model/filter.h"
+#include "gtest_parallel/supervise/tool_reports.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// A test this long could lengthen the run, were it to start last.
+constexpr Duration kLongTest = std::chrono::seconds(2);
+
+void Select(Catalog& catalog, const std::string& gtest_filter,
+            bool runs_disabled, const GoogleTestFlags& flags) {
+  const Filter filter(gtest_filter);
+  int64_t runnable = 0;
+  for (TestId id = 0; id < catalog.tests.size(); ++id) {
+    Test& test = catalog.tests[id];
+    test.selection = Selection::kExcluded;
+    if (!filter.Matches(catalog.FullName(id))) continue;
+    const bool runs =
+        runs_disabled || !IsDisabledName(catalog.SuiteOf(id).name, test.name);
+    if (runnable % flags.shard.total == flags.shard.index)
+      test.selection = runs ? Selection::kSelected : Selection::kDisabled;
+    if (runs) ++runnable;
+  }
+}
+
+// A file's own name, or its path where two share that.
+void NameTargets(std::vector<Target>& targets) {
+  std::map<std::string, int> uses;
+  for (const Target& target : targets) ++uses[os::BaseName(target.path)];
+  for (Target& target : targets) {
+    const std::string name = os::BaseName(target.path);
+    target.name = uses[name] == 1 ? name : target.path;
+  }
+}
+
+absl::Status Add(Finding& finding, const std::string& name, Target& target,
+                 Job& job) {
+  if (finding.processes > 1)
+    return SeveralProcesses(target.launcher.empty() ? target.path
+                                                    : "--parallel_launcher");
+  if (absl::Status status = CompleteBinary(finding, name, target, job);
+      !status.ok())
+    return status;
+  if (!finding.error.empty()) {
+    RunError& error = job.errors.emplace_back(FailureInCollection(
+        name, absl::StrCat(target.path, ": ", finding.error)));
+    if (!finding.error_only_fails) error.kind = RunError::Kind::kWorkerError;
+    error.output = std::move(finding.output);
+    error.sanitizer_reports = SanitizerReports(error.output);
+  }
+  Select(finding.catalog,
+         job.flags.filter == "*" ? finding.default_filter : job.flags.filter,
+         finding.runs_disabled || job.flags.also_run_disabled, job.flags);
+  return absl::OkStatus();
+}
+
+// For a switch that our own GoogleTest may lack.
+bool IsOn(const std::string& name, const Binary& binary, const Job& job) {
+  const auto variable =
+      job.variables.find("GTEST_" + absl::AsciiStrToUpper(name));
+  bool is_on = variable != job.variables.end() && variable->second != "0";
+  for (const std::string& argument : binary.rerun_arguments) {
+    if (GoogleTestFlagName(argument) != name) continue;
+    is_on = !absl::StrContains(argument, "=0") &&
+            !absl::StrContains(absl::AsciiStrToLower(argument), "=f");
+  }
+  return is_on;
+}
+
+// How many of the first targets must be listed before any test starts.
+size_t TargetsToAwait(const Job& job) {
+  const Settings& settings = job.settings;
+  const size_t all = job.targets.size();
+  // These plan with all the tests, or are listed all at once anyway.
+  if (all <= static_cast<size_t>(WorkersOf(job)) || job.flags.repeat != 1 ||
+      settings.explain || settings.only_failed || !settings.replay.empty())
+    return all;
+  const History history =
+      History::Load(OutlineOf(job), settings, job.variables);
+  for (size_t count = all; count > 1 && WorkersOf(job) > 1; --count) {
+    if (history.LongestTest(static_cast<BinaryId>(count - 1)) >= kLongTest)
+      return count;
+  }
+  return 1;
+}
+
+}  // namespace
+
+absl::Status CompleteBinary(Finding& finding, const std::string& name,
+                            Target& target, const Job& job) {
+  if (finding.catalog.binaries.empty())
+    finding.catalog.binaries.emplace_back().abilities = kStock;
+  Binary& binary = finding.catalog.binaries.front();
+  binary.name = name;
+  binary.path = target.path;
+  binary.launcher = job.settings.launcher;
+  if (binary.abilities.takes_filter)
+    binary.rerun_arguments = target.gtest_flags;
+  binary.rerun_arguments.insert(binary.rerun_arguments.end(),
+                                target.arguments.begin(),
+                                target.arguments.end());
+  const absl::StatusOr<std::vector<Rule>> rules =
+      ParseAnnotations(finding.annotations);
+  if (rules.ok())
+    target.rules.insert(target.rules.begin(), rules->begin(), rules->end());
+  return rules.status();
+}
+
+// With no test to run, no binary is started that could obey these flags.
+void FailIfNothingRuns(const Catalog& catalog, Job& job) {
+  const auto fail_if_on = [&](const std::string& flag, const Binary& binary) {
+    if (!IsOn(flag, binary, job)) return;
+    job.errors.push_back(FailureInCollection(
+        binary.name, absl::StrCat("there is no test to run, which --gtest_",
+                                  flag, " makes a failure")));
+  };
+  if (!job.errors.empty()) return;
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    if (const auto [first, end] = catalog.TestsOf(binary); first == end)
+      fail_if_on("fail_if_no_test_linked", catalog.binaries[binary]);
+  }
+  if (catalog.SelectedCount() == 0)
+    fail_if_on("fail_if_no_test_selected", catalog.binaries.front());
+}
+
+std::vector<Binary> OutlineOf(const Job& job) {
+  std::vector<Binary> outline;
+  for (const Target& target : job.targets) {
+    Binary& binary = outline.emplace_back();
+    binary.name = target.name;
+    binary.path = target.path;
+  }
+  return outline;
+}
+
+Collection CollectTarget(Listing& listing, BinaryId id, Job& job) {
+  Target& target = job.targets[id];
+  Finding& finding = listing.FindingOf(id);
+  for (const std::shared_ptr<Driver>& driver : listing.drivers()) {
+    if (!target.driver && finding.error.empty() && !os::EndWasRequested() &&
+        driver->TakeUnlisted(target.name, finding))
+      target.driver = driver;
+  }
+  Collection collection;
+  collection.status = Add(finding, target.name, target, job);
+  if (!collection.status.ok()) {
+    finding = {};
+    CompleteBinary(finding, target.name, target, job).IgnoreError();
+  }
+  collection.catalog = std::move(finding.catalog);
+  return collection;
+}
+
+absl::Status CollectTargets(Listing& listing, Job& job) {
+  NameTargets(job.targets);
+  const size_t count = TargetsToAwait(job);
+  if (absl::Status listed = listing.Await(count); !listed.ok()) return listed;
+  for (BinaryId target = 0; target < count; ++target) {
+    Collection collection = CollectTarget(listing, target, job);
+    if (!collection.status.ok()) return collection.status;
+    job.catalog.Append(std::move(collection.catalog));
+  }
+  if (count == job.targets.size()) FailIfNothingRuns(job.catalog, job);
+  return absl::OkStatus();
+}
+
+}  // namespace gtest_parallel::internal

@@ -1,0 +1,195 @@
+#include "gtest_parallel/coordinator/probe.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/config/policies.h"
+#include "gtest_parallel/protocol/variables.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+Duration ListingTimeout(const Settings& settings) {
+  const Duration limit = std::min(SetupTimeout(settings), RunTimeout(settings));
+  // A listing runs no test, so it has no reason to take long.
+  return limit == kNever && !settings.setup_timeout
+             ? FromSeconds(60 * settings.timeout_scale.value)
+             : limit;
+}
+
+// Whether what it has built is meant for one worker, or for a listing alone.
+bool HasStartedAsItself(const Standby& standby) {
+  // Whoever asks for TMPDIR is about to make files, which main may remove.
+  constexpr std::array kOwn = {
+      kWorkerVariable, kUuidVariable, kAttemptVariable, kTempVariable,
+      kInputsVariable, kRoleVariable, "TMPDIR"};
+  return std::any_of(kOwn.begin(), kOwn.end(),
+                     [&](const char* name) { return standby.DependsOn(name); });
+}
+
+}  // namespace
+
+Probe::Setting::Setting(Drivers all_drivers, const Job& of_job)
+    : drivers(std::move(all_drivers)),
+      job(of_job),
+      timeout(ListingTimeout(job.settings)) {}
+
+void Probe::StartAfresh() {
+  stem_ = absl::StrCat(setting_.folder->folder(), "/", setting_.stems++,
+                       ".listing");
+  finding_ = {};
+  target_.driver.reset();
+  listers_.clear();
+  for (const std::shared_ptr<Driver>& driver : setting_.drivers) {
+    if (auto lister = driver->List(target_, stem_))
+      listers_.emplace_back(driver, std::move(lister));
+  }
+}
+
+os::Command Probe::Question() {
+  os::Command command =
+      target_.Command(VariablesOfEveryProcess(setting_.job.variables));
+  command.variables[kListingVariable] = stem_;
+  command.arguments.insert(command.arguments.begin() + 1,
+                           target_.gtest_flags.begin(),
+                           target_.gtest_flags.end());
+  for (const auto& [driver, lister] : listers_) lister->Ask(command);
+  started_ = setting_.job.clock.Now().active;
+  deadline_ =
+      Later(started_, std::min(setting_.timeout, target_.policy.entry_limit));
+  return command;
+}
+
+std::shared_ptr<Standby> Probe::Begin(const os::Descriptor* library) {
+  StartAfresh();
+  is_over_ = listers_.empty();
+  if (is_over_) return nullptr;
+  if (library != nullptr && target_.links_googletest &&
+      target_.launcher.empty()) {
+    const os::Command command = Question();
+    // Another preloaded library may want the same functions.
+    if (command.variables.count("LD_PRELOAD") == 0) {
+      standby_ = Standby::Start(command, *library, setting_.folder->folder(),
+                                setting_.folder->guardian())
+                     .value_or(nullptr);
+    }
+  }
+  is_preloaded_ = standby_ != nullptr;
+  if (!standby_) Ask();
+  return standby_;
+}
+
+void Probe::Ask() {
+  os::Command command = Question();
+  absl::StatusOr<os::LogFile> log =
+      os::LogFile::Create(setting_.folder->folder());
+  if (log.ok()) command.output = log->descriptor();
+  absl::StatusOr<std::unique_ptr<Child>> child =
+      !log.ok()  ? log.status()
+      : standby_ ? standby_->ForkBriefly(command)
+                 : SpawnChild(command, setting_.folder->guardian());
+  if (!child.ok()) {
+    if (standby_) {
+      std::exchange(standby_, nullptr)->Kill();
+      return Ask();
+    }
+    finding_.error = std::string(child.status().message());
+    return End();
+  }
+  child_ = *std::move(child);
+  log_.emplace(*std::move(log), LogReader::Options());
+}
+
+void Probe::ReadStandby() {
+  standby_->Read();
+  const Duration now = setting_.job.clock.Now().active;
+  if (standby_->state() == Standby::State::kStarting && now < deadline_) return;
+  if (standby_->state() == Standby::State::kWaiting &&
+      !HasStartedAsItself(*standby_)) {
+    load_time_ = now - started_;
+    // With other files, to show that it heeds the arguments that main gets.
+    StartAfresh();
+    return Ask();
+  }
+  auto [child, log] = std::exchange(standby_, nullptr)->LetGoOn();
+  child_ = std::move(child);
+  log_.emplace(std::move(log), LogReader::Options());
+}
+
+void Probe::Read() {
+  if (standby_ && !child_) ReadStandby();
+  if (!child_) return;
+  const std::optional<Event> end = child_->End();
+  if (!end && setting_.job.clock.Now().active < deadline_) return;
+  child_.reset();
+  setting_.folder->orphans().KillMarked(kListingVariable, stem_);
+  const LogReader log = *std::exchange(log_, std::nullopt);
+  const Reply reply = {
+      end ? std::optional(std::get<Exited>(*end).status) : std::nullopt, log};
+  if (!TakeReply(reply)) {
+    is_preloaded_ = standby_ != nullptr;
+    return Ask();
+  }
+  if (!MayBeOurFault(reply)) return End();
+  if (standby_) std::exchange(standby_, nullptr)->Dismiss();
+  is_preloaded_ = false;
+  StartAfresh();
+  Ask();
+}
+
+bool Probe::TakeReply(const Reply& reply) {
+  for (const auto& [driver, lister] : listers_) {
+    const Lister::Answer answer = lister->Read(reply, finding_);
+    if (answer == Lister::Answer::kAskAgain) return false;
+    if (answer == Lister::Answer::kNotMine) continue;
+    target_.driver = driver;
+    break;
+  }
+  if (!reply.status && !target_.driver) {
+    finding_.error = absl::StrCat("the listing was still running after ",
+                                  FormatDuration(setting_.timeout),
+                                  " (--parallel_setup_timeout)");
+  }
+  if (!finding_.error.empty())
+    finding_.output = TextOf(reply.output.Read(0, reply.output.file().Size()));
+  return true;
+}
+
+// What a process without the library makes of it then counts.
+bool Probe::MayBeOurFault(const Reply& reply) const {
+  if (!is_preloaded_ || !reply.status || !target_.driver ||
+      finding_.error_only_fails)
+    return false;
+  return !finding_.error.empty() || (standby_ && !finding_.is_as_asked);
+}
+
+void Probe::End() {
+  is_over_ = true;
+  listers_.clear();
+  const std::shared_ptr<Standby> standby = std::exchange(standby_, nullptr);
+  if (!standby) return;
+  if (!finding_.is_as_asked || !finding_.error.empty())
+    return standby->Dismiss();
+  target_.standby = standby;
+  Binary& binary = finding_.catalog.binaries.front();
+  if (setting_.job.settings.launch != Launch::kFork) {
+    binary.load_time = load_time_;
+  } else if (binary.abilities.is_overheard) {
+    standby->BecomeTemplate();
+  }
+}
+
+void Probe::Abandon() {
+  child_.reset();
+  if (standby_) std::exchange(standby_, nullptr)->Kill();
+  finding_ = {};
+  is_over_ = true;
+}
+
+void Probe::Signal(os::GroupSignal signal) const {
+  if (child_) os::Signal(child_->family(), signal);
+}
+
+}  // namespace gtest_parallel::internal

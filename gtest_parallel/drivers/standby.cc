@@ -1,0 +1,223 @@
+#include "gtest_parallel/drivers/standby.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/socket.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+// It has nothing else to do, so only a machine at a standstill needs this.
+constexpr std::chrono::seconds kTimeToFork(60);
+
+template <typename Message>
+std::optional<Message> TakeWhole(std::string& inbox) {
+  if (inbox.size() < sizeof(Message)) return std::nullopt;
+  Message message;
+  std::memcpy(&message, std::exchange(inbox, "").data(), sizeof message);
+  return message;
+}
+
+// "NAME=value" for each that `after` sets otherwise, and "NAME" for each that
+// it lacks.
+std::vector<std::string> Changes(const os::Variables& before,
+                                 const os::Variables& after) {
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : after) {
+    const auto old = before.find(name);
+    if (old == before.end() || old->second != value)
+      changes.push_back(absl::StrCat(name, "=", value));
+  }
+  for (const auto& [name, value] : before) {
+    if (after.count(name) == 0) changes.push_back(name);
+  }
+  return changes;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
+    const os::Command& command, const os::Descriptor& library,
+    const std::string& folder, os::Guardian* guardian) {
+  absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder);
+  if (!log.ok()) return log.status();
+  auto ends = os::SocketPair();
+  if (!ends.ok()) return ends.status();
+  os::Command preloaded = command;
+  preloaded.output = log->descriptor();
+  preloaded.inherited = {ends->second.get(), library.get()};
+  preloaded.variables["LD_PRELOAD"] =
+      absl::StrCat("/proc/self/fd/", library.get());
+  preloaded.variables[preload::kVariable] =
+      absl::StrCat(ends->second.get(), " ", library.get());
+  if (guardian != nullptr) guardian->Start();
+  absl::StatusOr<std::unique_ptr<Child>> child =
+      SpawnChild(preloaded, guardian);
+  if (!child.ok()) return child.status();
+  std::shared_ptr<Standby> standby(
+      new Standby(command, *std::move(log), guardian));
+  standby->socket_ = std::move(ends->first);
+  standby->child_ = *std::move(child);
+  return standby;
+}
+
+void Standby::Read() {
+  if (state_ == State::kLeaving) {
+    const std::optional<Event> end = child_->End();
+    if (end && on_end_) on_end_(std::get<Exited>(*end).status, log_);
+    if (end) Kill();
+  }
+  if (state_ != State::kStarting) return;
+  if (os::Receive(socket_, os::Wait::kNo, inbox_) == os::Received::kEnd ||
+      child_->End())
+    state_ = State::kGoingOn;
+  const auto ready = TakeWhole<preload::Ready>(inbox_);
+  if (!ready || state_ != State::kStarting) return;
+  // A library's initialiser may have started a program before ours could hide.
+  // And each process is to show all that its start-up has printed.
+  state_ = ready->process == child_->family().process &&
+                   log_.Size() <= kOutputEdgeBytes
+               ? State::kWaiting
+               : State::kGoingOn;
+  memory_ = ready->memory;
+  names_ = absl::StrSplit(
+      absl::string_view(ready->names.data(), ready->names.size()), '\0',
+      absl::SkipEmpty());
+}
+
+void Standby::Signal(os::GroupSignal signal) const {
+  if (child_) os::Signal(child_->family(), signal);
+}
+
+std::pair<std::unique_ptr<Child>, os::LogFile> Standby::LetGoOn() {
+  socket_.Close();
+  state_ = State::kGone;
+  return {std::move(child_), std::move(log_)};
+}
+
+bool Standby::CanRun(const os::Command& command) const {
+  const std::vector<std::string> changes =
+      Changes(command_.variables, command.variables);
+  return command.program == command_.program &&
+         command.folder == command_.folder && command.launcher.empty() &&
+         command.runs_tests == command_.runs_tests &&
+         std::none_of(changes.begin(), changes.end(),
+                      [this](const std::string& change) {
+                        return DependsOn(change.substr(0, change.find('=')));
+                      });
+}
+
+bool Standby::Send(preload::Order::Kind kind, const os::Command& command) {
+  preload::Order order;
+  order.kind = kind;
+  if (const auto free =
+          std::find_if_not(groups_.begin(), groups_.end(), os::Process::IsHeld);
+      free != groups_.end()) {
+    order.free_group = *free;
+    groups_.erase(free);
+  }
+  std::vector<int> descriptors = {command.output};
+  descriptors.insert(descriptors.end(), command.inherited.begin(),
+                     command.inherited.end());
+  std::copy(descriptors.begin(), descriptors.end(), order.numbers.begin());
+  order.numbers.front() = 1;
+  std::string bytes(sizeof order, '\0');
+  size_t list = 0;
+  for (const std::vector<std::string>& texts :
+       {command.arguments, Changes({}, command.variables),
+        Changes(command_.variables, command.variables)}) {
+    const size_t start = bytes.size();
+    for (const std::string& text : texts)
+      bytes.append(text.c_str(), text.size() + 1);
+    order.bytes.at(list++) = static_cast<uint32_t>(bytes.size() - start);
+  }
+  std::memcpy(bytes.data(), &order, sizeof order);
+  os::WriteAll(command.output, log_.Read(0, log_.Size())).IgnoreError();
+  return os::Send(socket_, bytes, descriptors);
+}
+
+absl::StatusOr<std::unique_ptr<Child>> Standby::Fork(
+    preload::Order::Kind kind, const os::Command& command) {
+  if (!Send(kind, command)) {
+    Kill();
+    return SpawnChild(command, guardian_);
+  }
+  // At once, or the new process might be reaped as an orphan.
+  std::optional<preload::Forked> forked;
+  while (!forked && os::AwaitBytes(socket_, kTimeToFork) &&
+         os::Receive(socket_, os::Wait::kNo, inbox_) != os::Received::kEnd)
+    forked = TakeWhole<preload::Forked>(inbox_);
+  if (!forked) {
+    Kill();
+    return absl::AbortedError(absl::StrCat(
+        "cannot fork ", command.program,
+        ": its process does not answer; try --parallel_launch=exec"));
+  }
+  if (forked->group > 0 && !forked->is_tended) groups_.push_back(forked->group);
+  if (forked->process > 0)
+    return ChildFor(os::Process::Adopted({forked->process, forked->group},
+                                         forked->is_tended),
+                    guardian_);
+  errno = -forked->process;
+  return os::Failure("cannot fork " + command.program);
+}
+
+absl::StatusOr<std::unique_ptr<Child>> Standby::ForkBriefly(
+    const os::Command& command) {
+  return state_ == State::kWaiting
+             ? Fork(preload::Order::Kind::kForkBriefly, command)
+             : SpawnChild(command, guardian_);
+}
+
+absl::StatusOr<std::unique_ptr<Child>> Standby::Run(
+    const os::Command& command) {
+  if (state_ != State::kWaiting) return nullptr;
+  if (!CanRun(command)) {
+    Dismiss();
+    return nullptr;
+  }
+  if (is_template_) {
+    static uint64_t forks = 0;
+    last_use_ = ++forks;
+    return Fork(preload::Order::Kind::kFork, command);
+  }
+  std::unique_ptr<Child> child;
+  if (Send(preload::Order::Kind::kBecome, command)) child = std::move(child_);
+  Kill();
+  return child;
+}
+
+void Standby::Dismiss(OnEnd on_end) {
+  if (state_ != State::kWaiting) return;
+  // What a template has built was its forks' to destroy.
+  if (last_use_ > 0) return Kill();
+  on_end_ = std::move(on_end);
+  socket_.Close();
+  state_ = State::kLeaving;
+}
+
+void Standby::Kill() {
+  child_.reset();
+  socket_.Close();
+  log_ = os::LogFile(os::Descriptor());
+  state_ = State::kGone;
+}
+
+absl::StatusOr<std::unique_ptr<Child>> StartChild(const os::Command& command,
+                                                  os::Guardian* guardian,
+                                                  Standby* standby) {
+  if (standby != nullptr) {
+    absl::StatusOr<std::unique_ptr<Child>> child = standby->Run(command);
+    if (!child.ok() || *child != nullptr) return child;
+  }
+  return SpawnChild(command, guardian);
+}
+
+}  // namespace gtest_parallel::internal

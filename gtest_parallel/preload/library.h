@@ -1,0 +1,36 @@
+// The library that the wrapper preloads lives in the user's process. So it uses
+// the C library alone, and exports only what it stands in for. It is empty
+// without Linux and glibc.
+
+#ifndef GTEST_PARALLEL_PRELOAD_LIBRARY_H_
+#define GTEST_PARALLEL_PRELOAD_LIBRARY_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "gtest_parallel/preload/orders.h"
+
+namespace gtest_parallel::internal::preload {
+
+// start_up.cc: what the program does before its main.
+
+// Call these before its initialisers, and after them. False if they have left
+// something that a fork would lose or share, or that should not be kept
+// waiting.
+void WatchStartUp();
+bool IsFitToWait(int socket, Ready& ready);
+
+// appearance.cc: what /proc shows of this process.
+
+// The number in that field of /proc/self/stat, counted from 1; or 0.
+uint64_t StatField(int field);
+// Makes the two lists, of strings that end with a NUL, its command line and its
+// variables there. They lie one after the other.
+bool AppearAs(const char* arguments, const char* variables, const char* end);
+// Whether the kernel allows that.
+bool CanChangeAppearance();
+
+}  // namespace gtest_parallel::internal::preload
+
+#endif  // GTEST_PARALLEL_PRELOAD_LIBRARY_H_

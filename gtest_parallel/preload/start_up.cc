@@ -1,0 +1,206 @@
+#include "gtest_parallel/preload/library.h"
+
+#if defined(__linux__) && defined(__GLIBC__)
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+extern "C" [[gnu::weak, gnu::visibility("default")]] void
+__sanitizer_set_death_callback(void (*)());
+
+namespace gtest_parallel::internal::preload {
+namespace {
+
+// Constant initialisers only: other libraries call getenv before ours run.
+std::atomic<bool> has_reached_main{false};
+std::atomic<bool> has_made_files{false};
+std::atomic<size_t> names_size{0};
+decltype(Ready::names) names = {};
+uint64_t streams_at_first = 0;
+int descriptors_at_first = 0;
+
+void NoteName(const char* name, size_t size) {
+  if (has_reached_main) return;
+  for (const char* known = names.data(); *known != '\0';
+       known += std::strlen(known) + 1) {
+    if (std::strncmp(known, name, size) == 0 && known[size] == '\0') return;
+  }
+  const size_t at = size == 0 ? names.size() : names_size.fetch_add(size + 1);
+  if (at + size + 1 < names.size()) std::memcpy(&names[at], name, size);
+}
+
+char* Lookup(const char* name) {
+  const size_t size = std::strlen(name);
+  NoteName(name, size);
+  for (char** entry = environ;
+       size > 0 && entry != nullptr && *entry != nullptr; ++entry) {
+    if (std::strncmp(*entry, name, size) == 0 && (*entry)[size] == '=')
+      return *entry + size + 1;
+  }
+  return nullptr;
+}
+
+// Those that came with the process lie on its stack.
+void NoteVariablesThatWereSet() {
+  const uint64_t begin = StatField(50);
+  const uint64_t end = StatField(51);
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const auto address = reinterpret_cast<uintptr_t>(*entry);
+    if (address < begin || address >= end)
+      NoteName(*entry, std::strcspn(*entry, "="));
+  }
+}
+
+// Tells apart the files behind the standard streams.
+uint64_t Streams() {
+  uint64_t mix = 0;
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    struct stat facts = {};
+    fstat(stream, &facts);
+    mix = (mix * 31 + facts.st_dev) * 1000003 + facts.st_ino;
+  }
+  return mix;
+}
+
+// How many are open; or -1 if one cannot have been inherited, but for `own`.
+int CountDescriptors(int own) {
+  DIR* const folder = opendir("/proc/self/fd");
+  if (folder == nullptr) return -1;
+  int count = 0;
+  for (const dirent* entry = nullptr;
+       count >= 0 && (entry = readdir(folder)) != nullptr;) {
+    const auto number =
+        static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
+    const bool is_new = own >= 0 && number != own && number != dirfd(folder) &&
+                        fcntl(number, F_GETFD) != 0;
+    count = is_new ? -1 : count + 1;
+  }
+  closedir(folder);
+  return count;
+}
+
+// Whether some line of the file holds both.
+bool HasLine(const char* path, const char* first, const char* second) {
+  FILE* const file = std::fopen(path, "re");
+  bool found = false;
+  for (std::array<char, 512> line = {};
+       file != nullptr && !found &&
+       std::fgets(line.data(), static_cast<int>(line.size()), file) !=
+           nullptr;) {
+    found = std::strstr(line.data(), first) != nullptr &&
+            std::strstr(line.data(), second) != nullptr;
+  }
+  if (file != nullptr) std::fclose(file);
+  return found;
+}
+
+// A sanitizer's runtime stands in for the same functions, and checks at exit.
+bool HasSanitizer() { return __sanitizer_set_death_callback != nullptr; }
+
+bool HasTimer() {
+  for (const auto which : {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF}) {
+    itimerval timer = {};
+    if (getitimer(which, &timer) != 0 || timerisset(&timer.it_value))
+      return true;
+  }
+  return HasLine("/proc/self/timers", "ID:", "");
+}
+
+bool DealsWithChildren() {
+  siginfo_t child = {};
+  struct sigaction action = {};
+  int adopts = 0;
+  return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ||
+         sigaction(SIGCHLD, nullptr, &action) != 0 ||
+         action.sa_handler != SIG_DFL ||
+         prctl(PR_GET_CHILD_SUBREAPER, &adopts) != 0 || adopts != 0;
+}
+
+uint64_t OwnMemory() {
+  std::array<char, 256> text = {};
+  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  const ssize_t size = read(file, text.data(), text.size() - 1);
+  close(file);
+  char* at = std::strchr(text.data(), ' ');
+  if (size <= 0 || at == nullptr) return 0;
+  const uint64_t resident = std::strtoull(at, &at, 10);
+  return (resident - std::strtoull(at, nullptr, 10)) *
+         static_cast<uint64_t>(getpagesize());
+}
+
+}  // namespace
+
+void WatchStartUp() {
+  streams_at_first = Streams();
+  descriptors_at_first = CountDescriptors(-1);
+}
+
+bool IsFitToWait(int socket, Ready& ready) {
+  NoteVariablesThatWereSet();
+  has_reached_main = true;
+  ready = {getpid(), OwnMemory(), names};
+  constexpr int kThreads = 20;
+  return StatField(kThreads) == 1 && !has_made_files &&
+         names_size < names.size() && Streams() == streams_at_first &&
+         descriptors_at_first > 0 &&
+         CountDescriptors(socket) == descriptors_at_first &&
+         !DealsWithChildren() && !HasTimer() && !HasSanitizer() &&
+         // Shared memory that has no file, as far as another process can tell.
+         !HasLine("/proc/self/maps", " rw-s ", "(deleted)") &&
+         CanChangeAppearance();
+}
+
+}  // namespace gtest_parallel::internal::preload
+
+using gtest_parallel::internal::preload::has_made_files;
+using gtest_parallel::internal::preload::Lookup;
+
+// Each is bound to its symbol by a label: the headers declare the real names in
+// ways that differ between versions, and that macros can change.
+#pragma GCC visibility push(default)
+char* Getenv(const char* name) __asm__("getenv");
+char* SecureGetenv(const char* name) __asm__("secure_getenv");
+int Mkdir(const char* path, mode_t mode) __asm__("mkdir");
+char* Mkdtemp(char* pattern) __asm__("mkdtemp");
+int Mkstemp(char* pattern) __asm__("mkstemp");
+int Mkstemp64(char* pattern) __asm__("mkstemp64");
+#pragma GCC visibility pop
+
+char* Getenv(const char* name) { return Lookup(name); }
+// A process that it would refuse is not given this library.
+char* SecureGetenv(const char* name) { return Lookup(name); }
+
+int Mkdir(const char* path, mode_t mode) {
+  const int result = mkdirat(AT_FDCWD, path, mode);
+  if (result == 0) has_made_files = true;
+  return result;
+}
+
+char* Mkdtemp(char* pattern) {
+  has_made_files = true;
+  return reinterpret_cast<char* (*)(char*)>(dlsym(RTLD_NEXT, "mkdtemp"))(
+      pattern);
+}
+
+int Mkstemp(char* pattern) {
+  has_made_files = true;
+  return mkostemp(pattern, 0);
+}
+
+int Mkstemp64(char* pattern) {
+  has_made_files = true;
+  return mkostemp64(pattern, 0);
+}
+
+#endif

@@ -1,0 +1,79 @@
+"""The process that the wrapper starts to list a binary goes on to run its tests, where it can."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import WRAPPER, Argument, Result, Runner, fixture_binary
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux and glibc")
+
+MAINS = ["stock", "linked"]
+PASSED = "PASSED: 4 selected = 4 passed"
+
+
+def wrap(folder: Path, main: str, kind: str, *flags: Argument, **variables: str) -> Result:
+    command = [WRAPPER, "-j1", fixture_binary("start_up", main), *flags]
+    return Runner("wrapper", folder).start_command(command, {"START_UP": kind, **variables}).wait()
+
+
+def lines(path: Path) -> int:
+    return len(path.read_text().splitlines())
+
+
+@pytest.mark.parametrize("main", [*MAINS, "public_api"])
+@pytest.mark.parametrize("flag", [
+    "--parallel_launch=auto", "--gtest_fail_fast", "--gtest_also_run_disabled_tests"])
+def test_one_start_up_lists_and_runs(tmp_path: Path, main: str, flag: str) -> None:
+    result = wrap(tmp_path, main, "print", flag)
+    assert result.last_line == PASSED, result
+    assert (lines(tmp_path / "starts"), lines(tmp_path / "exits")) == (1, 1)
+    assert result.stdout.count("hello from the start-up") == 1
+
+
+@pytest.mark.parametrize("main", MAINS)
+@pytest.mark.parametrize("launch, starts", [("exec", 5), ("auto", 4), ("fork", 1)])
+def test_only_fork_shares_a_start_up_among_processes(
+    tmp_path: Path, main: str, launch: str, starts: int
+) -> None:
+    flags = ["--parallel_isolation=test", f"--parallel_launch={launch}"]
+    # A template with our main has long been in main, with its own variables.
+    if (main, launch) == ("linked", "fork"):
+        flags.append("--gtest_filter=-*.IsAsItsCommandSays")
+    assert wrap(tmp_path, main, "", *flags).status == 0
+    assert lines(tmp_path / "starts") == starts
+
+
+@pytest.mark.parametrize("main, launch", [("stock", "auto"), ("stock", "fork"), ("linked", "auto")])
+@pytest.mark.parametrize(
+    "kind", ["worker", "set", "file", "alarm", "folder", "child", "shared", "thread", "itself"])
+def test_a_start_up_that_cannot_be_shared_is_not(
+    tmp_path: Path, main: str, launch: str, kind: str
+) -> None:
+    result = wrap(tmp_path, main, kind, f"--parallel_launch={launch}")
+    assert result.last_line == PASSED, result
+    assert lines(tmp_path / "starts") == 2
+
+
+@pytest.mark.parametrize("main", MAINS)
+def test_a_program_may_take_its_flags_before_main(tmp_path: Path, main: str) -> None:
+    result = wrap(tmp_path, main, "early_flags")
+    assert result.last_line == PASSED, result
+
+
+def test_another_preloaded_library_is_left_in_place(tmp_path: Path) -> None:
+    result = wrap(tmp_path, "stock", "", "--gtest_filter=*.IsAs*", LD_PRELOAD="libm.so.6")
+    assert "LD_PRELOAD" in result.test("Process.IsAsItsCommandSays")["attempts"][0]["failures"][0][
+        "message"]
+    assert lines(tmp_path / "starts") == 2
+
+
+@pytest.mark.parametrize("main", MAINS)
+@pytest.mark.parametrize("kind, status", [("", 0), ("die_at_exit", 3)])
+def test_a_binary_with_nothing_selected_still_exits_as_usual(
+    tmp_path: Path, main: str, kind: str, status: int
+) -> None:
+    result = wrap(tmp_path, main, kind, "--gtest_filter=-*")
+    assert result.status == status, result
+    assert (lines(tmp_path / "starts"), lines(tmp_path / "exits")) == (1, 1)
