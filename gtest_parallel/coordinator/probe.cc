@@ -41,6 +41,7 @@ void Probe::StartAfresh() {
                        ".listing");
   finding_ = {};
   target_.driver.reset();
+  questions_ = 0;
   listers_.clear();
   for (const std::shared_ptr<Driver>& driver : setting_.drivers) {
     if (auto lister = driver->List(target_, stem_))
@@ -66,7 +67,7 @@ std::shared_ptr<Standby> Probe::Begin(const os::Descriptor* library) {
   StartAfresh();
   is_over_ = listers_.empty();
   if (is_over_) return nullptr;
-  if (library != nullptr && target_.links_googletest &&
+  if (library != nullptr && target_.LinksGoogleTest() &&
       target_.launcher.empty()) {
     const os::Command command = Question();
     // Another preloaded library may want the same functions.
@@ -82,6 +83,7 @@ std::shared_ptr<Standby> Probe::Begin(const os::Descriptor* library) {
 }
 
 void Probe::Ask() {
+  ++questions_;
   os::Command command = Question();
   absl::StatusOr<os::LogFile> log =
       os::LogFile::Create(setting_.folder->folder());
@@ -159,9 +161,10 @@ bool Probe::TakeReply(const Reply& reply) {
 
 // What a process without the library makes of it then counts.
 bool Probe::MayBeOurFault(const Reply& reply) const {
-  if (!is_preloaded_ || !reply.status || !target_.driver ||
-      finding_.error_only_fails)
+  if (!is_preloaded_ || !reply.status || finding_.error_only_fails)
     return false;
+  // A program that never calls GoogleTest shows that at its first answer.
+  if (!target_.driver) return questions_ > 1;
   return !finding_.error.empty() || (standby_ && !finding_.is_as_asked);
 }
 

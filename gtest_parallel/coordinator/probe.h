@@ -67,6 +67,7 @@ class Probe {
       listers_;
   std::shared_ptr<Standby> standby_;
   bool is_preloaded_ = false;
+  int questions_ = 0;  // To these listers.
   Duration started_{};
   Duration load_time_{};
   std::optional<LogReader> log_;

@@ -34,15 +34,23 @@ absl::StatusOr<Target> TargetAt(const std::string& path) {
   Target target;
   target.program = target.path = *found;
   target.identity = os::FileIdentity(*found);
+  target.links_googletest.reset();
+  return target;
+}
+
+bool Target::LinksGoogleTest() const {
+  if (links_googletest) return *links_googletest;
+  absl::StatusOr<os::Descriptor> file = os::OpenToRead(program);
   // By its bytes, since any probe would run a program that is none. All three
   // survive strip: the help text where GoogleTest is linked statically, and the
   // names of UnitTest::Run or of what TEST calls where it is a shared library.
-  target.links_googletest =
+  links_googletest =
+      file.ok() &&
       HoldsAny(os::LogFile(*std::move(file)),
                {"This program contains tests written using Google Test",
                 "_ZN7testing8UnitTest3RunEv",
                 "_ZN7testing8internal23MakeAndRegisterTestInfo"});
-  return target;
+  return *links_googletest;
 }
 
 bool HoldsAny(const os::LogFile& file,

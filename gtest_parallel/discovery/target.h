@@ -36,7 +36,9 @@ struct Target {
   std::vector<Rule> rules;         // Weaker than those of the command line.
   // If set, the file must still have this os::FileIdentity.
   std::optional<std::string> identity;
-  bool links_googletest = false;
+  // Reading a large file takes time, so it waits until this is asked.
+  bool LinksGoogleTest() const;
+  mutable std::optional<bool> links_googletest = false;
 
   // In a build tree.
   BinaryPolicy policy;

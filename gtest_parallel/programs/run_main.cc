@@ -52,7 +52,7 @@ absl::StatusOr<std::vector<Target>> FindTargets(
 // otherwise.
 absl::Status PassOnIfForeign(const WrapperArguments& sorted,
                              const std::vector<Target>& targets) {
-  if (targets.size() != 1 || targets.front().links_googletest)
+  if (targets.size() != 1 || targets.front().LinksGoogleTest())
     return absl::OkStatus();
   const os::Variables variables = os::AllVariables();
   // An unknown --parallel_ flag among the program's arguments is its own.
@@ -91,7 +91,7 @@ int List(const std::vector<Target>& targets, const CommandLine& command_line,
       FindLauncher(command_line.settings);
   if (!launcher.ok()) return Refuse(launcher.status());
   for (const Target& target : targets) {
-    if (!target.links_googletest && !command_line.settings.assume_gtest)
+    if (!target.LinksGoogleTest() && !command_line.settings.assume_gtest)
       continue;
     os::Command command;
     command.arguments = *launcher;

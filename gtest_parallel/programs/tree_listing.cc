@@ -80,7 +80,9 @@ class TreeListing {
                                    request_.gtest_flags.begin(),
                                    request_.gtest_flags.end());
         job_.targets.push_back(*std::move(target));
-        listed_.push_back({members, name, {}, {}});
+        Piece& piece = listed_.emplace_back();
+        piece.members = members;
+        piece.name = name;
       } else {
         for (const size_t index : members) AddCommand(index);
       }
@@ -226,7 +228,7 @@ class TreeListing {
         earlier.policy.is_awaited = true;
         // A clean-up waits for every user of its fixture, and needs none's
         // processes.
-        earlier.leaves_processes |= !earlier.links_googletest &&
+        earlier.leaves_processes |= !earlier.LinksGoogleTest() &&
                                     (properties.fixtures_cleanup.empty() ||
                                      !entries_[pieces_[before].members.front()]
                                           ->properties->fixtures_setup.empty());

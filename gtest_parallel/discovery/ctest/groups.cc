@@ -186,7 +186,7 @@ const Target* EntryTargets::GoogleTestBinaryAt(const std::string& path) {
   const auto [known, is_new] = programs_.try_emplace(path);
   if (is_new) {
     if (absl::StatusOr<Target> target = TargetAt(path);
-        target.ok() && target->links_googletest)
+        target.ok() && target->LinksGoogleTest())
       known->second = *std::move(target);
   }
   return known->second ? &*known->second : nullptr;
@@ -249,7 +249,7 @@ void EntryTargets::AddRules(const Entry& entry, Target& target) const {
   const std::string own_jobs =
       absl::StrCat("--parallel_jobs=", properties.processors);
   if (properties.processors > 1 &&
-      !(target.links_googletest &&
+      !(target.LinksGoogleTest() &&
         std::count(entry.command.begin(), entry.command.end(), own_jobs) > 0))
     add("CTest's PROCESSORS", "cpus",
         absl::StrCat(std::min(properties.processors, kMaxWorkers)));

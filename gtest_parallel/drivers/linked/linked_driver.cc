@@ -224,7 +224,7 @@ class LinkedDriver final : public Driver {
 
   std::unique_ptr<Lister> List(Target& target,
                                const std::string& stem) override {
-    return target.links_googletest
+    return target.LinksGoogleTest()
                ? std::make_unique<LinkedLister>(target, stem + ".own")
                : nullptr;
   }

@@ -127,7 +127,7 @@ class StockLister final : public Lister {
       // A script or a launcher may not have run it at all.
       if (ShowsGoogleTest(printed) ||
           (is_empty &&
-           !(target_.links_googletest && target_.launcher.empty()))) {
+           !(target_.LinksGoogleTest() && target_.launcher.empty()))) {
         return absl::NotFoundError(
             "the binary exited with status 0 and listed no tests; it must pass "
             "its arguments to InitGoogleTest, know each --gtest_ flag, and "
@@ -202,7 +202,7 @@ class StockDriver final : public Driver {
 
   std::unique_ptr<Lister> List(Target& target,
                                const std::string& stem) override {
-    if (!target.links_googletest) {
+    if (!target.LinksGoogleTest()) {
       if (!options_.settings.assume_gtest) return nullptr;
       // What the script starts may have our main, which we cannot drive.
       target.variables[kRoleVariable] = FormatRole(ActStock());
