@@ -10,6 +10,8 @@ left_out=(
   # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
   # or when short of memory, descriptors or processes.
   --ignore=tests/e2e/test_{debugger,hostile_machine,limits,started_under}.py
+  # A sanitized binary does not stand by.
+  --ignore=tests/e2e/test_standby.py
 )
 
 googletest=$SCRATCH/googletest

@@ -30,6 +30,27 @@ decltype(Ready::names) names = {};
 uint64_t streams_at_first = 0;
 int descriptors_at_first = 0;
 
+// The function that one of ours stands in for, which may be the program's own
+// mock. Those that a signal handler may call are found early.
+template <typename Function>
+struct Next {
+  Function* Find() {
+    if (function == nullptr)
+      function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+    return function;
+  }
+
+  const char* name;
+  std::atomic<Function*> function{nullptr};
+};
+
+Next<char*(const char*)> next_getenv = {"getenv"};
+Next<char*(const char*)> next_secure_getenv = {"secure_getenv"};
+Next<int(const char*, mode_t)> next_mkdir = {"mkdir"};
+Next<char*(char*)> next_mkdtemp = {"mkdtemp"};
+Next<int(char*)> next_mkstemp = {"mkstemp"};
+Next<int(char*)> next_mkstemp64 = {"mkstemp64"};
+
 void NoteName(const char* name, size_t size) {
   if (has_reached_main) return;
   for (const char* known = names.data(); *known != '\0';
@@ -40,9 +61,11 @@ void NoteName(const char* name, size_t size) {
   if (at + size + 1 < names.size()) std::memcpy(&names[at], name, size);
 }
 
-char* Lookup(const char* name) {
+char* Lookup(const char* name, const Next<char*(const char*)>& next) {
   const size_t size = std::strlen(name);
   NoteName(name, size);
+  if (next.function != nullptr) return next.function.load()(name);
+  // An allocator asks as it starts, and dlsym would call that allocator.
   for (char** entry = environ;
        size > 0 && entry != nullptr && *entry != nullptr; ++entry) {
     if (std::strncmp(*entry, name, size) == 0 && (*entry)[size] == '=')
@@ -142,6 +165,9 @@ uint64_t OwnMemory() {
 }  // namespace
 
 void WatchStartUp() {
+  next_getenv.Find();
+  next_secure_getenv.Find();
+  next_mkdir.Find();
   streams_at_first = Streams();
   descriptors_at_first = CountDescriptors(-1);
 }
@@ -161,11 +187,6 @@ bool IsFitToWait(int socket, Ready& ready) {
          CanChangeAppearance();
 }
 
-}  // namespace gtest_parallel::internal::preload
-
-using gtest_parallel::internal::preload::has_made_files;
-using gtest_parallel::internal::preload::Lookup;
-
 // Each is bound to its symbol by a label: the headers declare the real names in
 // ways that differ between versions, and that macros can change.
 #pragma GCC visibility push(default)
@@ -177,30 +198,32 @@ int Mkstemp(char* pattern) __asm__("mkstemp");
 int Mkstemp64(char* pattern) __asm__("mkstemp64");
 #pragma GCC visibility pop
 
-char* Getenv(const char* name) { return Lookup(name); }
-// A process that it would refuse is not given this library.
-char* SecureGetenv(const char* name) { return Lookup(name); }
+char* Getenv(const char* name) { return Lookup(name, next_getenv); }
+char* SecureGetenv(const char* name) {
+  return Lookup(name, next_secure_getenv);
+}
 
 int Mkdir(const char* path, mode_t mode) {
-  const int result = mkdirat(AT_FDCWD, path, mode);
+  const int result = next_mkdir.Find()(path, mode);
   if (result == 0) has_made_files = true;
   return result;
 }
 
 char* Mkdtemp(char* pattern) {
   has_made_files = true;
-  return reinterpret_cast<char* (*)(char*)>(dlsym(RTLD_NEXT, "mkdtemp"))(
-      pattern);
+  return next_mkdtemp.Find()(pattern);
 }
 
 int Mkstemp(char* pattern) {
   has_made_files = true;
-  return mkostemp(pattern, 0);
+  return next_mkstemp.Find()(pattern);
 }
 
 int Mkstemp64(char* pattern) {
   has_made_files = true;
-  return mkostemp64(pattern, 0);
+  return next_mkstemp64.Find()(pattern);
 }
+
+}  // namespace gtest_parallel::internal::preload
 
 #endif

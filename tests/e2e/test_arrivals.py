@@ -7,8 +7,7 @@ from typing import Any, Iterator
 import pytest
 
 from harness import WRAPPER, Argument, Runner, Running, fixture_binary
-from script import (
-    Script, any_overlap, await_visits, bodies, finish, passing, visits, wait_until, write)
+from script import Script, any_overlap, await_visits, bodies, finish, passing, visits, write
 
 
 @pytest.fixture(name="run")
@@ -86,23 +85,3 @@ def test_a_long_test_on_record_has_its_binary_listed_first(run: Runner) -> None:
     first = finish(run, start(run, "sll", {"A.T": "sleep 2100"}, "-j2"))
     assert "Running the tests of 3 programs" in first.stdout
     assert "Running 3 tests" in finish(run, start(run, "sll", {"A.T": []}, "-j2")).stdout
-
-
-def test_a_killed_wrapper_leaves_no_process_standing_by(run: Runner) -> None:
-    write(run, {"A.Hangs": "hang"})
-    running = run.start_command([WRAPPER, "-j1", "--gtest_repeat=2", fixture_binary("scripted"),
-                                 fixture_binary("start_up", "stock")])
-    await_visits(run, running, "A.Hangs")
-
-    def processes() -> list[Path]:
-        return [link for link in Path("/proc").glob("[0-9]*/cwd") if is_here(link)]
-
-    def is_here(link: Path) -> bool:
-        try:
-            return link.readlink() == run.folder
-        except OSError:
-            return False
-
-    assert "start_up\n" in [(link.parent / "comm").read_text() for link in processes()]
-    running.process.kill()
-    wait_until(lambda: not processes(), "all have ended")

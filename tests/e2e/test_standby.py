@@ -1,11 +1,13 @@
 """The process that the wrapper starts to list a binary goes on to run its tests, where it can."""
 
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from harness import WRAPPER, Argument, Result, Runner, fixture_binary
+from script import await_visits, wait_until, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux and glibc")
 
@@ -77,3 +79,40 @@ def test_a_binary_with_nothing_selected_still_exits_as_usual(
     result = wrap(tmp_path, main, kind, "--gtest_filter=-*")
     assert result.status == status, result
     assert (lines(tmp_path / "starts"), lines(tmp_path / "exits")) == (1, 1)
+
+
+def test_a_killed_wrapper_leaves_no_process_standing_by(tmp_path: Path) -> None:
+    run = Runner("wrapper", tmp_path)
+    write(run, {"A.Hangs": "hang"})
+    running = run.start_command([WRAPPER, "-j1", "--gtest_repeat=2", fixture_binary("scripted"),
+                                 fixture_binary("start_up", "stock")])
+    await_visits(run, running, "A.Hangs")
+
+    def processes() -> list[Path]:
+        return [link for link in Path("/proc").glob("[0-9]*/cwd") if is_here(link)]
+
+    def is_here(link: Path) -> bool:
+        try:
+            return link.readlink() == run.folder
+        except OSError:
+            return False
+
+    assert "start_up\n" in [(link.parent / "comm").read_text() for link in processes()]
+    running.process.kill()
+    wait_until(lambda: not processes(), "all have ended")
+
+
+def test_a_library_of_the_program_still_stands_in_for_the_c_library(tmp_path: Path) -> None:
+    (tmp_path / "mock.cc").write_text(
+        'extern "C" int mkdir(const char*, unsigned) { return 42; }\n')
+    (tmp_path / "test.cc").write_text(
+        '#include <sys/stat.h>\n#include <gtest/gtest.h>\n#include <dlfcn.h>\n'
+        'TEST(A, IsMocked) { EXPECT_EQ(mkdir("made", 0700), 42); }\n'
+        'TEST(A, IsPreloaded) {\n'
+        '  Dl_info found; dladdr(dlsym(RTLD_DEFAULT, "mkdir"), &found);\n'
+        '  EXPECT_EQ(std::string(found.dli_fname).rfind("/proc/self/fd/", 0), 0u); }\n')
+    for command in ("-shared -fPIC mock.cc -o libmock.so",
+                    "test.cc ./libmock.so -lgtest_main -lgtest -pthread -ldl -o test"):
+        subprocess.run(["c++", *command.split()], cwd=tmp_path, check=True)
+    result = Runner("wrapper", tmp_path).start_command([WRAPPER, "-j1", "./test"]).wait()
+    assert result.last_line == "PASSED: 2 selected = 2 passed", result
