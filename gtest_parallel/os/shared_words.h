@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_OS_SHARED_WORDS_H_
 #define GTEST_PARALLEL_OS_SHARED_WORDS_H_
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -33,6 +34,13 @@ class SharedWords {
     return cells_[index].word;
   }
 
+  // Each word has a block of memory beside it, for a type that starts as zeros.
+  template <typename Block>
+  Block& BlockOf(size_t index) const {
+    static_assert(sizeof(Block) <= sizeof(Cell::block));
+    return *reinterpret_cast<Block*>(cells_[index].block.data());
+  }
+
   // Sleeps until the timeout, a signal or a Ring, which may have come at any
   // time since the last Doze. Without Linux it returns at once.
   void Doze(std::chrono::nanoseconds timeout) const;
@@ -42,6 +50,7 @@ class SharedWords {
   struct alignas(128) Cell {
     std::atomic<uint64_t> word;
     alignas(64) std::atomic<uint32_t> rung;  // Of the first cell only.
+    alignas(128) std::array<char, 3968> block;
   };
   static_assert(std::atomic<uint64_t>::is_always_lock_free);
 

@@ -22,7 +22,7 @@ namespace gtest_parallel::internal {
 // The wrapper may be of another release than a binary. Raise this with any
 // change to a message or a WorkerRole, and it then runs the binary as a stock
 // one.
-inline constexpr int kProtocolVersion = 2;
+inline constexpr int kProtocolVersion = 3;
 
 // A worker whose hashes differ from the coordinator's asks what they stand for.
 struct CatalogWanted {};

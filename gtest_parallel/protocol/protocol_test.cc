@@ -8,6 +8,7 @@
 #include "gtest_parallel/protocol/claims.h"
 #include "gtest_parallel/protocol/frame.h"
 #include "gtest_parallel/protocol/messages.h"
+#include "gtest_parallel/protocol/preview.h"
 #include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
@@ -19,6 +20,23 @@ std::string Framed(const std::string& payload) {
   stream += payload;
   EndFrame(stream, begun);
   return stream;
+}
+
+TEST(Preview, ShowsOnlyWhileItIsWatchedAndUntilTheBytesAreSent) {
+  Preview preview;
+  EXPECT_FALSE(preview.Show("ab"));
+  preview.NoteSent(2);
+  preview.Watch(true);
+  EXPECT_TRUE(preview.Show("cd"));
+  EXPECT_TRUE(preview.Show("cdef"));
+  EXPECT_EQ(preview.From(0), "");  // The socket has "ab".
+  EXPECT_EQ(preview.From(2), "cdef");
+  EXPECT_EQ(preview.From(5), "f");
+  EXPECT_FALSE(preview.Show(std::string(sizeof preview, 'x')));
+  preview.NoteSent(7);
+  EXPECT_EQ(preview.From(5), "");
+  EXPECT_TRUE(preview.Show("j"));
+  EXPECT_EQ(preview.From(9), "j");
 }
 
 TEST(Frames, ComeOutWholeHoweverTheStreamIsCut) {

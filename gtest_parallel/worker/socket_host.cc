@@ -37,6 +37,8 @@ SocketHost::SocketHost(const WorkerRole& role)
   auto claims = os::SharedWords::Map(os::Adopt(role.claims), worker_ + 1);
   if (!claims.ok()) GiveUp(claims.status().message());
   claims_ = *std::move(claims);
+  if (role.kind == WorkerRole::Kind::kWorker)
+    preview_ = &claims_->BlockOf<Preview>(worker_);
 }
 
 void SocketHost::Tell(Event event) {
@@ -52,15 +54,23 @@ void SocketHost::Tell(Event event) {
 void SocketHost::Send(decltype(WorkerMessage::body) body, bool may_wait) {
   const std::lock_guard lock(mutex_);
   // One test's end and the next one's start share a stamp and a system call.
-  if (outbox_.empty()) {
+  if (!std::exchange(is_stamped_, may_wait)) {
     if (is_piped_) os::AwaitEmptyPipe(kStdout);
     message_.at = os::MonotonicNow();
     message_.log_size = log_.Size();
   }
+  const Event* const event = std::get_if<Event>(&body);
+  const bool may_be_shown = preview_ != nullptr && event != nullptr &&
+                            std::holds_alternative<TestStarted>(*event);
   message_.body = std::move(body);
   Post(message_, outbox_);
-  if (may_wait) return;
-  if (!os::Send(socket_, outbox_)) LoseCoordinator();
+  if (may_wait || (may_be_shown && preview_->Show(outbox_))) return;
+  const bool is_sent = os::Send(socket_, outbox_);
+  // After a failure, that leaves a gap, since any test that was shown may be to
+  // blame.
+  if (preview_ != nullptr && (is_sent || preview_->IsShowing()))
+    preview_->NoteSent(outbox_.size());
+  if (!is_sent) LoseCoordinator();
   outbox_.clear();
   if (++sends_ % kSendsPerRing == 0) claims_->Ring();
 }

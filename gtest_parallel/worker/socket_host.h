@@ -14,6 +14,7 @@
 #include "gtest_parallel/os/shared_words.h"
 #include "gtest_parallel/protocol/frame.h"
 #include "gtest_parallel/protocol/messages.h"
+#include "gtest_parallel/protocol/preview.h"
 #include "gtest_parallel/worker/host.h"
 
 namespace gtest_parallel::internal {
@@ -47,7 +48,9 @@ class SocketHost final : public Host {
   std::mutex mutex_;  // For what follows.
   WorkerMessage message_;
   std::string outbox_;
+  bool is_stamped_ = false;
   uint64_t sends_ = 0;
+  Preview* preview_ = nullptr;  // None for a hook, whose worker may be running.
 };
 
 // Says why on stderr, and ends the process as a broken one.

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import Runner
-from script import Script, error_phases, play, ran
+from script import Script, all_are, error_phases, passing, play, ran
 
 ONE = "--parallel_jobs=1"
 
@@ -60,3 +60,23 @@ def test_stray_bytes_on_the_socket_are_a_worker_error(run_main: Runner) -> None:
     assert error_phases(result) == ["protocol"]
     assert result.verdicts["A.Unruly"] == "lost"
     assert result.verdicts["B.Last"] == "passed"
+
+
+@pytest.mark.parametrize("step, verdict", [
+    ("sigkill", "crashed"), ("_exit 0", "crashed"), ("hang", "timed_out"), ("fail", "failed")])
+def test_among_quick_tests_the_right_one_is_blamed(run: Runner, step: str, verdict: str) -> None:
+    culprits = [f"A.T{index}" for index in (700, 1413, 2222)]
+    script = {**passing("A", 3000), **dict.fromkeys(culprits, step)}
+    limits = [f"--parallel_rule={name} timeout=1s" for name in culprits if step == "hang"]
+    result = play(run, script, "--parallel_jobs=1", *limits)
+    assert result.verdicts == {**all_are("passed", script), **dict.fromkeys(culprits, verdict)}
+
+
+@pytest.mark.parametrize("step", ["close_from 3", "write_to_sockets nonsense"])
+def test_a_quick_test_that_tampers_with_the_socket_gets_no_other_blamed(
+    run: Runner, step: str
+) -> None:
+    result = play(run, {**passing("A", 3000), "A.T2000": step}, "--parallel_jobs=1")
+    assert result.status != 0
+    others = {verdict for name, verdict in result.verdicts.items() if name != "A.T2000"}
+    assert others <= {"passed", "lost"}

@@ -17,10 +17,17 @@
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/protocol/claims.h"
+#include "gtest_parallel/protocol/preview.h"
 #include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
 namespace {
+
+// So many messages in one reading are those of quick tests. Their worker's
+// Preview is then looked at this often, until it has been quiet for so long.
+constexpr int kFewestMessagesToWatch = 16;
+constexpr Duration kBetweenLooks = std::chrono::milliseconds(2);
+constexpr Duration kLongestWatch = std::chrono::milliseconds(10);
 
 class LinkedLink final : public Link {
  public:
@@ -37,6 +44,11 @@ class LinkedLink final : public Link {
     socket_ = std::move(ends->first);
 
     const StartRequest& request = setup().request;
+    if (request.stage == Stage::kWorker) {
+      preview_ =
+          &setup().claims.BlockOf<Preview>(static_cast<size_t>(request.worker));
+      preview_->Reset();
+    }
     WorkerRole role;
     role.kind = request.stage == Stage::kWorker ? WorkerRole::Kind::kWorker
                 : request.stage == Stage::kProvision
@@ -63,11 +75,12 @@ class LinkedLink final : public Link {
   }
 
   void AddDescriptors(std::vector<int>& descriptors) const override {
-    if (listening_) descriptors.push_back(socket_.get());
+    if (listening_ && is_open_) descriptors.push_back(socket_.get());
   }
 
   Duration Patience() const override {
-    return outbox_.empty() ? kNever : std::chrono::milliseconds(1);
+    if (!outbox_.empty()) return std::chrono::milliseconds(1);
+    return is_watching_ && listening_ ? kBetweenLooks : kNever;
   }
 
   bool MayGoUnread() const override {
@@ -75,27 +88,22 @@ class LinkedLink final : public Link {
     // rings no bell.
     return setup().request.stage == Stage::kWorker &&
            !binary().abilities.is_batch && !dismissed_ && listening_ &&
-           outbox_.empty();
+           is_open_ && outbox_.empty();
   }
 
   bool Read() override {
     if (!outbox_.empty()) os::SendWhatFits(socket_, outbox_);
-    if (!listening_) return false;
-    const os::Received received =
-        os::Receive(socket_, os::Wait::kNo, messages_.Inbox());
-    // The end of the stream is not the end of the process: its status will
-    // tell.
-    listening_ = received != os::Received::kEnd;
-    if (received != os::Received::kBytes) return false;
-    const Duration now = setup().clock.Now().wall;
-    while (listening_) {
+    if (!listening_ || !Receive()) return false;
+    heard_at_ = setup().clock.Now().wall;
+    for (int messages = 1; listening_; ++messages) {
       const auto payload = messages_.Next();
       if (payload.ok() && !*payload) break;
       if (!payload.ok()) {
         Disbelieve(payload.status().message());
       } else if (std::optional<WorkerMessage> message =
                      Decode<WorkerMessage>(**payload)) {
-        Take(*message, now);
+        Take(*message, heard_at_);
+        if (messages == kFewestMessagesToWatch) Watch(true);
       } else {
         Disbelieve("a message that makes no sense");
       }
@@ -118,6 +126,50 @@ class LinkedLink final : public Link {
   size_t TakeBack(size_t keep) override { return claims_.CutTo(keep); }
 
  private:
+  void Watch(bool is_watching) {
+    is_watching_ = is_watching && preview_ != nullptr;
+    if (preview_ != nullptr) preview_->Watch(is_watching_);
+  }
+
+  // Adds to the inbox what is new, on the socket or else in the preview.
+  bool Receive() {
+    std::string bytes;
+    while (is_open_ && received_ <= taken_) {
+      bytes.clear();
+      const os::Received received = os::Receive(socket_, os::Wait::kNo, bytes);
+      // The end of the stream is not the end of the process: its status will
+      // tell.
+      is_open_ = received != os::Received::kEnd;
+      if (received != os::Received::kBytes) break;
+      received_ += bytes.size();
+    }
+    if (received_ > taken_) {
+      bytes.erase(0, bytes.size() - static_cast<size_t>(received_ - taken_));
+    } else if (bytes = Look();
+               bytes.empty() && is_watching_ &&
+               setup().clock.Now().wall > heard_at_ + kLongestWatch) {
+      Watch(false);
+      bytes = Look();
+    }
+    taken_ += bytes.size();
+    messages_.Inbox() += bytes;
+    return !bytes.empty();
+  }
+
+  std::string Look() const {
+    return preview_ == nullptr ? "" : preview_->From(taken_);
+  }
+
+  Heard Conclude(Event last) override {
+    if (listening_ && preview_ != nullptr && preview_->Sent() > taken_) {
+      Hear(Misbehaved{
+          "protocol",
+          "the worker's last messages are lost; has a test closed a descriptor "
+          "that it did not open?"});
+    }
+    return Link::Conclude(std::move(last));
+  }
+
   void Send(const Order& order) {
     Post(order, outbox_);
     os::SendWhatFits(socket_, outbox_);
@@ -174,6 +226,14 @@ class LinkedLink final : public Link {
   const SuiteId first_suite_;
   os::Descriptor socket_;
   bool listening_ = true;
+  bool is_open_ = true;  // At its far end.
+  Preview* preview_ = nullptr;
+  bool is_watching_ = false;
+  Duration heard_at_{};
+  // How much of the stream the socket has brought, and how much is in
+  // `messages_`.
+  uint64_t received_ = 0;
+  uint64_t taken_ = 0;
   bool dismissed_ = false;
   FrameReader messages_{kMaxFrameBytes};
   std::string outbox_;
