@@ -312,7 +312,8 @@ def test_add_subdirectory_brings_nothing_but_the_library(dependencies: str, tmp_
 def test_without_testing_only_the_product_is_built_and_it_is_optimised(tmp_path: Path) -> None:
     configure(ROOT, tmp_path, "-DBUILD_TESTING=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON")
     commands = compiled_by_default(tmp_path)
-    assert {source.relative_to(ROOT).parts[0] for source in commands} == {"gtest_parallel"}
+    folders = ROOT / "gtest_parallel", tmp_path / "gtest_parallel"  # The second has generated code.
+    assert commands and all(any(map(source.is_relative_to, folders)) for source in commands)
     assert not [source for source in commands if source.stem.endswith("_test")]
     assert all("-O3" in command and "-Werror" not in command for command in commands.values())
 
