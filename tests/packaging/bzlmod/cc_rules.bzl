@@ -41,7 +41,7 @@ def _include_flag(header):
     parts = [".", header.root.path, header.owner.workspace_root]
     return "-iquote" + "/".join([part for part in parts if part])
 
-def _compile(context):
+def _compile(context, flags = []):
     """Returns the objects, and the headers and flags that they were compiled with."""
     files = context.files.srcs + getattr(context.files, "hdrs", [])
     headers = [file for file in files if file.extension != "cc"]
@@ -52,7 +52,7 @@ def _compile(context):
         output = context.actions.declare_file(name)
         arguments = context.actions.args().add_all(["-std=c++17", "-c", source, "-o", output])
         arguments.add_all(seen.headers, map_each = _include_flag, uniquify = True)
-        arguments.add_all(seen.compile_flags).add_all(context.attr.copts)
+        arguments.add_all(seen.compile_flags).add_all(flags + context.attr.copts)
         _run(context, "c++", arguments, depset([source], transitive = [seen.headers]), output)
         objects.append(output)
     return objects, seen
@@ -76,10 +76,11 @@ def _cc_library_impl(context):
     ]
 
 def _program_impl(context):
-    objects, seen = _compile(context)
+    shared = ["-shared", "-fPIC"] if getattr(context.attr, "linkshared", False) else []
+    objects, seen = _compile(context, shared)
     program = context.actions.declare_file(context.label.name)
     steps = seen.link_steps.to_list()
-    arguments = context.actions.args().add_all(["-o", program] + objects)
+    arguments = context.actions.args().add_all(["-o", program] + shared + objects)
     arguments.add_all([flag for step in steps for flag in step.flags] + context.attr.linkopts)
     archives = [file for step in steps for file in step.archives]
     _run(context, "c++", arguments, objects + archives, program)
@@ -97,7 +98,11 @@ cc_library = rule(
     },
 )
 
-cc_binary = rule(implementation = _program_impl, attrs = _ATTRIBUTES, executable = True)
+cc_binary = rule(
+    implementation = _program_impl,
+    attrs = _ATTRIBUTES | {"linkshared": attr.bool()},
+    executable = True,
+)
 
 cc_test = rule(implementation = _program_impl, attrs = _ATTRIBUTES, test = True)
 
