@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/model/text.h"
-#include "gtest_parallel/supervise/tool_reports.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -40,18 +39,15 @@ void Arrivals::DismissIfNotNeeded(BinaryId binary) {
                    })))
     return;
   if (session_.job().tree) return standby->Dismiss();
-  standby->Dismiss([&run = run_, &target](const ExitStatus& status,
-                                          const os::LogFile& log) {
-    if (status.ok() || status.code == kExitSkipped) return;
-    RunError error = FailureInCollection(
-        target.name,
-        absl::StrCat(target.path, ": the listing died: ", status.Describe()));
-    error.kind = RunError::Kind::kWorkerError;
-    error.output =
-        log.Read(0, std::min<uint64_t>(log.Size(), 2 * kOutputEdgeBytes));
-    error.sanitizer_reports = SanitizerReports(error.output);
-    run.ledger().AddError(std::move(error));
-  });
+  standby->Dismiss(
+      [&run = run_, &target](const ExitStatus& status, const os::LogFile& log) {
+        if (status.ok() || status.code == kExitSkipped) return;
+        Finding finding;
+        finding.error = "the listing died: " + status.Describe();
+        finding.output =
+            log.Read(0, std::min<uint64_t>(log.Size(), 2 * kOutputEdgeBytes));
+        run.ledger().AddError(ErrorOf(finding, target));
+      });
 }
 
 void Arrivals::AddNext() {

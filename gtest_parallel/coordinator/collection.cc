@@ -48,21 +48,14 @@ void NameTargets(std::vector<Target>& targets) {
   }
 }
 
-absl::Status Add(Finding& finding, const std::string& name, Target& target,
-                 Job& job) {
+absl::Status Add(Finding& finding, Target& target, Job& job) {
   if (finding.processes > 1)
     return SeveralProcesses(target.launcher.empty() ? target.path
                                                     : "--parallel_launcher");
-  if (absl::Status status = CompleteBinary(finding, name, target, job);
+  if (absl::Status status = CompleteBinary(finding, target.name, target, job);
       !status.ok())
     return status;
-  if (!finding.error.empty()) {
-    RunError& error = job.errors.emplace_back(FailureInCollection(
-        name, absl::StrCat(target.path, ": ", finding.error)));
-    if (!finding.error_only_fails) error.kind = RunError::Kind::kWorkerError;
-    error.output = std::move(finding.output);
-    error.sanitizer_reports = SanitizerReports(error.output);
-  }
+  if (!finding.error.empty()) job.errors.push_back(ErrorOf(finding, target));
   Select(finding.catalog,
          job.flags.filter == "*" ? finding.default_filter : job.flags.filter,
          finding.runs_disabled || job.flags.also_run_disabled, job.flags);
@@ -86,13 +79,15 @@ bool IsOn(const std::string& name, const Binary& binary, const Job& job) {
 size_t TargetsToAwait(const Job& job) {
   const Settings& settings = job.settings;
   const size_t all = job.targets.size();
+  const auto workers = static_cast<size_t>(WorkersOf(job));
   // These plan with all the tests, or are listed all at once anyway.
-  if (all <= static_cast<size_t>(WorkersOf(job)) || job.flags.repeat != 1 ||
-      settings.explain || settings.only_failed || !settings.replay.empty())
+  if (all <= workers || job.flags.repeat != 1 || settings.explain ||
+      settings.only_failed || !settings.replay.empty())
     return all;
+  if (workers == 1) return 1;
   const History history =
       History::Load(OutlineOf(job), settings, job.variables);
-  for (size_t count = all; count > 1 && WorkersOf(job) > 1; --count) {
+  for (size_t count = all; count > 1; --count) {
     if (history.LongestTest(static_cast<BinaryId>(count - 1)) >= kLongTest)
       return count;
   }
@@ -119,6 +114,15 @@ absl::Status CompleteBinary(Finding& finding, const std::string& name,
   if (rules.ok())
     target.rules.insert(target.rules.begin(), rules->begin(), rules->end());
   return rules.status();
+}
+
+RunError ErrorOf(const Finding& finding, const Target& target) {
+  RunError error = FailureInCollection(
+      target.name, absl::StrCat(target.path, ": ", finding.error));
+  if (!finding.error_only_fails) error.kind = RunError::Kind::kWorkerError;
+  error.output = finding.output;
+  error.sanitizer_reports = SanitizerReports(error.output);
+  return error;
 }
 
 // With no test to run, no binary is started that could obey these flags.
@@ -157,7 +161,7 @@ Collection CollectTarget(Listing& listing, BinaryId id, Job& job) {
       target.driver = driver;
   }
   Collection collection;
-  collection.status = Add(finding, target.name, target, job);
+  collection.status = Add(finding, target, job);
   if (!collection.status.ok()) {
     finding = {};
     CompleteBinary(finding, target.name, target, job).IgnoreError();

@@ -26,6 +26,9 @@ struct Collection {
 };
 Collection CollectTarget(Listing& listing, BinaryId id, Job& job);
 
+// The finding's error, as the run records it.
+RunError ErrorOf(const Finding& finding, const Target& target);
+
 // Once all are in `catalog`: adds the errors that flags make of an empty run.
 void FailIfNothingRuns(const Catalog& catalog, Job& job);
 

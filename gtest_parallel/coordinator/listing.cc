@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/report/console/listing_progress.h"
@@ -31,7 +32,7 @@ class Listing::Waiting final : public Work {
     if (count_ ? listing_.Done() >= *count_ : listing_.Busy() == 0)
       return std::nullopt;
     const Job& job = listing_.job_;
-    listing_.Begin(WorkersOf(job) - listing_.Busy());
+    listing_.Begin(listing_.workers_ - listing_.Busy());
     const Duration now = job.clock.Now().active;
     Duration due = listing_.AddDescriptors(descriptors);
     if (count_) {
@@ -60,7 +61,9 @@ absl::Status Listing::Await(size_t count) {
     absl::StatusOr<RunFolder> folder = RunFolder::Open();
     if (!folder.ok()) return folder.status();
     setting_.folder = std::make_shared<RunFolder>(*std::move(folder));
+    setting_.variables = VariablesOfEveryProcess(job_.variables);
     targets_ = job_.targets.size();
+    workers_ = WorkersOf(job_);
   }
   Waiting waiting(*this, count);
   loop_.Finish(waiting);
@@ -127,8 +130,7 @@ void Listing::TendStandbys() {
     if (now >= due) standby->Signal(os::GroupSignal::kKill);
   }
   // As a rule, the one that has been idle longest serves a binary that is done.
-  if (templates.size() > 2 &&
-      templates.size() > 2 * static_cast<size_t>(WorkersOf(job_))) {
+  if (templates.size() > 2 * static_cast<size_t>(workers_)) {
     (*std::min_element(templates.begin(), templates.end(),
                        [](const Standby* a, const Standby* b) {
                          return a->last_use() < b->last_use();

@@ -65,6 +65,7 @@ class Listing {
   std::list<Probe*> running_;
   size_t done_ = 0;
   size_t targets_ = 0;
+  int workers_ = 1;
 };
 
 }  // namespace gtest_parallel::internal

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/policies.h"
 #include "gtest_parallel/protocol/variables.h"
 
@@ -50,8 +49,7 @@ void Probe::StartAfresh() {
 }
 
 os::Command Probe::Question() {
-  os::Command command =
-      target_.Command(VariablesOfEveryProcess(setting_.job.variables));
+  os::Command command = target_.Command(setting_.variables);
   command.variables[kListingVariable] = stem_;
   command.arguments.insert(command.arguments.begin() + 1,
                            target_.gtest_flags.begin(),

@@ -28,7 +28,8 @@ class Probe {
     const Job& job;
     const Duration timeout;
     std::shared_ptr<RunFolder> folder;
-    size_t stems = 0;  // How many have been given out.
+    os::Variables variables;  // Of every process.
+    size_t stems = 0;         // How many have been given out.
   };
 
   Probe(Setting& setting, Target& target)

@@ -1,5 +1,6 @@
 #include "gtest_parallel/model/together.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "gtest_parallel/model/order.h"
@@ -8,6 +9,9 @@ namespace gtest_parallel::internal {
 
 TogetherGroups::TogetherGroups(const Catalog& catalog,
                                const Policies& policies) {
+  if (std::none_of(policies.distinct.begin(), policies.distinct.end(),
+                   [](const Policy& policy) { return policy.together; }))
+    return;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary)
     Add(catalog, policies, binary);
 }
