@@ -1,8 +1,7 @@
 """With more binaries than workers, tests run while later binaries are still being listed."""
 
 import signal
-from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 import pytest
 
@@ -11,10 +10,8 @@ from script import Script, any_overlap, await_visits, bodies, finish, passing, v
 
 
 @pytest.fixture(name="run")
-def wrapper(tmp_path: Path) -> Iterator[Runner]:
-    runner = Runner("wrapper", tmp_path)
-    yield runner
-    runner.close()
+def only_the_wrapper(wrapper: Runner) -> Runner:
+    return wrapper
 
 
 def start(run: Runner, mains: str, script: Script, *flags: Argument, **options: Any) -> Running:
