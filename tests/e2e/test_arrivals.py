@@ -9,8 +9,8 @@ from harness import WRAPPER, Argument, Runner, Running, fixture_binary
 from script import Script, any_overlap, await_visits, bodies, finish, passing, visits, write
 
 
-@pytest.fixture(name="run")
-def only_the_wrapper(wrapper: Runner) -> Runner:
+@pytest.fixture
+def run(wrapper: Runner) -> Runner:
     return wrapper
 
 
