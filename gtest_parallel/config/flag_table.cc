@@ -1,6 +1,7 @@
 #include "gtest_parallel/config/flag_table.h"
 
 #include <iterator>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace gtest_parallel::internal {
 namespace {
 
 constexpr absl::string_view kLaunches = "auto|exec|fork";
+constexpr absl::string_view kKeptFolders = "failed|all|none";
 constexpr absl::string_view kConsoles = "auto|progress|gtest|live";
 
 template <typename Value, typename Field>
@@ -46,6 +48,23 @@ absl::StatusOr<int> ParseLaunch(absl::string_view text) {
 
 absl::StatusOr<int> ParseConsole(absl::string_view text) {
   return ParseChoice(text, kConsoles);
+}
+
+absl::StatusOr<KeepTemp> ParseKeepTemp(absl::string_view text) {
+  const absl::StatusOr<int> choice = ParseChoice(text, kKeptFolders);
+  if (!choice.ok()) return choice.status();
+  return static_cast<KeepTemp>(*choice);
+}
+
+absl::StatusOr<int> ParseSlowest(absl::string_view text) {
+  return ParseCount(text, 0, std::numeric_limits<int>::max());
+}
+
+absl::Status SetBuild(const Given& given, Settings& settings) {
+  const absl::StatusOr<bool> is_on = ParseBool(given.value);
+  settings.build = is_on.ok() ? "" : given.value;
+  if (!is_on.value_or(true)) settings.build.reset();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> ParsePath(const std::string& text) { return text; }
@@ -188,7 +207,27 @@ const std::vector<Flag>& AllFlags() {
       {"", "html", "FILE", "Write the report as one self-contained page.",
        Set<ParsePath, &Settings::html>},
 
-      {"After a Failure", "history", "FILE|off",
+      {"", "slowest", "N", "List the N slowest tests and suites.",
+       Set<ParseSlowest, &Settings::slowest>},
+
+      {"While You Edit", "only_changed", "",
+       "Leave out each binary or entry that passed whole under this flag, and "
+       "is the same since.",
+       Set<ParseBool, &Settings::only_changed>},
+      {"", "build", "[=COMMAND]",
+       "Build first, with this shell command or with cmake --build. If that "
+       "fails, nothing runs.",
+       SetBuild},
+      {"", "watch", "",
+       "Run what has changed after each change to the binaries, or with "
+       "--parallel_build to the sources, until Ctrl-C.",
+       Set<ParseBool, &Settings::watch>},
+
+      {"After a Failure", "keep_temp", kKeptFolders,
+       "Which workers' temporary folders outlive the run. The default is "
+       "failed, or none under Bazel.",
+       Set<ParseKeepTemp, &Settings::keep_temp>},
+      {"", "history", "FILE|off",
        "Keep durations and last verdicts in FILE. The default is a file in the "
        "user's cache, or off under Bazel.",
        Set<ParseHistoryPath, &Settings::history>},

@@ -25,10 +25,12 @@ struct Given {
 struct Flag {
   absl::string_view heading;  // Of the part of the help that it opens, if any.
   absl::string_view name;     // Without "--parallel_".
-  absl::string_view value;    // "N", "FILE"; empty for a switch.
+  absl::string_view value;    // "N", "[=COMMAND]"; empty for a switch.
   absl::string_view help;
   // An error says where the mistake is, and what.
   absl::Status (*apply)(const Given& given, Settings& settings);
+
+  bool MayBeBare() const { return value.empty() || value.front() == '['; }
 };
 
 const std::vector<Flag>& AllFlags();

@@ -38,8 +38,8 @@ std::string VariableOf(const Flag& flag) {
 }
 
 std::string Usage(const Flag& flag) {
-  if (flag.value.empty()) return absl::StrCat(kFlagPrefix, flag.name);
-  return absl::StrCat(kFlagPrefix, flag.name, "=", flag.value);
+  return absl::StrCat(kFlagPrefix, flag.name, flag.MayBeBare() ? "" : "=",
+                      flag.value);
 }
 
 // What follows the prefix, if the argument was meant as one of our flags. Were
@@ -94,7 +94,7 @@ absl::StatusOr<Use> ReadFlag(const std::string& argument) {
   const Flag* const flag = FindFlag(name);
   if (flag == nullptr) return UnknownFlag(name);
   const bool bare = equals == std::string::npos;
-  if (bare && flag->value.empty()) return Use{flag, {name, "true"}};
+  if (bare && flag->MayBeBare()) return Use{flag, {name, "true"}};
   const std::string value = bare ? "" : argument.substr(equals + 1);
   if (value.empty() && !flag->value.empty())
     return BadInput(name, "it needs a value, as in " + Usage(*flag));
@@ -193,6 +193,13 @@ absl::StatusOr<Settings> ParseSettings(
     if (!status.ok()) return status;
   }
   if (absl::Status status = CheckFilesDiffer(uses); !status.ok()) return status;
+  if (const std::string round = os::ValueOf(variables, kRoundVariable);
+      !round.empty()) {
+    settings.build.reset();
+    settings.watch = false;
+    settings.is_watched = round != kOnlyRound;
+    settings.only_changed |= round == kLaterRound;
+  }
   return settings;
 }
 

@@ -15,6 +15,13 @@
 
 namespace gtest_parallel::internal {
 
+// --parallel_build and --parallel_watch start the same command again for each
+// run, with this variable. It holds one of the words below.
+inline constexpr const char* kRoundVariable = "GTEST_PARALLEL_INTERNAL_ROUND";
+inline constexpr const char* kOnlyRound = "only";
+inline constexpr const char* kFirstRound = "first";
+inline constexpr const char* kLaterRound = "later";
+
 // Takes our flags out of `arguments`, leaves the others in order, and loads the
 // rules files. A flag hides its variable, and both come after ours among
 // `defaults`. An error names the flag or variable and the cause.

@@ -184,6 +184,7 @@ TEST(FlagsTest, HelpListsEverySettingWithinEightyColumns) {
     const std::string flag =
         "\n  --" + absl::AsciiStrToLower(variable.substr(sizeof "GTEST"));
     EXPECT_TRUE(absl::StrContains(help, flag + "=") ||
+                absl::StrContains(help, flag + "[=") ||
                 absl::StrContains(help, flag + "\n"))
         << variable;
   }

@@ -59,6 +59,19 @@ absl::Status SetXfail(Text value, Text source, Policy& policy) {
   return status;
 }
 
+// A switch whose field says which rule has turned it on.
+template <auto kSource>
+absl::Status SetSource(Text value, Text source, Policy& policy) {
+  const absl::StatusOr<bool> is_on = ParseBool(value);
+  policy.*kSource = is_on.value_or(false) ? source : "";
+  return is_on.status();
+}
+
+template <auto kSource>
+std::string ShowSource(const Policy& policy) {
+  return (policy.*kSource).empty() ? "no" : "yes";
+}
+
 // It says which tests the rule is for, which RuleMatcher sees to.
 absl::Status Scope(Text /*value*/, Text /*source*/, Policy& /*policy*/) {
   return absl::OkStatus();
@@ -83,6 +96,10 @@ const std::vector<RuleKey>& AllRuleKeys() {
        [](const Policy& policy) { return std::string(Name(policy.isolation)); },
        FlagOf<&Settings::isolation>},
       {"xfail", "", SetXfail, ShowField<&Policy::xfail>},
+      {"quarantine", "", SetSource<&Policy::quarantine_source>,
+       ShowSource<&Policy::quarantine_source>},
+      {"skip", "", SetSource<&Policy::skip_source>,
+       ShowSource<&Policy::skip_source>},
       {"binary", "GLOB", Scope, nullptr},
       {"label", "NAME", Scope, nullptr}};
   return keys;

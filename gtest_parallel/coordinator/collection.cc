@@ -11,6 +11,7 @@
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/filter.h"
@@ -82,7 +83,7 @@ size_t TargetsToAwait(const Job& job) {
   const auto workers = static_cast<size_t>(WorkersOf(job));
   // These plan with all the tests, or are listed all at once anyway.
   if (all <= workers || job.flags.repeat != 1 || settings.explain ||
-      settings.only_failed || !settings.replay.empty())
+      settings.only_failed || settings.is_watched || !settings.replay.empty())
     return all;
   if (workers == 1) return 1;
   const History history =
@@ -133,7 +134,9 @@ void FailIfNothingRuns(const Catalog& catalog, Job& job) {
         binary.name, absl::StrCat("there is no test to run, which --gtest_",
                                   flag, " makes a failure")));
   };
-  if (!job.errors.empty()) return;
+  if (!job.errors.empty() ||
+      (job.unchanged && !job.unchanged->left_out().empty()))
+    return;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
     if (const auto [first, end] = catalog.TestsOf(binary); first == end)
       fail_if_on("fail_if_no_test_linked", catalog.binaries[binary]);
@@ -172,6 +175,14 @@ Collection CollectTarget(Listing& listing, BinaryId id, Job& job) {
 
 absl::Status CollectTargets(Listing& listing, Job& job) {
   NameTargets(job.targets);
+  if (job.unchanged) {
+    job.targets.erase(std::remove_if(job.targets.begin(), job.targets.end(),
+                                     [&](const Target& target) {
+                                       return job.unchanged->LeavesOut(job,
+                                                                       target);
+                                     }),
+                      job.targets.end());
+  }
   const size_t count = TargetsToAwait(job);
   if (absl::Status listed = listing.Await(count); !listed.ok()) return listed;
   for (BinaryId target = 0; target < count; ++target) {

@@ -10,6 +10,8 @@
 
 namespace gtest_parallel::internal {
 
+class Unchanged;
+
 // What is particular to a run of a build tree.
 struct TreeJob {
   std::string folder;
@@ -33,6 +35,7 @@ struct Job {
   // Whether to exit with kExitSkipped where the binaries' mains did.
   bool passes_skip_status = false;
   std::optional<TreeJob> tree;
+  std::shared_ptr<Unchanged> unchanged;  // May be null.
 };
 
 }  // namespace gtest_parallel::internal

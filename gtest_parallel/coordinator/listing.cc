@@ -76,29 +76,33 @@ void Listing::Close() {
   loop_.Finish(waiting);
 }
 
-const os::Descriptor* Listing::LibraryIfThereIsRoom() {
+bool Listing::HasRoomToStandBy() const {
   uint64_t bytes = 0;
   for (const auto& [standby, due] : standbys_) bytes += standby->memory();
+  return bytes <= kMostStandbyBytes &&
+         standbys_.size() <
+             std::min(kMostStandbys,
+                      os::MostDescriptorsOrProcesses() / kShareOfLimits);
+}
+
+std::shared_ptr<const os::Descriptor> Listing::Library() {
   if (job_.settings.launch == Launch::kExec || job_.settings.explain ||
-      !os::CanForkWorkers() || bytes > kMostStandbyBytes ||
-      standbys_.size() >=
-          std::min(kMostStandbys,
-                   os::MostDescriptorsOrProcesses() / kShareOfLimits))
+      !os::CanForkWorkers())
     return nullptr;
   if (!image_.empty()) {
     absl::StatusOr<os::Descriptor> file =
         os::NamelessMemory(folder()->folder());
     if (file.ok() && os::WriteAll(file->get(), std::exchange(image_, "")).ok())
-      library_ = *std::move(file);
+      library_ = std::make_shared<os::Descriptor>(*std::move(file));
   }
-  return library_.is_open() ? &library_ : nullptr;
+  return library_;
 }
 
 void Listing::Begin(int most) {
   for (; most > 0 && probes_.size() < targets_; --most) {
     Probe& probe = probes_.emplace_back(setting_, job_.targets[probes_.size()]);
     running_.push_back(&probe);
-    if (auto standby = probe.Begin(LibraryIfThereIsRoom()))
+    if (auto standby = probe.Begin(Library(), HasRoomToStandBy()))
       standbys_.emplace_back(std::move(standby), kNever);
   }
 }

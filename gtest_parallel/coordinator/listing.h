@@ -51,14 +51,16 @@ class Listing {
  private:
   class Waiting;
 
-  const os::Descriptor* LibraryIfThereIsRoom();
+  // Null if none is to be preloaded.
+  std::shared_ptr<const os::Descriptor> Library();
+  bool HasRoomToStandBy() const;
   void TendStandbys();
 
   Probe::Setting setting_;
   std::string image_;  // Until it is in `library_`.
   Job& job_;
   EventLoop& loop_;
-  os::Descriptor library_;
+  std::shared_ptr<const os::Descriptor> library_;
   // Each with the time by which it must have left, once it is leaving.
   std::list<std::pair<std::shared_ptr<Standby>, Duration>> standbys_;
   std::deque<Probe> probes_;  // Those that have begun.

@@ -14,6 +14,7 @@
 #include "gtest_parallel/config/policies.h"
 #include "gtest_parallel/config/unmatched.h"
 #include "gtest_parallel/coordinator/replay.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/model/together.h"
@@ -139,6 +140,8 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
     Policy reduced;
     reduced.xfail = policy.xfail;
     reduced.xfail_source = policy.xfail_source;
+    reduced.skip_source = policy.skip_source;
+    reduced.quarantine_source = policy.quarantine_source;
     reduced.serial = policy.serial;
     policy = std::move(reduced);
   }
@@ -208,6 +211,7 @@ RunRecord OpenRecord(Job& job) {
   record.catalog = std::move(job.catalog);
   record.unlisted = job.targets.size() - record.catalog.binaries.size();
   record.settings = job.settings;
+  if (job.unchanged) record.left_out = job.unchanged->left_out();
   record.run_id = os::NewUuid();
   record.started = std::chrono::system_clock::now() -
                    std::chrono::duration_cast<std::chrono::microseconds>(
@@ -235,12 +239,12 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
     absl::StatusOr<std::vector<TestId>> tests = SelectReplay(settings, record);
     if (!tests.ok()) return tests.status();
     replayed = *std::move(tests);
-  } else if (record.unlisted == 0) {
+  } else if (record.unlisted == 0 && record.left_out.empty()) {
     WarnOfEmptyFilter(record, notes);
   }
 
-  const bool has_all_tests =
-      record.unlisted == 0 && (!job.tree || !job.tree->is_narrowed);
+  const bool has_all_tests = record.unlisted == 0 && record.left_out.empty() &&
+                             (!job.tree || !job.tree->is_narrowed);
   plan.policies =
       ResolvePolicies(record.catalog, settings,
                       WithInseparables(RulesOfTargets(job), record.catalog),
@@ -253,6 +257,13 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
   } else if (settings.only_failed && !replayed) {
     KeepOnlyFailed(history, plan, record.catalog, notes);
   }
+  for (TestId test = 0; settings.is_watched && test < plan.hints.failed.size();
+       ++test) {
+    if (plan.hints.failed[test])
+      plan.failed_last_time.insert(record.catalog.SuiteOf(test).binary);
+  }
+  plan.keep_temp = settings.keep_temp.value_or(
+      os::IsUnderBazel(job.variables) ? KeepTemp::kNone : KeepTemp::kFailed);
   plan.workers = WorkersOf(job);
   plan.fail_fast = job.flags.fail_fast;
   // GoogleTest sets Environments up, and takes a seed, once a process.
@@ -299,6 +310,7 @@ void ExtendPlan(const Job& job, const History& history, const Catalog& added,
 
 void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
                               Notes& notes) {
+  if (!record.left_out.empty()) return;
   WarnOfEmptyFilter(record, notes);
   ResolvePolicies(record.catalog, job.settings, RulesOfTargets(job),
                   &notes.warnings);

@@ -61,7 +61,9 @@ os::Command Probe::Question() {
   return command;
 }
 
-std::shared_ptr<Standby> Probe::Begin(const os::Descriptor* library) {
+std::shared_ptr<Standby> Probe::Begin(
+    std::shared_ptr<const os::Descriptor> library, bool has_room) {
+  has_room_ = has_room;
   StartAfresh();
   is_over_ = listers_.empty();
   if (is_over_) return nullptr;
@@ -76,6 +78,7 @@ std::shared_ptr<Standby> Probe::Begin(const os::Descriptor* library) {
     }
   }
   is_preloaded_ = standby_ != nullptr;
+  if (standby_) library_ = std::move(library);
   if (!standby_) Ask();
   return standby_;
 }
@@ -106,7 +109,8 @@ void Probe::ReadStandby() {
   standby_->Read();
   const Duration now = setting_.job.clock.Now().active;
   if (standby_->state() == Standby::State::kStarting && now < deadline_) return;
-  if (standby_->state() == Standby::State::kWaiting &&
+  if (!standby_->TakesLibrary()) library_.reset();
+  if (has_room_ && standby_->state() == Standby::State::kWaiting &&
       !HasStartedAsItself(*standby_)) {
     load_time_ = now - started_;
     // With other files, to show that it heeds the arguments that main gets.
@@ -133,6 +137,8 @@ void Probe::Read() {
     return Ask();
   }
   if (!MayBeOurFault(reply)) return End();
+  // Unless it may have been the fork's.
+  if (!standby_) library_.reset();
   if (standby_) std::exchange(standby_, nullptr)->Dismiss();
   is_preloaded_ = false;
   StartAfresh();
@@ -169,6 +175,11 @@ bool Probe::MayBeOurFault(const Reply& reply) const {
 void Probe::End() {
   is_over_ = true;
   listers_.clear();
+  if (std::vector<Binary>& found = finding_.catalog.binaries;
+      library_ && !found.empty() && found.front().abilities.is_overheard) {
+    found.front().abilities.shows_stacks = true;
+    target_.library = library_;
+  }
   const std::shared_ptr<Standby> standby = std::exchange(standby_, nullptr);
   if (!standby) return;
   if (!finding_.is_as_asked || !finding_.error.empty())

@@ -35,9 +35,10 @@ class Probe {
   Probe(Setting& setting, Target& target)
       : setting_(setting), target_(target) {}
 
-  // With a `library` to preload, the process that it starts may stand by.
-  // Returns that process, if so.
-  std::shared_ptr<Standby> Begin(const os::Descriptor* library);
+  // With a `library` to preload, the process that it starts may stand by, if
+  // there is room. Returns that process.
+  std::shared_ptr<Standby> Begin(std::shared_ptr<const os::Descriptor> library,
+                                 bool has_room);
   // Takes in what has happened.
   void Read();
   // Ends it without a finding.
@@ -67,6 +68,8 @@ class Probe {
   std::vector<std::pair<std::shared_ptr<Driver>, std::unique_ptr<Lister>>>
       listers_;
   std::shared_ptr<Standby> standby_;
+  std::shared_ptr<const os::Descriptor> library_;  // While it seems to take it.
+  bool has_room_ = false;
   bool is_preloaded_ = false;
   int questions_ = 0;  // To these listers.
   Duration started_{};

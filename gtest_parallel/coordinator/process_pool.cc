@@ -9,10 +9,15 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/kept_folders.h"
 #include "gtest_parallel/coordinator/worker_variables.h"
+#include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/machine.h"
+#include "gtest_parallel/os/stack.h"
+#include "gtest_parallel/os/stack_writer.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/variables.h"
+#include "gtest_parallel/stacks/resolve.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -64,6 +69,7 @@ absl::Status ProcessPool::Prepare() {
     if (!run_folder.ok()) return run_folder.status();
     run_folder_ = std::make_shared<RunFolder>(*std::move(run_folder));
   }
+  variables_[os::kGlimpseVariable] = GlimpseStem(run_folder_->folder());
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
       static_cast<size_t>(options_.workers) + 1, run_folder_->folder());
@@ -141,6 +147,9 @@ void ProcessPool::Start(const StartRequest& request) {
   Held& held = processes_[request.process];
   held.binary = request.binary;
   held.uuid = request.uuid;
+  held.shows_stacks =
+      record_.catalog.binaries[request.binary].abilities.shows_stacks &&
+      !RunsEntry(request.purpose);
   if (const absl::Status opened = Open(request, held); !opened.ok())
     failed_starts_.emplace_back(request.process, NotStartedFor(opened));
 }
@@ -188,6 +197,43 @@ void ProcessPool::Release(ProcessId process) {
   run_folder_->orphans().KillMarked(kUuidVariable, held.uuid);
   if (held.temp && held.temp->Renew())
     spare_temps_.push_back(*std::move(held.temp));
+}
+
+std::string ProcessPool::KeepFolder(ProcessId process) {
+  Held& held = processes_.at(process);
+  if (!held.temp) return "";
+  std::string path = run_folder_->Keep(*held.temp, SubjectOf(job_));
+  if (!path.empty()) held.temp.reset();
+  return path;
+}
+
+std::vector<Stack> ProcessPool::Resolve(ProcessId process,
+                                        std::string& output) {
+  const BinaryId binary = processes_.at(process).binary;
+  return ResolveStacks(output, job_.targets[binary].folder, symboliser_);
+}
+
+void ProcessPool::ShowWhatIsRunning() {
+  const Counts& counts = run_->record().counts;
+  reporter_->Noticed(absl::StrCat(counts.Settled(), " of ",
+                                  Plural(counts.selected, "test"), " done"));
+  const auto lines = run_->Describe(clock_.Now());
+  std::vector<pid_t> asked;
+  for (const auto& [process, line] : lines) {
+    const Held& held = processes_.at(process);
+    asked.push_back(held.link && held.shows_stacks ? held.link->process_id()
+                                                   : 0);
+  }
+  std::vector<std::string> stacks =
+      os::GlimpseStacks(asked, variables_[os::kGlimpseVariable]);
+  for (size_t index = 0; index < lines.size(); ++index) {
+    const auto& [process, line] = lines[index];
+    const Link* const link = LinkOf(process);
+    const pid_t id = link == nullptr ? 0 : link->process_id();
+    reporter_->Noticed(id == 0 ? line : absl::StrCat(line, " (pid ", id, ")"));
+    Resolve(process, stacks[index]);
+    reporter_->Glimpsed(stacks[index]);
+  }
 }
 
 void ProcessPool::Drive(Run& run, Reporter& reporter, Work* beside) {
@@ -288,7 +334,7 @@ void ProcessPool::Obey(const os::Signals& signals) {
   if (record_.repeat < 0 && os::StdoutIsAbandoned()) os::EndForBrokenPipe();
   if (os::EndWasRequested())
     run_->Interrupt(os::SignalName(os::EndSignal()), clock_.Now());
-  if (signals.status_wanted) run_->Announce(clock_.Now());
+  if (signals.status_wanted) ShowWhatIsRunning();
 }
 
 void ProcessPool::CollectEnds() {

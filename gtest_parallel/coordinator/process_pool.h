@@ -16,6 +16,7 @@
 #include "gtest_parallel/coordinator/run_folder.h"
 #include "gtest_parallel/coordinator/run_locks.h"
 #include "gtest_parallel/drivers/driver.h"
+#include "gtest_parallel/stacks/symboliser.h"
 #include "gtest_parallel/supervise/run.h"
 
 namespace gtest_parallel::internal {
@@ -48,12 +49,15 @@ class ProcessPool final : public Pool, private Work {
   bool Lock(ProcessId process, const std::set<std::string>& locks) override;
   void Stop(ProcessId process, Force force) override;
   void Release(ProcessId process) override;
+  std::string KeepFolder(ProcessId process) override;
+  std::vector<Stack> Resolve(ProcessId process, std::string& output) override;
 
  private:
   // What one process of a worker holds, through its stages.
   struct Held {
     BinaryId binary = 0;
     std::string uuid;
+    bool shows_stacks = false;
     std::optional<os::TempFolder> temp;
     WorkerInputs inputs;
     std::unique_ptr<Child> provisioner;
@@ -69,6 +73,7 @@ class ProcessPool final : public Pool, private Work {
   void Wake(const std::vector<int>& descriptors,
             const os::Signals& signals) override;
   void Obey(const os::Signals& signals);
+  void ShowWhatIsRunning();
   void CollectEnds();
   void Signal(os::GroupSignal signal) override;
 
@@ -78,6 +83,7 @@ class ProcessPool final : public Pool, private Work {
   EventLoop& loop_;
   const RunClock& clock_;
   std::set<Driver*> drivers_;  // Those that have been used.
+  Symboliser symboliser_;
   Run* run_ = nullptr;
   Work* beside_ = nullptr;
   Reporter* reporter_ = nullptr;

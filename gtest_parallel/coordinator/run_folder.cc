@@ -1,10 +1,11 @@
 #include "gtest_parallel/coordinator/run_folder.h"
 
+#include "gtest_parallel/coordinator/kept_folders.h"
+
 namespace gtest_parallel::internal {
 
 absl::StatusOr<RunFolder> RunFolder::Open() {
-  absl::StatusOr<os::TempFolder> folder =
-      os::TempFolder::CreateUnique(os::TempRoot() + "/gtp");
+  absl::StatusOr<os::TempFolder> folder = CreateRunFolder();
   if (!folder.ok()) return folder.status();
   folder->Admit(os::TempFolder::Guests::kPass);
   RunFolder run_folder(*std::move(folder));
@@ -13,9 +14,21 @@ absl::StatusOr<RunFolder> RunFolder::Open() {
   return run_folder;
 }
 
+std::string RunFolder::Keep(os::TempFolder& folder,
+                            const std::string& subject) {
+  if (!os::IsOwnFolder(folder.path()) || os::EntriesOf(folder.path()).empty())
+    return "";
+  subject_ = subject;
+  return *kept_.insert(folder.Keep()).first;
+}
+
 RunFolder::~RunFolder() {
   if (!orphans_) return;  // It was moved from.
   orphans_.reset();
+  if (!kept_.empty()) {
+    KeepRunFolder(folder_, kept_, subject_);
+    return;
+  }
   // With nothing left to guard, the guardian can end while the folder goes.
   if (guardian_ && os::EntriesOf(folder()).empty()) guardian_->Dismiss();
 }

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -28,9 +29,14 @@ class RunFolder {
   os::Guardian* guardian() { return guardian_ ? &*guardian_ : nullptr; }
   const os::Orphans& orphans() const { return *orphans_; }
 
+  // Has one of its folders outlive it, unless that is empty. Returns the path.
+  std::string Keep(os::TempFolder& folder, const std::string& subject);
+
  private:
   explicit RunFolder(os::TempFolder folder) : folder_(std::move(folder)) {}
 
+  std::set<std::string> kept_;
+  std::string subject_;
   std::optional<os::Guardian> guardian_;
   os::TempFolder folder_;  // It goes while it is still guarded.
   std::unique_ptr<os::Orphans> orphans_ = std::make_unique<os::Orphans>();

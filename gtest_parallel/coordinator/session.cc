@@ -10,6 +10,7 @@
 #include "gtest_parallel/coordinator/arrivals.h"
 #include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/trials.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/os/terminal.h"
@@ -62,6 +63,9 @@ class Both final : public Reporter {
   }
   void Warned(absl::string_view line) override {
     Tell(&Reporter::Warned, line);
+  }
+  void Glimpsed(absl::string_view stacks) override {
+    Tell(&Reporter::Glimpsed, stacks);
   }
   void Flush(Duration now) override { Tell(&Reporter::Flush, now); }
   void RunFinished(const RunRecord& record) override {
@@ -169,6 +173,7 @@ int Session::Finish() {
   const absl::Status saved = history_.Save(record_);
   if (!saved.ok() && !job_.settings.history.empty())
     reporter_->Noticed(absl::StrCat("history is not saved: ", saved.message()));
+  Unchanged::Save(job_, record_);
   reporter_->RunFinished(record_);
   if (signal != 0) os::DieBySignal(signal);
   // As the stock main's status would be.

@@ -47,6 +47,8 @@ struct Target {
   std::function<std::vector<std::string>(const Entry&)> find_command;
 
   std::shared_ptr<Driver> driver;  // Once it has been listed.
+  // What a stock binary's processes are to preload, so as to write stacks.
+  std::shared_ptr<const os::Descriptor> library;
   std::weak_ptr<Standby> standby;  // The process that was started to list it.
 
   // Without `gtest_flags`. Its variables are `base`, and then the target's.

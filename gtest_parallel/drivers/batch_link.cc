@@ -21,7 +21,10 @@ void BatchLink::Give(const Lease& lease) {
   const absl::Status prepared = Prepare(lease, command);
   absl::StatusOr<std::unique_ptr<Child>> child =
       prepared.ok()
-          ? StartChild(command, setup().guardian, setup().standby.get())
+          ? StartChild(command, setup().guardian, setup().standby.get(),
+                       RunsEntry(setup().request.purpose)
+                           ? nullptr
+                           : setup().target.library.get())
           : prepared;
   if (child.ok()) {
     Adopt(*std::move(child));

@@ -9,7 +9,7 @@ namespace gtest_parallel::internal {
 void Link::Stop(Force force) {
   if (force == Force::kKill) return Signal(os::GroupSignal::kKill);
   if (force == Force::kTerminate) return Signal(os::GroupSignal::kTerminate);
-  if (child_) os::RequestStacks(child_->family().process);
+  if (child_) os::RequestLastStacks(process_id(), GlimpseStem(setup_.folder));
 }
 
 void Link::Signal(os::GroupSignal signal) const {

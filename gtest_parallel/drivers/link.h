@@ -41,6 +41,11 @@ struct LinkSetup {
   std::function<void(Heard)> hear;
 };
 
+// The value of os::kGlimpseVariable.
+inline std::string GlimpseStem(const std::string& run_folder) {
+  return run_folder + "/stacks.";
+}
+
 class Link {
  public:
   explicit Link(LinkSetup setup)
@@ -67,6 +72,9 @@ class Link {
   virtual void Stop(Force force);
 
   void Signal(os::GroupSignal signal) const;
+  // 0 if it has not been started.
+  pid_t process_id() const { return child_ ? child_->family().process : 0; }
+
   LogReader& log() { return setup_.log; }
 
   // Looks at the output between events.
@@ -99,7 +107,6 @@ class Link {
   const Binary& binary() const {
     return setup_.catalog.binaries[setup_.request.binary];
   }
-  pid_t process_id() const { return child_->family().process; }
   bool has_child() const { return child_ != nullptr; }
   void Adopt(std::unique_ptr<Child> child) { child_ = std::move(child); }
   // An event that happens now, and marks off no output.

@@ -41,6 +41,20 @@ std::vector<std::string> Changes(const os::Variables& before,
   return changes;
 }
 
+// `socket` may be -1.
+absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
+    os::Command command, const os::Descriptor& library, int socket,
+    os::Guardian* guardian) {
+  command.inherited = {library.get()};
+  if (socket >= 0) command.inherited.push_back(socket);
+  command.variables["LD_PRELOAD"] =
+      absl::StrCat("/proc/self/fd/", library.get());
+  command.variables[preload::kVariable] =
+      absl::StrCat(socket, " ", library.get());
+  if (guardian != nullptr) guardian->Start();
+  return SpawnChild(command, guardian);
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
@@ -52,14 +66,8 @@ absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
   if (!ends.ok()) return ends.status();
   os::Command preloaded = command;
   preloaded.output = log->descriptor();
-  preloaded.inherited = {ends->second.get(), library.get()};
-  preloaded.variables["LD_PRELOAD"] =
-      absl::StrCat("/proc/self/fd/", library.get());
-  preloaded.variables[preload::kVariable] =
-      absl::StrCat(ends->second.get(), " ", library.get());
-  if (guardian != nullptr) guardian->Start();
-  absl::StatusOr<std::unique_ptr<Child>> child =
-      SpawnChild(preloaded, guardian);
+  absl::StatusOr<std::unique_ptr<Child>> child = SpawnPreloaded(
+      std::move(preloaded), library, ends->second.get(), guardian);
   if (!child.ok()) return child.status();
   std::shared_ptr<Standby> standby(
       new Standby(command, *std::move(log), guardian));
@@ -75,14 +83,18 @@ void Standby::Read() {
     if (end) Kill();
   }
   if (state_ != State::kStarting) return;
+  // First, so that what it said before its end is read.
+  const bool has_ended = child_->End().has_value();
   if (os::Receive(socket_, os::Wait::kNo, inbox_) == os::Received::kEnd ||
-      child_->End())
+      has_ended)
     state_ = State::kGoingOn;
   const auto ready = TakeWhole<preload::Ready>(inbox_);
-  if (!ready || state_ != State::kStarting) return;
+  if (!ready) return;
   // A library's initialiser may have started a program before ours could hide.
-  // And each process is to show all that its start-up has printed.
-  state_ = ready->process == child_->family().process &&
+  const bool is_its_own = ready->process == child_->family().process;
+  takes_library_ = is_its_own && !ready->is_sanitized;
+  // Each process is to show all that its start-up has printed.
+  state_ = state_ == State::kStarting && is_its_own && ready->waits &&
                    log_.Size() <= kOutputEdgeBytes
                ? State::kWaiting
                : State::kGoingOn;
@@ -117,6 +129,7 @@ bool Standby::CanRun(const os::Command& command) const {
 bool Standby::Send(preload::Order::Kind kind, const os::Command& command) {
   preload::Order order;
   order.kind = kind;
+  order.writes_stacks = writes_stacks_;
   if (const auto free =
           std::find_if_not(groups_.begin(), groups_.end(), os::Process::IsHeld);
       free != groups_.end()) {
@@ -176,9 +189,10 @@ absl::StatusOr<std::unique_ptr<Child>> Standby::ForkBriefly(
              : SpawnChild(command, guardian_);
 }
 
-absl::StatusOr<std::unique_ptr<Child>> Standby::Run(
-    const os::Command& command) {
+absl::StatusOr<std::unique_ptr<Child>> Standby::Run(const os::Command& command,
+                                                    bool writes_stacks) {
   if (state_ != State::kWaiting) return nullptr;
+  writes_stacks_ = writes_stacks;
   if (!CanRun(command)) {
     Dismiss();
     return nullptr;
@@ -210,14 +224,16 @@ void Standby::Kill() {
   state_ = State::kGone;
 }
 
-absl::StatusOr<std::unique_ptr<Child>> StartChild(const os::Command& command,
-                                                  os::Guardian* guardian,
-                                                  Standby* standby) {
+absl::StatusOr<std::unique_ptr<Child>> StartChild(
+    const os::Command& command, os::Guardian* guardian, Standby* standby,
+    const os::Descriptor* library) {
   if (standby != nullptr) {
-    absl::StatusOr<std::unique_ptr<Child>> child = standby->Run(command);
+    absl::StatusOr<std::unique_ptr<Child>> child =
+        standby->Run(command, library != nullptr);
     if (!child.ok() || *child != nullptr) return child;
   }
-  return SpawnChild(command, guardian);
+  return library == nullptr ? SpawnChild(command, guardian)
+                            : SpawnPreloaded(command, *library, -1, guardian);
 }
 
 }  // namespace gtest_parallel::internal

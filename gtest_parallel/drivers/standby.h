@@ -51,6 +51,8 @@ class Standby {
     return names_.count(variable) > 0;
   }
   uint64_t memory() const { return memory_; }
+  // Whether the library has come as far as main, and met no sanitizer.
+  bool TakesLibrary() const { return takes_library_; }
 
   // Before any order: lets it go on, and gives it up, with its output.
   std::pair<std::unique_ptr<Child>, os::LogFile> LetGoOn();
@@ -62,7 +64,8 @@ class Standby {
   // Larger for a template that has forked later; 0 if it has not.
   uint64_t last_use() const { return last_use_; }
   // A process as `command` would start it; null if it cannot be had from this.
-  absl::StatusOr<std::unique_ptr<Child>> Run(const os::Command& command);
+  absl::StatusOr<std::unique_ptr<Child>> Run(const os::Command& command,
+                                             bool writes_stacks);
 
   // Has it destroy its static objects and exit. `on_end` gets how that went.
   using OnEnd = std::function<void(const ExitStatus&, const os::LogFile&)>;
@@ -89,6 +92,8 @@ class Standby {
   std::string inbox_;
   std::set<std::string> names_;
   uint64_t memory_ = 0;
+  bool takes_library_ = false;
+  bool writes_stacks_ = false;  // Those of its processes that run tests.
   bool is_template_ = false;
   uint64_t last_use_ = 0;
   std::vector<pid_t> groups_;  // Of its forks, while it keeps their ids taken.
@@ -96,10 +101,10 @@ class Standby {
 };
 
 // From `standby`, which may be null, if that can run the command; or else
-// afresh.
-absl::StatusOr<std::unique_ptr<Child>> StartChild(const os::Command& command,
-                                                  os::Guardian* guardian,
-                                                  Standby* standby);
+// afresh. With the `library` to preload, it writes stacks.
+absl::StatusOr<std::unique_ptr<Child>> StartChild(
+    const os::Command& command, os::Guardian* guardian, Standby* standby,
+    const os::Descriptor* library = nullptr);
 
 }  // namespace gtest_parallel::internal
 

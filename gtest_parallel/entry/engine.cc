@@ -16,6 +16,7 @@
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/entry/own_run.h"
+#include "gtest_parallel/entry/rounds.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/variables.h"
 #include "gtest_parallel/worker/hooks.h"
@@ -119,6 +120,15 @@ class ProcessEngine final : public Engine {
         ReadCommandLine(bridge_.startup, arguments.front(),
                         {arguments.begin() + 1, arguments.end()});
     if (!command_line.ok()) std::exit(Refuse(command_line.status()));
+    if (WantsRounds(command_line->settings) && !command_line->wants_help) {
+      // Here, before the rest of main sets up what each run's main will.
+      Project project;
+      project.self = OwnCommand(arguments, bridge_.startup.OriginalFolder());
+      Target target;
+      project.place = target.path = project.self.program;
+      project.programs = [&] { return ProgramsOf({target}); };
+      std::exit(RunRounds(command_line->settings, project));
+    }
     command_line_ = *std::move(command_line);
     return command_line_->unread;
   }

@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/kept_folders.h"
 #include "gtest_parallel/coordinator/worker_variables.h"
 #include "gtest_parallel/drivers/child.h"
 #include "gtest_parallel/os/machine.h"
@@ -66,7 +67,16 @@ class OwnProcess final : public Pool, public Host {
     return allowed_ = std::max(claimed_, std::min(keep, allowed_));
   }
   void Stop(ProcessId /*process*/, Force /*force*/) override {}
-  void Release(ProcessId /*process*/) override { temp_.reset(); }
+  void Release(ProcessId /*process*/) override {
+    temp_.reset();
+    run_folder_.reset();
+  }
+  std::string KeepFolder(ProcessId /*process*/) override {
+    if (!temp_ || os::EntriesOf(temp_->path()).empty()) return "";
+    std::string path = temp_->Keep();
+    KeepRunFolder(*run_folder_, {path}, SubjectOf(session_.job()));
+    return path;
+  }
 
   void Tell(Event event) override {
     if (const auto* recorded = std::get_if<PartRecorded>(&event))
@@ -122,7 +132,10 @@ class OwnProcess final : public Pool, public Host {
       return absl::AbortedError(
           "no worker can replace one that ran in process");
     if (!temp_) {
-      auto temp = os::TempFolder::CreateUnique(temp_root_ + "/gtp");
+      auto run_folder = CreateRunFolder();
+      if (!run_folder.ok()) return run_folder.status();
+      run_folder_ = *std::move(run_folder);
+      auto temp = os::TempFolder::CreateUnique(run_folder_->path() + "/");
       if (!temp.ok()) return temp.status();
       temp_ = *std::move(temp);
     }
@@ -150,10 +163,10 @@ class OwnProcess final : public Pool, public Host {
   const Bridge& bridge_;
   Hooks& hooks_;
   const pid_t owner_ = os::OwnProcessId();
-  const std::string temp_root_ = os::TempRoot();
   std::unique_ptr<Run> run_;
   std::deque<StartRequest> requests_;
   ProcessId process_ = 0;
+  std::optional<os::TempFolder> run_folder_;
   std::optional<os::TempFolder> temp_;
   WorkerInputs inputs_;
   bool ran_tests_ = false;

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
 #include "gtest_parallel/entry/in_process.h"
@@ -176,6 +177,10 @@ int CoordinateOwnTests(const CommandLine& command_line, const Bridge& bridge,
   Notes notes;
   const absl::StatusOr<bool> in_process = ChooseInProcess(job, notes);
   if (!in_process.ok()) return Refuse(in_process.status());
+  job.unchanged = Unchanged::For(job, notes.lines);
+  if (job.unchanged && job.unchanged->LeavesOut(job, target)) {
+    for (Test& test : job.catalog.tests) test.selection = Selection::kExcluded;
+  }
   const auto session = Session::Open(job, *in_process, std::move(notes));
   if (!session.ok()) return Refuse(session.status());
   if (*in_process) return RunInProcess(**session, bridge, hooks);

@@ -74,20 +74,24 @@ void AddHints(const Catalog& catalog, SuiteId id, const SuiteHistory& known,
 
 }  // namespace
 
+std::string HistoryFileOf(const std::string& subject, const Settings& settings,
+                          const os::Variables& variables) {
+  if (!settings.history.empty())
+    return settings.history == "off" ? "" : settings.history;
+  const std::string folder = CacheFolder(variables);
+  return folder.empty() ? ""
+                        : absl::StrCat(folder, "/", DefaultFileName(subject));
+}
+
 History History::Load(const std::vector<Binary>& binaries,
                       const Settings& settings, const os::Variables& variables,
                       const std::string& tree) {
   History history;
   history.entries_.resize(binaries.size());
-  if (settings.history == "off") return history;
-  const std::string folder = CacheFolder(variables);
+  if (HistoryFileOf(tree, settings, variables).empty()) return history;
   const bool is_named = !settings.history.empty();
-  if (!is_named && folder.empty()) return history;
   if (is_named || !tree.empty()) {
-    File file = {is_named ? settings.history
-                          : absl::StrCat(folder, "/", DefaultFileName(tree)),
-                 is_named,
-                 {}};
+    File file = {HistoryFileOf(tree, settings, variables), is_named, {}};
     for (BinaryId id = 0; id < binaries.size(); ++id) {
       history.entries_[id].key = PrintableLine(binaries[id].name);
       file.binaries.push_back(id);
@@ -99,7 +103,7 @@ History History::Load(const std::vector<Binary>& binaries,
     const Binary& binary = binaries[id];
     history.entries_[id].key = PrintableLine(os::BaseName(binary.path));
     history.LoadFile(
-        {absl::StrCat(folder, "/", DefaultFileName(binary.path)), false, {id}});
+        {HistoryFileOf(binary.path, settings, variables), false, {id}});
   }
   return history;
 }

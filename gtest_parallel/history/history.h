@@ -17,6 +17,10 @@
 
 namespace gtest_parallel::internal {
 
+// The file for the history of a binary or a build tree. Empty if none is kept.
+std::string HistoryFileOf(const std::string& subject, const Settings& settings,
+                          const os::Variables& variables);
+
 // Its BinaryIds are those of the binaries that Load was given.
 class History {
  public:

@@ -24,7 +24,7 @@ struct Abilities {
   absl::string_view main;  // As the JSON report calls it.
   bool is_batch;      // A process runs one lease, which cannot be taken back.
   bool takes_filter;  // Its tests can be run singly.
-  bool shows_stacks;
+  bool shows_stacks;  // A stock binary does if it takes the preloaded library.
   // We hear only what GoogleTest streams and prints. So times are rough, output
   // is ahead of events, main may set fail_fast unseen, and a filter hides tests
   // from the listing.

@@ -32,6 +32,10 @@ inline constexpr size_t kLongestFilterArgument = 32 * kKiB;
 // The keys and values that provision hooks return, together.
 inline constexpr size_t kMaxInputBytes = 64 * kKiB;
 
+// Temporary folders that one run keeps, and runs of one subject that keep any.
+inline constexpr size_t kMaxKeptFolders = 1000;
+inline constexpr size_t kMaxKeptRuns = 3;
+
 inline constexpr int kMaxWorkers = 4096;
 // A rules file or flag file.
 inline constexpr size_t kMaxTextFileBytes = 64 * kMiB;

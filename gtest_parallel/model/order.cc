@@ -5,6 +5,9 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/filter.h"
+
 namespace gtest_parallel::internal {
 namespace {
 
@@ -75,6 +78,33 @@ std::vector<TestId> StockOrder(const Catalog& catalog, BinaryId binary,
     order.insert(order.end(), begin, begin + suite->size);
   }
   return order;
+}
+
+std::vector<std::string> FlagsToRunInOrder(const Catalog& catalog,
+                                           const std::vector<TestId>& tests) {
+  const BinaryId binary = catalog.SuiteOf(tests.front()).binary;
+  const auto gives_order = [&](std::optional<int> seed) {
+    auto next = tests.begin();
+    for (const TestId test : StockOrder(catalog, binary, seed)) {
+      if (next != tests.end() && test == *next) ++next;
+    }
+    return next == tests.end();
+  };
+  std::vector<std::string> flags = {"--gtest_filter=" +
+                                    ExactFilter(catalog, tests)};
+  if (!catalog.binaries[binary].abilities.is_overheard)
+    flags.emplace_back("--parallel_jobs=1");
+  if (gives_order(std::nullopt)) return flags;
+  constexpr int kMostSeeds = 100;
+  for (int seed = 1; seed <= kMostSeeds; ++seed) {
+    if (!gives_order(seed)) continue;
+    flags.emplace_back("--gtest_shuffle");
+    flags.push_back(absl::StrCat("--gtest_random_seed=", seed));
+    return flags;
+  }
+  // No shuffle puts a death test after another test, or divides a suite.
+  flags.emplace_back("--gtest_repeat=2");
+  return flags;
 }
 
 int SeedOfIteration(int seed, int64_t iteration) {

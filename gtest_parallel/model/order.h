@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"
@@ -15,6 +16,11 @@ namespace gtest_parallel::internal {
 // All of a binary's tests, selected or not; shuffled if there is a seed.
 std::vector<TestId> StockOrder(const Catalog& catalog, BinaryId binary,
                                std::optional<int> seed);
+
+// Flags with which their binary runs `tests` in one process, in this order or
+// else with the last after all the others.
+std::vector<std::string> FlagsToRunInOrder(const Catalog& catalog,
+                                           const std::vector<TestId>& tests);
 
 // The seed of an iteration (from 0) of a shuffled run that starts with `seed`.
 int SeedOfIteration(int seed, int64_t iteration);

@@ -28,6 +28,12 @@ struct Policy {
   Isolation isolation = Isolation::kWorker;
   bool xfail = false;
   std::string xfail_source;
+  // The rule that sets the test aside, if one does.
+  std::string skip_source;
+  std::string quarantine_source;
+
+  bool IsSkipped() const { return !skip_source.empty(); }
+  bool IsQuarantined() const { return !quarantine_source.empty(); }
 };
 
 // What holds for a binary of a build tree as a whole.

@@ -26,6 +26,7 @@ struct ProcessRecord {
   std::string uuid;
   Duration start{};
   Duration end{};
+  std::string temp_folder = {};  // If it outlives the run.
 };
 
 // A stretch of a process's life outside tests. kBetweenTests is not recorded.
@@ -55,6 +56,7 @@ struct RunError {
   std::optional<Part> part;  // The assertion, for kFailure.
   std::string output;        // What the phase printed, with any stack.
   std::vector<std::string> sanitizer_reports;
+  std::vector<Stack> stacks;
   // The same error in several processes is recorded once, for the first.
   uint64_t occurrences = 1;
   std::optional<Diagnosis> diagnosis;
@@ -68,6 +70,8 @@ struct TestStanding {
   std::optional<Duration> elapsed;  // Of its last attempt.
   bool was_blocked = false;         // By a fixture's set-up.
   bool needs_ctests_process = false;
+  // It passed, but another test hid the checks at its process's exit.
+  bool exit_is_unchecked = false;
 };
 
 struct RunRecord {
@@ -91,6 +95,9 @@ struct RunRecord {
   std::string interrupted_by;  // "SIGINT".
   // Some process's main has said, by kExitSkipped, that it skipped its tests.
   bool says_skipped = false;
+  // The binaries or entries that --parallel_only_changed has left out.
+  std::vector<std::string> left_out;
+  std::string kept_folder;  // It holds the temporary folders that are kept.
   Counts counts;
   // Once the run has ended, ordered by iteration and test. Plain passes are
   // left out when no report or diagnosis needs them, and an endless run stops

@@ -48,6 +48,9 @@ class Reporter {
   // One line to show now. Warnings are also in the record, for the summary.
   virtual void Noticed(absl::string_view /*line*/) {}
   virtual void Warned(absl::string_view /*line*/) {}
+  // The stacks of the worker that the last notice was about.
+  virtual void Glimpsed(absl::string_view /*stacks*/) {}
+
   // The coordinator is about to wait: the time to write out what has gathered.
   // While workers run, it comes at least four times a second.
   virtual void Flush(Duration /*now*/) {}

@@ -11,6 +11,7 @@
 
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/stack.h"
 #include "gtest_parallel/model/time.h"
 #include "gtest_parallel/model/verdict.h"
 
@@ -73,6 +74,7 @@ struct Attempt {
   Properties properties;
   // The summary line of each sanitizer report in `output`.
   std::vector<std::string> sanitizer_reports;
+  std::vector<Stack> stacks;  // Those in `output`.
 };
 
 struct Diagnosis {
@@ -89,6 +91,8 @@ struct Diagnosis {
   std::vector<std::string> culprits;  // Full test names.
   // A sentence with the evidence, and what to do about it.
   std::string explanation;
+  // In place of the test's own filter, these bring its failure back.
+  std::vector<std::string> rerun_flags = {};
 };
 
 absl::string_view Name(Diagnosis::Kind kind);
@@ -100,9 +104,10 @@ struct TestResult {
   Verdict verdict = Verdict::kLost;
   std::vector<Attempt> attempts;  // Empty if the test never started.
   // Why, where the attempts do not say: a test that was lost or cancelled,
-  // skipped by an Environment, or passed against its xfail rule.
+  // skipped by an Environment, set aside, or passed against its xfail rule.
   std::string reason;
   std::optional<Diagnosis> diagnosis;
+  bool is_set_aside = false;  // By the rule `skip` or `quarantine`.
 };
 
 // Sets `key`, in its old place if it has one.

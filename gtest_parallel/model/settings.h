@@ -15,6 +15,7 @@
 namespace gtest_parallel::internal {
 
 enum class Launch : uint8_t { kAuto, kExec, kFork };
+enum class KeepTemp : uint8_t { kFailed, kAll, kNone };
 enum class ConsoleKind : uint8_t { kAuto, kProgress, kGtest, kLive };
 
 // A value, and the words that set it: "--parallel_timeout=60s",
@@ -52,7 +53,13 @@ struct Settings {
   std::string trace;
   std::string html;
   std::string history;  // A path, "off", or empty for the default.
+  int slowest = 0;
+  std::optional<KeepTemp> keep_temp;  // Absent: kFailed, or none under Bazel.
   bool only_failed = false;
+  bool only_changed = false;
+  std::optional<std::string> build;  // A shell command; empty for CMake's.
+  bool watch = false;
+  bool is_watched = false;  // This is one of the runs of a watch.
   bool explain = false;
   bool diagnose = false;
   std::string replay;         // "REPORT:TEST".

@@ -239,21 +239,27 @@ std::vector<std::string> EntriesOf(const std::string& folder) {
   return entries;
 }
 
+void Walk(
+    const std::string& folder,
+    const std::function<bool(const std::string& path, bool is_folder)>& visit) {
+  std::error_code error;
+  for (fs::recursive_directory_iterator
+           next(folder, fs::directory_options::skip_permission_denied, error),
+       end;
+       next != end; next.increment(error)) {
+    if (!visit(next->path(), next->is_directory(error)))
+      next.disable_recursion_pending();
+  }
+}
+
 std::vector<std::string> FilesUnder(const std::string& folder,
                                     absl::string_view ending,
                                     const std::set<std::string>& skipped) {
   std::vector<std::string> files;
-  std::error_code error;
-  for (std::filesystem::recursive_directory_iterator next(
-           folder, std::filesystem::directory_options::skip_permission_denied,
-           error),
-       end;
-       next != end; next.increment(error)) {
-    if (skipped.count(next->path().filename()) > 0)
-      next.disable_recursion_pending();
-    if (absl::EndsWith(next->path().native(), ending))
-      files.push_back(next->path());
-  }
+  Walk(folder, [&](const std::string& path, bool /*is_folder*/) {
+    if (absl::EndsWith(path, ending)) files.push_back(path);
+    return skipped.count(BaseName(path)) == 0;
+  });
   return files;
 }
 

@@ -85,6 +85,12 @@ bool IsFolder(const std::string& path);
 // The paths of what a folder holds, as far as it can be read.
 std::vector<std::string> EntriesOf(const std::string& folder);
 
+// Visits what lies in and below `folder`. It follows no link to a folder, and
+// enters none for which `visit` returns false.
+void Walk(
+    const std::string& folder,
+    const std::function<bool(const std::string& path, bool is_folder)>& visit);
+
 // The files in and below `folder` whose names end so. It follows no link to a
 // folder, and enters none that is `skipped`.
 std::vector<std::string> FilesUnder(const std::string& folder,

@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/own_terminal.h"
 #include "gtest_parallel/os/platform.h"
 #include "gtest_parallel/os/signals.h"
@@ -141,9 +142,10 @@ class Launch {
   bool Arrange() const {
     for (const int descriptor : command_.inherited)
       fcntl(descriptor, F_SETFD, 0);
-    return Redirect(command_.input, STDIN_FILENO) &&
-           Redirect(command_.output, STDOUT_FILENO) &&
-           Redirect(STDOUT_FILENO, STDERR_FILENO) &&
+    return (command_.in_foreground ||
+            (Redirect(command_.input, STDIN_FILENO) &&
+             Redirect(command_.output, STDOUT_FILENO) &&
+             Redirect(STDOUT_FILENO, STDERR_FILENO))) &&
            (command_.folder.empty() || chdir(command_.folder.c_str()) == 0);
   }
 
@@ -180,7 +182,15 @@ absl::StatusOr<Process> Process::Spawn(const Command& command) {
   const int socket = ends->second.get();
   const BlockedSignals blocked;
   Family family;
-  if (!command.runs_tests) {
+  if (command.in_foreground) {
+    // No group has that id, so signals go to the process alone.
+    family.process = family.group = launch.Start(
+        [] {
+          DieWithParent();
+          return 0;
+        },
+        socket);
+  } else if (!command.runs_tests) {
     family.process = family.group = launch.Start(
         [&] { return terminal ? setsid() : setpgid(0, 0); }, socket);
   } else if (terminal) {
@@ -315,20 +325,31 @@ void CallAtExit(void (*handler)(std::optional<int> status)) {
 #endif
 }
 
-std::string OutputOf(std::vector<std::string> arguments) {
+std::optional<std::string> OutputOf(Command command,
+                                    std::chrono::milliseconds limit) {
   auto ends = SocketPair();
-  if (!ends.ok()) return "";
+  if (!ends.ok()) return std::nullopt;
+  command.output = ends->second.get();
+  const absl::StatusOr<Process> process = Process::Spawn(command);
+  if (!process.ok()) return std::nullopt;
+  ends->second.Close();
+  const auto deadline = MonotonicNow() + limit;
+  std::string output;
+  while (Receive(ends->first, os::Wait::kNo, output) != Received::kEnd) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - MonotonicNow());
+    if (left.count() <= 0) return std::nullopt;
+    AwaitBytes(ends->first, left);
+  }
+  return process->Await().code == 0 ? std::optional(output) : std::nullopt;
+}
+
+Command CommandOf(std::vector<std::string> arguments) {
   Command command;
   command.program = arguments.front();
   command.arguments = std::move(arguments);
   command.variables = AllVariables();
-  command.output = ends->second.get();
-  const absl::StatusOr<Process> process = Process::Spawn(command);
-  ends->second.Close();
-  std::string output;
-  while (Receive(ends->first, os::Wait::kYes, output) != Received::kEnd) {
-  }
-  return output;
+  return command;
 }
 
 absl::Status Exec(const std::vector<std::string>& arguments) {

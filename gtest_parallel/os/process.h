@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <utility>
@@ -29,6 +30,8 @@ struct Command {
   bool runs_tests = false;
   // As execvp() does: a file that is no program is given to the shell.
   bool may_be_script = false;
+  // Then it has our group, terminal and standard streams, as a shell's child.
+  bool in_foreground = false;
 };
 
 struct WaitStatus {
@@ -117,8 +120,12 @@ class Ownership {
 // Has exit() call `handler`, with its status where the system tells it. Once.
 void CallAtExit(void (*handler)(std::optional<int> status));
 
-// What the command prints, if it can be run. It gets our variables.
-std::string OutputOf(std::vector<std::string> arguments);
+// What the command prints, if it exits with 0 in time.
+std::optional<std::string> OutputOf(Command command,
+                                    std::chrono::milliseconds limit);
+
+// The program arguments[0], with our variables.
+Command CommandOf(std::vector<std::string> arguments);
 
 // Becomes `arguments[0]`, with nothing else changed. Returns only on failure.
 absl::Status Exec(const std::vector<std::string>& arguments);

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
 
@@ -12,7 +14,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/platform.h"
+
+#if GTEST_PARALLEL_LINUX
+#include <link.h>
+#endif
 
 namespace gtest_parallel::internal::os {
 namespace {
@@ -48,6 +55,41 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
   if (absl::Status runnable = CheckRunnable(name); !runnable.ok())
     return runnable;
   return name;
+}
+
+std::optional<ProgramHeader> HeaderOf(
+    [[maybe_unused]] const std::string& path) {
+#if GTEST_PARALLEL_LINUX
+  const LogFile file(
+      Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+  const auto read = [&](uint64_t at, auto& part) {
+    const std::string bytes = file.Read(at, at + sizeof part);
+    std::memcpy(&part, bytes.data(), bytes.size());
+    return bytes.size() == sizeof part;
+  };
+  ElfW(Ehdr) start = {};
+  const bool has_start = read(0, start);
+  if (std::memcmp(start.e_ident, ELFMAG, SELFMAG) != 0) return std::nullopt;
+  ProgramHeader header;
+  if (!has_start) return header;
+  if (start.e_ehsize != sizeof start) return std::nullopt;
+  // Linkers put the table of sections last.
+  header.is_whole =
+      start.e_shoff + uint64_t{start.e_shnum} * start.e_shentsize <=
+      file.Size();
+  ElfW(Phdr) segment = {};
+  for (uint64_t index = 0;
+       index < start.e_phnum &&
+       read(start.e_phoff + index * sizeof segment, segment);
+       ++index) {
+    if (segment.p_type != PT_INTERP) continue;
+    header.loader = file.Read(segment.p_offset, segment.p_offset + PATH_MAX);
+    header.loader.resize(std::strlen(header.loader.c_str()));
+  }
+  return header;
+#else
+  return std::nullopt;
+#endif
 }
 
 OwnImage::OwnImage(const std::string& name, const std::string& folder)

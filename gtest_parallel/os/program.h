@@ -17,6 +17,15 @@ std::optional<std::string> FindInPath(const std::string& name);
 // The path of the program that `name` would run, or why it cannot run.
 absl::StatusOr<std::string> FindProgram(const std::string& name);
 
+// What the header of a compiled program or library says.
+struct ProgramHeader {
+  bool is_whole = false;  // The file is as long as it should be.
+  std::string loader;     // Empty if it needs none.
+};
+
+// Absent unless this is Linux, and it is an ELF file with our size of word.
+std::optional<ProgramHeader> HeaderOf(const std::string& path);
+
 // The program of this process. On Linux it stays the running image even after
 // the file has been rebuilt or deleted.
 class OwnImage {

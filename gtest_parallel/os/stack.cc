@@ -1,31 +1,26 @@
 #include "gtest_parallel/os/stack.h"
 
-#include <sys/stat.h>
+#include <pthread.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cerrno>
-#include <charconv>
 #include <csignal>
-#include <cstdint>
-#include <cstring>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/debugging/symbolize.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/platform.h"
+#include "gtest_parallel/os/stack_writer.h"
 
 #if GTEST_PARALLEL_LINUX
-#include <sys/syscall.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
 
 // Null unless the program is built with a sanitizer.
 extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*)());
@@ -35,113 +30,19 @@ extern "C" [[gnu::weak]] const char* __sanitizer_get_report_path();
 namespace gtest_parallel::internal::os {
 namespace {
 
-// Ignored by default, so harmless to a process that is not listening yet.
-constexpr int kStackRequest = SIGURG;
-constexpr size_t kMostFrames = 64;
-constexpr std::chrono::milliseconds kPause(2);
-
-int stack_file = -1;
-pid_t owner = 0;
-const char* boundary_name = nullptr;
-std::atomic_flag writing = ATOMIC_FLAG_INIT;
-std::atomic<int> threads_answering{0};
-std::atomic<bool> terminating{false};
-std::array<char, size_t{1} << 18U> handler_stack;
-
-void Write(const char* text) {
-  [[maybe_unused]] const ssize_t written =
-      write(stack_file, text, std::strlen(text));
-}
-
-void WriteNumber(uintptr_t number, int base) {
-  std::array<char, 24> digits = {};
-  std::to_chars(digits.data(), &digits.back(), number, base);
-  Write(digits.data());
-}
-
-struct Frames {
-  std::array<uintptr_t, kMostFrames> addresses = {};
-  size_t count = 0;
-  bool past_handler = false;
-};
-
-// The unwinder's tables work without frame pointers, which optimised code
-// lacks.
-_Unwind_Reason_Code NoteFrame(_Unwind_Context* context, void* data) {
-  Frames& frames = *static_cast<Frames*>(data);
-  int interrupted = 0;
-  const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-  if (interrupted != 0 && !frames.past_handler) {
-    frames.past_handler = true;
-    frames.count = 0;
-  }
-  // A return address may lie past the end of the function that made the call.
-  if (address != 0)
-    frames.addresses[frames.count++] = address - (interrupted != 0 ? 0 : 1);
-  return frames.count == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
-
-void WriteOwnStack(const char* heading) {
-  // Bounded: the thread that holds the turn may itself have crashed.
-  for (int tries = 0; writing.test_and_set() && tries < 1000; ++tries)
-    Nap(kPause);
-  Write(heading);
-#if GTEST_PARALLEL_LINUX
-  const auto thread = static_cast<pid_t>(syscall(SYS_gettid));
-  Write(thread == owner ? " of the main thread " : " of thread ");
-  WriteNumber(static_cast<uintptr_t>(thread), 10);
-#endif
-  Write(":\n");
-  Frames frames;
-  _Unwind_Backtrace(NoteFrame, &frames);
-  std::array<char, 1024> name = {};
-  for (size_t i = 0; i < frames.count; ++i) {
-    const auto* const address = reinterpret_cast<const void*>(
-        frames.addresses[i]);  // NOLINT(performance-no-int-to-ptr)
-    const bool named =
-        absl::Symbolize(address, name.data(), static_cast<int>(name.size()));
-    if (named && i > 0 && absl::StartsWith(name.data(), boundary_name)) break;
-    Write("    @ 0x");
-    WriteNumber(frames.addresses[i], 16);
-    Write("  ");
-    Write(named ? name.data() : "(unknown)");
-    Write("\n");
-  }
-  writing.clear();
-}
-
-// GoogleTest's CaptureStderr() sends it to a file, which would now be lost with
-// whatever explains this death.
-void WriteCapturedStderr() {
-  struct stat errors = {};
-  struct stat ours = {};
-  if (fstat(STDERR_FILENO, &errors) != 0 || fstat(stack_file, &ours) != 0 ||
-      errors.st_ino == ours.st_ino || !S_ISREG(errors.st_mode))
-    return;
-  constexpr off_t kMostBytes = 65536;
-  std::array<char, 512> piece = {};
-  const char* heading = "\n*** Captured from stderr:\n";
-  for (off_t at = std::max<off_t>(errors.st_size - kMostBytes, 0);;) {
-    const ssize_t count = pread(STDERR_FILENO, piece.data(), piece.size(), at);
-    if (count <= 0) return;
-    Write(std::exchange(heading, ""));
-    if (write(stack_file, piece.data(), static_cast<size_t>(count)) < 0) return;
-    at += count;
-  }
-}
-
 #if GTEST_PARALLEL_LINUX
 const char* (*report_path)() = nullptr;
 
 void OnSanitizerDeath() {
-  if (getpid() != owner) return;
-  WriteCapturedStderr();
+  const int log = StackWriter::Log();
+  if (log < 0) return;
+  StackWriter::WriteCapturedStderr(log);
   // Its options may be built in, where the coordinator cannot see them.
   const char* const path = report_path == nullptr ? nullptr : report_path();
   if (path == nullptr || *path == '\0') return;
-  Write("\nSUMMARY: Sanitizer: it has ended this process; see ");
-  Write(path);
-  Write("\n");
+  for (const char* text :
+       {"\nSUMMARY: Sanitizer: it has ended this process; see ", path, "\n"})
+    StackWriter::Write(log, text);
 }
 
 // Before the program's own initialisers, so that a callback of theirs wins.
@@ -152,87 +53,100 @@ void OnSanitizerDeath() {
 }
 #endif
 
-void OnFatalSignal(int signal) {
-  // Not by SA_RESETHAND, which POSIX lets a system ignore for SIGILL and
-  // SIGTRAP, as macOS does.
-  std::signal(signal, SIG_DFL);
-  if (getpid() == owner) {
-    WriteCapturedStderr();
-    WriteOwnStack("\n*** Crashed; stack");
-  }
-  // It strikes as this handler returns.
-  raise(signal);
-}
-
-bool TerminationCame() {
-  sigset_t pending;
-  if (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1)
-    terminating = true;
-  return terminating;
-}
-
-void OnStackRequest(int /*signal*/, siginfo_t* request, void* /*context*/) {
-  // The kernel sends this signal too, for a socket's urgent data.
-  if (getpid() != owner || request->si_pid == 0) return;
-  const int saved = errno;
-  ++threads_answering;
-  WriteOwnStack("\n*** Stack");
-  --threads_answering;
-  // Hold still: this signal has cut short any sleep that the test hung in, and
-  // a thread that went on could take the SIGTERM before the last stack is out.
-  for (int tries = 0;
-       (threads_answering > 0 || !TerminationCame()) && tries < 1000; ++tries)
-    Nap(kPause);
-  errno = saved;
-}
-
-void HandleIfFree(int signal, const struct sigaction& action) {
-  struct sigaction old = {};
-  if (sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
-    sigaction(signal, &action, nullptr);
-}
-
-}  // namespace
-
-void WriteStacksTo(int descriptor, const char* boundary) {
-  stack_file = descriptor;
-  owner = getpid();
-  boundary_name = boundary;
-
-  stack_t stack = {};
-  if (sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0) {
-    stack.ss_sp = handler_stack.data();
-    stack.ss_size = handler_stack.size();
-    stack.ss_flags = 0;
-    sigaltstack(&stack, nullptr);
-  }
-  struct sigaction action = {};
-  sigemptyset(&action.sa_mask);
-  sigaddset(&action.sa_mask, SIGTERM);
-  sigaddset(&action.sa_mask, kStackRequest);
-  action.sa_handler = OnFatalSignal;
-  action.sa_flags = SA_ONSTACK;
-  for (const int signal :
-       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS})
-    HandleIfFree(signal, action);
-  action.sa_sigaction = OnStackRequest;
-  action.sa_flags = SA_ONSTACK | SA_RESTART | SA_SIGINFO;
-  HandleIfFree(kStackRequest, action);
-}
-
-void RequestStacks(pid_t process) {
-  if (process <= 1) return;
+// Calls `prepare` with each thread, and then asks it. Returns how many it
+// asked.
+template <typename Prepare>
+size_t AskThreads(pid_t process, [[maybe_unused]] const Prepare& prepare) {
+  if (process <= 1) return 0;
 #if GTEST_PARALLEL_LINUX
   const std::vector<std::string> tasks =
       EntriesOf(absl::StrCat("/proc/", process, "/task"));
   for (const std::string& task : tasks) {
     pid_t thread = 0;
-    if (absl::SimpleAtoi(BaseName(task), &thread))
-      syscall(SYS_tgkill, process, thread, kStackRequest);
+    if (!absl::SimpleAtoi(BaseName(task), &thread)) continue;
+    prepare(thread);
+    syscall(SYS_tgkill, process, thread, kStackRequest);
   }
-  if (!tasks.empty()) return;
+  if (!tasks.empty()) return tasks.size();
 #endif
-  kill(process, kStackRequest);
+  return kill(process, kStackRequest) == 0 ? 1 : 0;
+}
+
+// A handler makes sleep() and poll() return early, which could fail a test. So
+// this stops the thread, and sets it back to the start of the call that it
+// waits in. It goes on when the calling thread has ended.
+void HoldBeforeItsCall([[maybe_unused]] pid_t thread) {
+#if GTEST_PARALLEL_LINUX && defined(__x86_64__)
+  if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) return;
+  ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
+  user_regs_struct state = {};
+  for (int tries = 0; ptrace(PTRACE_GETREGS, thread, nullptr, &state) != 0;
+       ++tries) {
+    if (tries == 500) return;
+    Nap(std::chrono::microseconds(200));
+  }
+  // The kernel's codes for a call that is to be restarted are 512 to 516.
+  const uint64_t error = -state.rax;
+  if (static_cast<int64_t>(state.orig_rax) < 0 ||
+      (error != EINTR && (error < 512 || error > 516)))
+    return;
+  state.rip -= 2;  // The length of `syscall`.
+  state.rax = std::exchange(state.orig_rax, UINT64_MAX);
+  ptrace(PTRACE_SETREGS, thread, nullptr, &state);
+#endif
+}
+
+struct Glimpse {
+  pid_t process;
+  std::string path;
+  size_t threads;
+};
+
+void* AskForGlimpses(void* glimpses) {
+  for (Glimpse& glimpse : *static_cast<std::vector<Glimpse>*>(glimpses)) {
+    if (glimpse.process <= 0 || !Touch(glimpse.path).ok()) continue;
+    LetAnyUserWrite(glimpse.path);
+    glimpse.threads = AskThreads(glimpse.process, HoldBeforeItsCall);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void WriteStacksTo(int descriptor) {
+  StackWriter::Install(descriptor, absl::Symbolize);
+}
+
+void RequestLastStacks(pid_t process, const std::string& stem) {
+  RemoveFile(absl::StrCat(stem, process));
+  AskThreads(process, [](pid_t /*thread*/) {});
+}
+
+std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
+                                       const std::string& stem) {
+  const Stall stall;
+  std::vector<Glimpse> glimpses;
+  glimpses.reserve(processes.size());
+  for (const pid_t process : processes)
+    glimpses.push_back({process, absl::StrCat(stem, process), 0});
+  // A tracer that ends lets go of all it holds, whatever state they are in.
+  if (pthread_t tracer = {};
+      pthread_create(&tracer, nullptr, AskForGlimpses, &glimpses) == 0)
+    pthread_join(tracer, nullptr);
+
+  const auto deadline = MonotonicNow() + std::chrono::seconds(2);
+  std::vector<std::string> texts;
+  for (const Glimpse& glimpse : glimpses) {
+    std::string& text = texts.emplace_back();
+    // The file stays, for a thread that answers late.
+    for (;; Nap(std::chrono::milliseconds(5))) {
+      text = ReadFile(glimpse.path, size_t{1} << 26U).value_or("");
+      const std::vector<absl::string_view> stacks =
+          absl::StrSplit(text, "\n\n");
+      if (stacks.size() > glimpse.threads || MonotonicNow() >= deadline) break;
+    }
+  }
+  return texts;
 }
 
 }  // namespace gtest_parallel::internal::os

@@ -1,25 +1,31 @@
-// Stacks of a worker that has crashed or hangs. The worker writes them itself,
-// from signal handlers, so all that runs there is async-signal-safe.
+// Stacks of a worker that has crashed or hangs. stack_writer.h has their form.
 
 #ifndef GTEST_PARALLEL_OS_STACK_H_
 #define GTEST_PARALLEL_OS_STACK_H_
 
 #include <sys/types.h>
 
+#include <string>
+#include <vector>
+
 namespace gtest_parallel::internal::os {
 
-// From now on a fatal signal, or RequestStacks, writes symbolised stacks to
-// `descriptor`. A signal that has a handler already, as under a sanitizer,
-// keeps it. Forked children, such as a death test's, write nothing.
-//
-// A stack stops at the first function whose name starts with `boundary`, which
-// must stay valid for the life of the process.
-void WriteStacksTo(int descriptor, const char* boundary);
+// From now on a fatal signal, or a request, has this process write stacks to
+// `descriptor`.
+void WriteStacksTo(int descriptor);
+
+// In what follows, `stem` is the process's kGlimpseVariable. A process that
+// writes no stacks ignores a request.
 
 // Asks a process for the stacks of all its threads (Linux), or of its main
-// thread. It writes them, and then waits for the SIGTERM that must follow. A
-// process that has not called WriteStacksTo ignores the request.
-void RequestStacks(pid_t process);
+// thread. It writes them, and then waits for the SIGTERM that must follow.
+void RequestLastStacks(pid_t process, const std::string& stem);
+
+// The stacks of each process, as far as they come within a moment. The
+// processes go on. Unless this is x86-64 Linux and we may trace them, a call
+// in which they sleep may return early.
+std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
+                                       const std::string& stem);
 
 }  // namespace gtest_parallel::internal::os
 

@@ -29,7 +29,10 @@ std::string ToolThatChildrenEscape() {
   if (!error && host != guest) {
     // It may follow children, or the kernel may start it for each.
     const std::optional<std::string> probe = FindInPath("readlink");
-    if (probe && absl::StrContains(OutputOf({*probe, kTrueProgram}), host))
+    if (probe && absl::StrContains(OutputOf(CommandOf({*probe, kTrueProgram}),
+                                            std::chrono::minutes(1))
+                                       .value_or(""),
+                                   host))
       return "";
     if (!is_valgrind) return name;
   }

@@ -52,9 +52,7 @@ absl::StatusOr<TempFolder> TempFolder::CreateUnique(const std::string& prefix) {
 }
 
 bool TempFolder::Renew() {
-  struct stat facts = {};
-  if (lstat(path_.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) ||
-      facts.st_uid != geteuid() || chmod(path_.c_str(), S_IRWXU) != 0 ||
+  if (!IsOwnFolder(path_) || chmod(path_.c_str(), S_IRWXU) != 0 ||
       !EntriesOf(path_).empty())
     return false;
   const std::string renewed =
@@ -65,19 +63,34 @@ bool TempFolder::Renew() {
   return true;
 }
 
+std::string TempFolder::Keep() {
+  if (IsOwnFolder(path_)) chmod(path_.c_str(), S_IRWXU);
+  return std::exchange(path_, "");
+}
+
 void TempFolder::Admit(Guests guests) const {
   if (geteuid() == 0)
     chmod(path_.c_str(), guests == Guests::kPass ? 0711 : 0733);
 }
 
 TempFolder::~TempFolder() {
-  if (path_.empty() || rmdir(path_.c_str()) == 0) return;
+  if (!path_.empty()) RemoveAll(path_);
+}
+
+bool IsOwnFolder(const std::string& path) {
+  struct stat facts = {};
+  return lstat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) &&
+         facts.st_uid == geteuid();
+}
+
+void RemoveAll(const std::string& path) {
+  if (rmdir(path.c_str()) == 0) return;
   std::error_code error;
-  if (fs::is_directory(fs::symlink_status(path_, error))) {
-    fs::permissions(path_, fs::perms::owner_all, error);
-    RemoveTree(path_);
+  if (fs::is_directory(fs::symlink_status(path, error))) {
+    fs::permissions(path, fs::perms::owner_all, error);
+    RemoveTree(path);
   } else {
-    fs::remove(path_, error);
+    fs::remove(path, error);
   }
 }
 

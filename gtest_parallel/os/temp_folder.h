@@ -29,6 +29,9 @@ class TempFolder {
 
   const std::string& path() const { return path_; }
 
+  // The folder stays, for its owner alone. Returns its path.
+  std::string Keep();
+
   // A test that root runs may become another user. So for root alone, this lets
   // others pass through the folder, or also write in it. They cannot list it.
   enum class Guests { kPass, kWrite };
@@ -39,6 +42,12 @@ class TempFolder {
 
   std::string path_;
 };
+
+// Whether it is a folder, and no link, and this user owns it.
+bool IsOwnFolder(const std::string& path);
+
+// A file, or a folder with all it holds. It follows no symbolic link.
+void RemoveAll(const std::string& path);
 
 // Where temporary files go: TEST_TMPDIR, TMPDIR or /tmp, from the root.
 std::string TempRoot();

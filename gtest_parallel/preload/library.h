@@ -15,11 +15,11 @@ namespace gtest_parallel::internal::preload {
 
 // start_up.cc: what the program does before its main.
 
-// Call these before its initialisers, and after them. False if they have left
-// something that a fork would lose or share, or that should not be kept
-// waiting.
-void WatchStartUp();
-bool IsFitToWait(int socket, Ready& ready);
+// Call these before its initialisers, and after them. It may not wait if they
+// have left something that a fork would lose or share, or that should not be
+// kept waiting.
+void WatchStartUp(bool is_wanted);
+Ready AssessStartUp(int socket);
 
 // appearance.cc: what /proc shows of this process.
 

@@ -9,15 +9,17 @@
 
 namespace gtest_parallel::internal::preload {
 
-// Holds "SOCKET LIBRARY": two descriptors that the process inherits.
+// Holds "SOCKET LIBRARY": two descriptors that the process inherits. With -1
+// for the socket, it takes no orders, and writes stacks.
 inline constexpr const char* kVariable = "GTEST_PARALLEL_INTERNAL_STANDBY";
 
-// From a process that has come to its main, and waits. One that cannot wait
-// safely closes the socket instead, and goes on. So it does if the socket is
-// closed before its first order; after that, it exits as if main had returned
-// 0.
+// From a process that has come to its main. One that cannot wait safely goes
+// on. So it does if the socket is closed before its first order; after that, it
+// exits as if main had returned 0.
 struct Ready {
   int32_t process = 0;
+  bool waits = false;
+  bool is_sanitized = false;
   uint64_t memory = 0;  // Bytes that no file holds.
   // The variables that it has read or set so far, each ended by a NUL.
   std::array<char, 4000> names = {};
@@ -35,6 +37,7 @@ struct Order {
     kForkBriefly,
   };
   Kind kind = Kind::kBecome;
+  bool writes_stacks = false;
   int32_t free_group = 0;  // Of an earlier fork; its id may now be used again.
   std::array<uint32_t, 3> bytes = {};  // Of each list.
   // The numbers for the descriptors that come with it; the first is stdout.

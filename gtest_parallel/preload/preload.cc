@@ -18,6 +18,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "gtest_parallel/os/stack_writer.h"
 #include "gtest_parallel/os/tended_terminal.h"
 
 namespace gtest_parallel::internal::preload {
@@ -34,7 +35,8 @@ struct Errand {
 };
 
 Main programs_main = nullptr;
-int wrapper = -1;  // The socket.
+bool is_ours = false;  // The wrapper has started this very process.
+int wrapper = -1;      // The socket.
 bool has_terminal = false;
 winsize terminal_size = {};
 
@@ -112,6 +114,8 @@ void PlaceDescriptors(std::array<int, 4> given, const Order& order) {
         },
         nullptr);
   }
+  if (errand.order.writes_stacks)
+    os::StackWriter::Install(STDERR_FILENO, nullptr);
   errno = 0;
   std::exit(programs_main(argc, argv, environ));
 }
@@ -193,9 +197,9 @@ void ReapGoBetweens() {
 
 // Returns if the program is to go on as it was started.
 void Serve() {
-  Ready ready;
   std::fflush(nullptr);
-  if (!IsFitToWait(wrapper, ready) || !Send(ready)) return;
+  const Ready ready = AssessStartUp(wrapper);
+  if (!Send(ready) || !ready.waits) return;
   const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   ioctl(terminal, TIOCGWINSZ, &terminal_size);
   has_terminal = close(terminal) == 0;
@@ -220,10 +224,23 @@ void Serve() {
 }
 
 int StandBy(int argc, char** argv, char** /*variables*/) {
-  Serve();
-  close(wrapper);
+  if (wrapper < 0) {
+    os::StackWriter::Install(STDERR_FILENO, nullptr);
+  } else {
+    Serve();
+    close(wrapper);
+  }
   errno = 0;
   return programs_main(argc, argv, environ);
+}
+
+// From /proc/self/environ too.
+void Erase(const char* name) {
+  char* const value = getenv(name);
+  if (value == nullptr) return;
+  unsetenv(name);
+  char* const entry = value - std::strlen(name) - 1;
+  std::memset(entry, 0, std::strlen(entry));
 }
 
 // Before the program's own initialisers, so that they and their children find
@@ -234,9 +251,10 @@ int StandBy(int argc, char** argv, char** /*variables*/) {
   wrapper = static_cast<int>(std::strtol(numbers, &numbers, 10));
   close(static_cast<int>(std::strtol(numbers, nullptr, 10)));
   fcntl(wrapper, F_SETFD, FD_CLOEXEC);
-  unsetenv(kVariable);
-  unsetenv("LD_PRELOAD");
-  WatchStartUp();
+  is_ours = true;
+  Erase(kVariable);
+  Erase("LD_PRELOAD");
+  WatchStartUp(wrapper >= 0);
 }
 
 }  // namespace
@@ -252,7 +270,7 @@ int StartMain(Main program, int argc, char** argv, void* a, void* b, void* c,
   programs_main = program;
   const auto next = reinterpret_cast<decltype(&StartMain)>(
       dlsym(RTLD_NEXT, "__libc_start_main"));
-  return next(wrapper < 0 ? program : StandBy, argc, argv, a, b, c, d);
+  return next(is_ours ? StandBy : program, argc, argv, a, b, c, d);
 }
 
 }  // namespace gtest_parallel::internal::preload

@@ -164,27 +164,30 @@ uint64_t OwnMemory() {
 
 }  // namespace
 
-void WatchStartUp() {
+void WatchStartUp(bool is_wanted) {
   next_getenv.Find();
   next_secure_getenv.Find();
   next_mkdir.Find();
+  has_reached_main = !is_wanted;
+  if (!is_wanted) return;
   streams_at_first = Streams();
   descriptors_at_first = CountDescriptors(-1);
 }
 
-bool IsFitToWait(int socket, Ready& ready) {
+Ready AssessStartUp(int socket) {
   NoteVariablesThatWereSet();
   has_reached_main = true;
-  ready = {getpid(), OwnMemory(), names};
   constexpr int kThreads = 20;
-  return StatField(kThreads) == 1 && !has_made_files &&
-         names_size < names.size() && Streams() == streams_at_first &&
-         descriptors_at_first > 0 &&
-         CountDescriptors(socket) == descriptors_at_first &&
-         !DealsWithChildren() && !HasTimer() && !HasSanitizer() &&
-         // Shared memory that has no file, as far as another process can tell.
-         !HasLine("/proc/self/maps", " rw-s ", "(deleted)") &&
-         CanChangeAppearance();
+  const bool waits =
+      StatField(kThreads) == 1 && !has_made_files &&
+      names_size < names.size() && Streams() == streams_at_first &&
+      descriptors_at_first > 0 &&
+      CountDescriptors(socket) == descriptors_at_first &&
+      !DealsWithChildren() && !HasTimer() && !HasSanitizer() &&
+      // Shared memory that has no file, as far as another process can tell.
+      !HasLine("/proc/self/maps", " rw-s ", "(deleted)") &&
+      CanChangeAppearance();
+  return {getpid(), waits, HasSanitizer(), OwnMemory(), names};
 }
 
 // Each is bound to its symbol by a label: the headers declare the real names in

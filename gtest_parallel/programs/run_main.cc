@@ -9,18 +9,22 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
 #include "gtest_parallel/drivers/stock/stock_driver.h"
 #include "gtest_parallel/entry/command_line.h"
+#include "gtest_parallel/entry/rounds.h"
 #include "gtest_parallel/model/version.h"
 #include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/program.h"
 #include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/preload/image.h"
@@ -140,6 +144,7 @@ int RunJob(Startup& startup, const CommandLine& command_line,
                            startup.MinorVersion()}),
           MakeCommandDriver()},
       preload::Image(), *job, *loop);
+  job->unchanged = Unchanged::For(*job, notes.lines);
   const absl::Status collected = collect(*listing, *job, notes);
   if (!collected.ok()) return Refuse(collected);
   if (job->settings.explain) {
@@ -158,7 +163,24 @@ int RunJob(Startup& startup, const CommandLine& command_line,
                       : Refuse(session.status());
 }
 
-int RunBinaries(Startup& startup, const std::string& program,
+// Before the binaries are looked at, since they may not be built yet.
+std::optional<int> RunRoundsIfWanted(const os::Command& self,
+                                     const WrapperArguments& sorted) {
+  std::vector<std::string> flags = sorted.flags;
+  const absl::StatusOr<Settings> settings =
+      ExpandFlagFiles(flags).ok() ? ParseSettings(flags, self.variables)
+                                  : Settings();
+  if (!settings.ok() || !WantsRounds(*settings)) return std::nullopt;
+  const auto programs = [&] {
+    std::vector<Target> targets;
+    for (const std::string& name : sorted.binaries)
+      targets.emplace_back().path = os::FindProgram(name).value_or(name);
+    return ProgramsOf(targets);
+  };
+  return RunRounds(*settings, {self, sorted.binaries.front(), "", programs});
+}
+
+int RunBinaries(Startup& startup, const os::Command& self,
                 const WrapperArguments& sorted) {
   if (!sorted.ctest_flags.empty()) {
     const CtestFlag& flag = sorted.ctest_flags.front();
@@ -168,6 +190,8 @@ int RunBinaries(Startup& startup, const std::string& program,
             : flag.place + ": no such flag, but for a build tree; the "
                            "binaries' own arguments go after --"));
   }
+  if (const std::optional<int> status = RunRoundsIfWanted(self, sorted))
+    return *status;
   const absl::StatusOr<std::vector<Target>> targets =
       FindTargets(sorted.binaries);
   if (!targets.ok()) return Refuse(targets.status());
@@ -175,7 +199,7 @@ int RunBinaries(Startup& startup, const std::string& program,
       !passed_on.ok())
     return Refuse(passed_on);
   const absl::StatusOr<CommandLine> command_line =
-      ReadCommandLine(startup, program, sorted.flags);
+      ReadCommandLine(startup, self.arguments.front(), sorted.flags);
   if (!command_line.ok()) return Refuse(command_line.status());
   if (startup.Flags().list_tests)
     return List(*targets, *command_line, sorted.for_binaries);
@@ -193,16 +217,26 @@ int RunBinaries(Startup& startup, const std::string& program,
                 });
 }
 
-int RunTree(Startup& startup, const std::string& program,
+int RunTree(Startup& startup, const os::Command& self,
             const WrapperArguments& sorted) {
   absl::StatusOr<TreeRequest> request = RequestTree(sorted);
   if (!request.ok()) return Refuse(request.status());
   const absl::StatusOr<std::vector<PlacedFlag>> defaults =
       DefaultFlags(*request);
   absl::StatusOr<CommandLine> command_line =
-      defaults.ok() ? ReadCommandLine(startup, program, sorted.flags, *defaults)
+      defaults.ok() ? ReadCommandLine(startup, self.arguments.front(),
+                                      sorted.flags, *defaults)
                     : defaults.status();
   if (!command_line.ok()) return Refuse(command_line.status());
+  if (WantsRounds(command_line->settings)) {
+    return RunRounds(
+        command_line->settings,
+        {self, request->tree.folder(), request->options.configuration,
+         [&] { return FilesToWatch(*request); }});
+  }
+  if (absl::Status read = ReadEntries(sorted.for_binaries, *request);
+      !read.ok())
+    return Refuse(read);
   if (request->options.shows_only) {
     if (command_line->settings.only_failed)
       return Refuse(absl::InvalidArgumentError(
@@ -222,6 +256,7 @@ int RunTree(Startup& startup, const std::string& program,
                       !std::all_of(choices.begin(), choices.end(), IsChosen),
                       request->options.reruns_failed, MakeCommandDriver()};
                   RemarkOn(*request, job, notes);
+                  LeaveOutUnchanged(job, *request);
                   return ListTree(*request, listing, job);
                 });
 }
@@ -245,8 +280,10 @@ int Main(int argc, char** argv) {
   const std::vector<std::string>& operands = sorted->binaries;
   const bool is_tree = operands.empty() ||
                        (operands.size() == 1 && os::IsFolder(operands.front()));
-  return is_tree ? RunTree(startup, program, *sorted)
-                 : RunBinaries(startup, program, *sorted);
+  const os::Command self =
+      OwnCommand({argv, argv + argc}, os::AbsolutePath("."));
+  return is_tree ? RunTree(startup, self, *sorted)
+                 : RunBinaries(startup, self, *sorted);
 }
 
 }  // namespace

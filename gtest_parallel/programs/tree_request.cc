@@ -1,9 +1,11 @@
 #include "gtest_parallel/programs/tree_request.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,8 +16,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/coordinator/unchanged.h"
+#include "gtest_parallel/discovery/ctest/groups.h"
 #include "gtest_parallel/discovery/ctest/presets.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
+#include "gtest_parallel/entry/rounds.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
 
@@ -77,20 +82,72 @@ absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted) {
   absl::StatusOr<BuildTree> tree = BuildTree::Open(
       options->folder.empty() ? "." : options->folder, options->configuration);
   if (!tree.ok()) return tree.status();
-  absl::StatusOr<Entries> entries = tree->AllEntries();
+  return TreeRequest{
+      *std::move(tree), *std::move(options), std::move(preset), {}, {}};
+}
+
+absl::Status ReadEntries(const std::vector<std::string>& arguments,
+                         TreeRequest& request) {
+  absl::StatusOr<Entries> entries = request.tree.AllEntries();
   if (!entries.ok()) return entries.status();
   for (auto& entry : *entries) {
-    if (sorted.for_binaries.empty() || entry->command.empty()) continue;
+    if (arguments.empty() || entry->command.empty()) continue;
     Entry longer = *entry;
-    longer.command.insert(longer.command.end(), sorted.for_binaries.begin(),
-                          sorted.for_binaries.end());
+    longer.command.insert(longer.command.end(), arguments.begin(),
+                          arguments.end());
     entry = std::make_shared<Entry>(std::move(longer));
   }
-  absl::StatusOr<std::vector<Choice>> choices =
-      ChooseEntries(*entries, Relations(*entries), *options);
-  if (!choices.ok()) return choices.status();
-  return TreeRequest{*std::move(tree), *std::move(options), std::move(preset),
-                     *std::move(entries), *std::move(choices)};
+  request.entries = *std::move(entries);
+  return Assign(ChooseEntries(request.entries, Relations(request.entries),
+                              request.options),
+                request.choices);
+}
+
+void LeaveOutUnchanged(const Job& job, TreeRequest& request) {
+  if (!job.unchanged) return;
+  const EntryTargets maker({job.settings, 1, job.launcher, job.variables,
+                            request.preset, std::nullopt});
+  std::set<std::string> awaited;
+  for (const auto& entry : request.entries)
+    awaited.insert(entry->properties->depends.begin(),
+                   entry->properties->depends.end());
+  for (size_t index = 0; index < request.entries.size(); ++index) {
+    const Entry& entry = *request.entries[index];
+    const EntryProperties& has = *entry.properties;
+    if (!IsChosen(request.choices[index]) || entry.command.empty() ||
+        entry.disabled || awaited.count(entry.name) > 0 ||
+        !has.depends.empty() || !has.fixtures_required.empty() ||
+        !has.fixtures_setup.empty() || !has.fixtures_cleanup.empty())
+      continue;
+    Target target = maker.AsCommand(entry);
+    target.gtest_flags = request.gtest_flags;
+    if (job.unchanged->LeavesOut(job, target, &entry))
+      request.choices[index] = Choice::kNo;
+  }
+}
+
+std::vector<std::string> FilesToWatch(const TreeRequest& request) {
+  TreeRequest now = request;
+  ReadEntries({}, now).IgnoreError();  // The run will say what is wrong.
+  const EntryTargets maker(
+      {{}, 1, {}, os::AllVariables(), now.preset, std::nullopt});
+  std::vector<Target> targets;
+  for (size_t index = 0; index < now.choices.size(); ++index) {
+    const Entry& entry = *now.entries[index];
+    if (IsChosen(now.choices[index]) && !entry.command.empty())
+      targets.push_back(maker.AsCommand(entry));
+  }
+  std::vector<std::string> files = ProgramsOf(targets);
+  for (std::string& file : now.tree.TestFiles()) {
+    if (os::BaseName(file) == "CTestTestfile.cmake" ||
+        absl::EndsWith(file, "_tests.cmake"))
+      files.push_back(std::move(file));
+  }
+  // CTest does not say where a program that is not built will be.
+  if (std::any_of(now.entries.begin(), now.entries.end(),
+                  [](const auto& entry) { return entry->command.empty(); }))
+    files.push_back(now.tree.folder() + "/.ninja_log");
+  return files;
 }
 
 absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(

@@ -13,9 +13,20 @@
 
 namespace gtest_parallel::internal {
 
-// The tree that the command line names, with its entries. A preset's variables
-// become this process's.
+// The tree that the command line names. A preset's variables become this
+// process's.
 absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted);
+
+// Gives it its entries, each with these further arguments, and chooses among
+// them.
+absl::Status ReadEntries(const std::vector<std::string>& arguments,
+                         TreeRequest& request);
+
+// For --parallel_only_changed. An entry that is in an order always runs.
+void LeaveOutUnchanged(const Job& job, TreeRequest& request);
+
+// For --parallel_watch: the files whose change calls for another run.
+std::vector<std::string> FilesToWatch(const TreeRequest& request);
 
 // The source tree's gtest_parallel.flags, and then what CTest's flags come to.
 absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(

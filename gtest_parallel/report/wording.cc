@@ -33,6 +33,23 @@ std::string VerdictSum(const Counts& counts) {
                       absl::StrJoin(terms, " + "));
 }
 
+// Without its parameters, if it is long.
+std::string ShortName(std::string function) {
+  constexpr size_t kLongWithParameters = 60;
+  constexpr size_t kLongest = 200;
+  if (function.size() <= kLongWithParameters) return function;
+  int depth = 0;
+  for (size_t at = function.rfind(')') + 1; at-- > 0;) {
+    if (function[at] == ')') ++depth;
+    if (function[at] == '(' && --depth == 0) {
+      function.replace(at, std::string::npos, "(...)");
+      break;
+    }
+  }
+  return function.size() > kLongest ? function.substr(0, kLongest) + "..."
+                                    : function;
+}
+
 }  // namespace
 
 std::string Parameters(const Catalog& catalog, TestId test) {
@@ -58,7 +75,8 @@ absl::string_view Origin(const Catalog& catalog, TestId test) {
   return binary.name;
 }
 
-std::string RerunCommand(const Catalog& catalog, TestId test) {
+std::string RerunCommand(const Catalog& catalog, TestId test,
+                         const std::optional<Diagnosis>& diagnosis) {
   constexpr absl::string_view kRunDisabled = "--gtest_also_run_disabled_tests";
   const Binary& binary = catalog.BinaryOf(test);
   if (binary.path.empty()) return "";
@@ -68,8 +86,13 @@ std::string RerunCommand(const Catalog& catalog, TestId test) {
         std::find(words.begin(), words.end(), kRunDisabled) == words.end()) {
       words.emplace_back(kRunDisabled);
     }
-    // A filter has no way to escape its own operators.
-    words.push_back("--gtest_filter=" + PatternOf(catalog.FullName(test)));
+    if (diagnosis && !diagnosis->rerun_flags.empty()) {
+      words.insert(words.end(), diagnosis->rerun_flags.begin(),
+                   diagnosis->rerun_flags.end());
+    } else {
+      // A filter has no way to escape its own operators.
+      words.push_back("--gtest_filter=" + PatternOf(catalog.FullName(test)));
+    }
   }
   std::string command;
   if (!binary.environment.empty()) command = "env ";
@@ -83,6 +106,26 @@ std::string RerunCommand(const Catalog& catalog, TestId test) {
   }
   if (binary.folder.empty()) return command;
   return absl::StrCat("(cd ", ShellWord(binary.folder), " && ", command, ")");
+}
+
+std::string Whereabouts(const std::vector<Stack>& stacks) {
+  const Frame* const frame = TopFrame(stacks);
+  if (frame == nullptr || frame->function.empty()) return "";
+  return absl::StrCat("in ", ShortName(frame->function),
+                      frame->file.empty() ? ""
+                                          : absl::StrCat(" at ", frame->file,
+                                                         ":", frame->line));
+}
+
+std::string LeftOutNote(const RunRecord& record) {
+  const size_t count = record.left_out.size();
+  if (count == 0) return "";
+  return absl::StrCat(
+      "Left out: ", count,
+      count == 1 ? " binary or entry that has"
+                 : " binaries or entries that have",
+      " passed, and not changed since. Data files that no command names are "
+      "not seen.");
 }
 
 std::string Location(const Part& part) {
@@ -169,6 +212,9 @@ std::string Reconciliation(const RunRecord& record) {
   if (failures > 0) {
     absl::StrAppend(&line, "; ", Plural(failures, "failure"), " outside tests");
   }
+  if (!record.left_out.empty())
+    absl::StrAppend(&line, "; ", record.left_out.size(),
+                    " left out as unchanged");
   if (!record.interrupted_by.empty()) {
     absl::StrAppend(&line, "; stopped by ", record.interrupted_by);
   }

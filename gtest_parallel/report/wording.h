@@ -20,8 +20,16 @@ std::string Parameters(const Catalog& catalog, TestId test);
 // or its binary. Empty if there is nothing to add.
 absl::string_view Origin(const Catalog& catalog, TestId test);
 
-// The shell command that runs the test alone; empty if its binary has no path.
-std::string RerunCommand(const Catalog& catalog, TestId test);
+// The shell command that runs the test alone, or as a diagnosis says; empty if
+// its binary has no path.
+std::string RerunCommand(const Catalog& catalog, TestId test,
+                         const std::optional<Diagnosis>& diagnosis = {});
+
+// "in Sum(int) at a.cc:7", of the top frame of the user's; empty without one.
+std::string Whereabouts(const std::vector<Stack>& stacks);
+
+// A sentence on what --parallel_only_changed has left out; empty if nothing.
+std::string LeftOutNote(const RunRecord& record);
 
 // "a.cc:7", "a.cc" or "unknown file", as GoogleTest has it.
 std::string Location(const Part& part);

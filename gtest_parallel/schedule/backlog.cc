@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <limits>
 #include <utility>
 
 namespace gtest_parallel::internal {
@@ -10,11 +11,13 @@ void Backlog::Weigh(Lanes::iterator lane, Duration change) {
   const Needs& needs = lane->first;
   const BinaryPolicy& policy = plan_.For(needs.binary);
   const bool in_order = plan_.workers == 1 || needs.serial;
+  const double cost = plan_.failed_last_time.count(needs.binary) > 0
+                          ? std::numeric_limits<double>::infinity()
+                          : policy.cost;
   const auto rank = [&] {
-    return Rank{
-        {policy.cost, policy.is_awaited && !in_order, needs.IsGuarded()},
-        in_order ? Duration() : lane->second.weight,
-        &needs};
+    return Rank{{cost, policy.is_awaited && !in_order, needs.IsGuarded()},
+                in_order ? Duration() : lane->second.weight,
+                &needs};
   };
   const Rank old = rank();
   lane->second.weight += change;

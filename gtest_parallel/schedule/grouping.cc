@@ -44,7 +44,9 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
   const SuiteId suite = catalog_.tests[test].suite;
   if (policy.together) return Key(kTogether, *policy.together);
   if (IsKeptWhole(suite)) return Key(kShiftedSuite, suite);
-  if (policy.isolation == Isolation::kTest || apart_.count(test) > 0)
+  // Whatever a quarantined test does to its process, it does to no other test.
+  if (policy.isolation == Isolation::kTest || policy.IsQuarantined() ||
+      apart_.count(test) > 0)
     return Key(kIsolatedTest, test);
   if (policy.isolation == Isolation::kSuite)
     return Key(policy.serial ? kIsolatedSerialSuite : kIsolatedSuite, suite);
@@ -61,7 +63,9 @@ void Grouping::Constrain(Unit& unit, TestId test) const {
                    !catalog_.BinaryOf(test).abilities.is_batch;
     return;
   }
-  unit.own_process = unit.own_process || policy.isolation != Isolation::kWorker;
+  unit.own_process = unit.own_process ||
+                     policy.isolation != Isolation::kWorker ||
+                     policy.IsQuarantined();
   needs.serial = needs.serial || policy.serial;
   // Nothing runs beside a serial test, or beside the only worker.
   if (needs.serial || plan_.workers == 1) {

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/policy.h"
+#include "gtest_parallel/model/settings.h"
 #include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
@@ -21,6 +23,9 @@ struct Plan {
   // These tests in this order, in place of the selected ones in stock order.
   std::optional<std::vector<TestId>> order;
   bool fail_fast = false;
+  // These binaries, and in them what failed last time, start before all else.
+  std::set<BinaryId> failed_last_time;
+  KeepTemp keep_temp = KeepTemp::kNone;
   bool process_per_iteration = false;
   // One process, which cannot be replaced or stopped.
   bool in_process = false;

@@ -58,6 +58,16 @@ class Pool {
   virtual void Stop(ProcessId process, Force force) = 0;
   // The last stage is over, and all that they held can go.
   virtual void Release(ProcessId process) = 0;
+
+  // Before Release: has the temporary folder outlive the run. Returns its path,
+  // or nothing if it is empty.
+  virtual std::string KeepFolder(ProcessId /*process*/) { return ""; }
+
+  // Gives the stacks in the process's output their files and lines.
+  virtual std::vector<Stack> Resolve(ProcessId /*process*/,
+                                     std::string& /*output*/) {
+    return {};
+  }
 };
 
 }  // namespace gtest_parallel::internal

@@ -132,7 +132,8 @@ class Inquiry {
     const std::optional<std::vector<TestId>> culprits =
         FindCulprits(suspects, has_effect);
     if (!culprits || !IsSteady(has_effect, *culprits)) return std::nullopt;
-    return Names(record_.catalog, *culprits);
+    culprits_ = *culprits;
+    return Names(record_.catalog, culprits_);
   }
 
   std::optional<Diagnosis> LookForPredecessor() {
@@ -143,7 +144,8 @@ class Inquiry {
          StockOrder(catalog, catalog.SuiteOf(test_).binary, std::nullopt)) {
       if (test == test_) break;
       const std::optional<Verdict> verdict = record_.standings[test].verdict;
-      if (verdict && verdict <= Verdict::kFailed && verdict != Verdict::kFlaky)
+      if (record_.standings[test].elapsed && verdict <= Verdict::kFailed &&
+          verdict != Verdict::kFlaky)
         earlier.push_back(test);
     }
     std::optional<std::vector<std::string>> names = Narrow(earlier, false);
@@ -164,11 +166,13 @@ class Inquiry {
                   earlier.end());
     std::optional<std::vector<std::string>> names = Narrow(earlier, true);
     if (!names) return std::nullopt;
+    culprits_.push_back(test_);
     return Diagnosis{
         Kind::kOrderDependent, *names,
         absl::StrCat("order-dependent: it passes alone, and fails after ",
                      absl::StrJoin(*names, " and "),
-                     ". Look there for state that is left behind")};
+                     ". Look there for state that is left behind"),
+        FlagsToRunInOrder(record_.catalog, culprits_)};
   }
 
   // A stock binary's attempts are timed by when we heard of them, so on a busy
@@ -243,6 +247,7 @@ class Inquiry {
   const TestId test_;
   const Attempt& attempt_;  // The first that went wrong.
   const RunTrial& run_;
+  std::vector<TestId> culprits_;  // Those that Narrow has found.
   int runs_alone_ = 0;
   int failures_alone_ = 0;
   bool unknown_ = false;

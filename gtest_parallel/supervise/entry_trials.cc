@@ -108,7 +108,8 @@ std::vector<TestId> EntryTrials::Admit(const std::vector<TestId>& tests,
     const auto found = docket.cases.find(catalog.tests[test].entry.get());
     if (found == docket.cases.end()) continue;
     Case& one = found->second;
-    one.is_partial |= catalog.tests[test].selection == Selection::kExcluded;
+    one.is_partial |= catalog.tests[test].selection == Selection::kExcluded ||
+                      context_.plan.policies.For(test).IsSkipped();
     if (one.waiting.empty() && IsKnownToNeedCtestsProcess(context_, test))
       one.waiting = one.tests;
   }
@@ -304,7 +305,15 @@ void EntryTrials::Decide(Case& one, const Attempt& attempt) {
     DecideTest(one, test, attempt, std::move(own));
   }
   if (!one.waiting.empty()) return Queue(one);  // For their reruns.
-  if (WentWrong(attempt.outcome) && !one.has_failed) {
+  const auto explains = [&](TestId test) {
+    const auto own = printed.find(Printable(context_.catalog.FullName(test)));
+    return context_.plan.policies.For(test).IsQuarantined() &&
+           own != printed.end() &&
+           own->second.outcome.value_or(Outcome::kFailed) == Outcome::kFailed &&
+           attempt.sanitizer_reports.empty();
+  };
+  if (WentWrong(attempt.outcome) && !one.has_failed &&
+      std::none_of(one.tests.begin(), one.tests.end(), explains)) {
     if (one.tests.size() == 1 && !was_waited_for) {
       context_.ledger.Overturn(
           one.tests.front(), iteration_, attempt,
@@ -383,6 +392,8 @@ bool EntryTrials::Continue(BinaryId binary) {
   if (docket.halves.empty()) {
     // A failure seldom hides another, so that is looked into only to pass.
     if (!context_.ledger.HasFailure()) docket.cut_off.merge(docket.explained);
+    for (const Case* one : docket.explained)
+      context_.ledger.StandingOf(one->tests.front()).exit_is_unchecked = true;
     docket.halves.emplace_back(docket.cut_off.begin(), docket.cut_off.end());
     docket.cut_off.clear();
     docket.explained.clear();
@@ -414,6 +425,8 @@ void EntryTrials::GiveUp(BinaryId binary, Verdict verdict,
   if (!docket) return;
   bool is_unfinished = docket.mapped().halves_out > 0;
   for (auto& [entry, one] : docket.mapped().cases) {
+    if (verdict == Verdict::kCancelled)
+      context_.ledger.StandingOf(one.tests.front()).exit_is_unchecked = true;
     is_unfinished |= one.step != Step::kShared && one.step != Step::kDone;
     Uphold(one, verdict, reason);
   }

@@ -85,6 +85,7 @@ Ending HookCall::End(const std::string& problem) {
   error.process = request_.process;
   error.message = problem;
   error.output = std::move(said.output);
+  error.stacks = context_.pool.Resolve(request_.process, error.output);
   error.sanitizer_reports = std::move(said.sanitizer_reports);
   context_.ledger.AddError(std::move(error));
   return {Ending::Kind::kDied, phase(), 0, false, problem};

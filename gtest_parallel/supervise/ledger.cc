@@ -48,8 +48,19 @@ void Ration(Attempt& attempt, size_t& spent) {
   }
 }
 
+void ExplainSettingAside(const Policy& policy, TestResult& result) {
+  if ((!policy.IsSkipped() && !policy.IsQuarantined()) ||
+      FailsRun(result.verdict, false))
+    return;
+  result.is_set_aside = true;
+  result.reason = absl::StrCat(
+      policy.IsSkipped() ? "skipped by " + policy.skip_source
+                         : "quarantined by " + policy.quarantine_source,
+      result.reason.empty() ? "" : "; ", result.reason);
+}
+
 bool IsPlainPass(const TestResult& result) {
-  return result.verdict == Verdict::kPassed &&
+  return result.verdict == Verdict::kPassed && !result.is_set_aside &&
          result.attempts.back().sanitizer_reports.empty();
 }
 
@@ -60,14 +71,22 @@ bool WentWrong(Outcome outcome) {
          outcome == Outcome::kTimedOut;
 }
 
-Verdict VerdictOf(const std::vector<Attempt>& attempts, bool xfail) {
+bool IsExcused(const Attempt& attempt, const Policy& policy) {
+  return attempt.sanitizer_reports.empty() &&
+         (policy.IsQuarantined()
+              ? WentWrong(attempt.outcome)
+              : policy.xfail && attempt.outcome == Outcome::kFailed);
+}
+
+Verdict VerdictOf(const std::vector<Attempt>& attempts, const Policy& policy) {
   const Attempt& last = attempts.back();
   const bool rerun = attempts.size() > 1;
-  if (last.outcome == Outcome::kPassed && xfail) return Verdict::kXpassed;
+  if (last.outcome == Outcome::kPassed && policy.xfail &&
+      !policy.IsQuarantined())
+    return Verdict::kXpassed;
   if (last.outcome == Outcome::kPassed)
     return rerun ? Verdict::kFlaky : Verdict::kPassed;
-  if (last.outcome == Outcome::kFailed && xfail &&
-      last.sanitizer_reports.empty())
+  if (IsExcused(last, policy))
     return rerun ? Verdict::kFlaky : Verdict::kXfailed;
   // A rerun that skips, or is cancelled, excuses nothing.
   if (rerun && !WentWrong(last.outcome))
@@ -150,7 +169,9 @@ bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt,
   if (!result.attempts.empty()) ++counts.reruns;
   result.attempts.push_back(std::move(attempt));
   const Policy& policy = plan_.policies.For(test);
-  result.verdict = VerdictOf(result.attempts, policy.xfail);
+  result.verdict = VerdictOf(result.attempts, policy);
+  if (WentWrong(result.attempts.back().outcome) && !policy.xfail)
+    troubled_processes_.insert(result.attempts.back().process);
   const bool is_rerun = DeservesRerun(result);
   if (is_rerun || (hold && reruns_allowed_ && FailsRun(result.verdict, false) &&
                    WentWrong(result.attempts.back().outcome))) {
@@ -181,8 +202,7 @@ void Ledger::Resolve(TestId test, int64_t iteration,
     result.attempts.push_back(*std::move(attempt));
   }
   result.verdict =
-      verdict ? *verdict
-              : VerdictOf(result.attempts, plan_.policies.For(test).xfail);
+      verdict ? *verdict : VerdictOf(result.attempts, plan_.policies.For(test));
   result.reason = std::move(reason);
   Settle(result, is_new);
 }
@@ -241,6 +261,16 @@ void Ledger::Abandon(TestId test, int64_t iteration, Verdict verdict,
   Settle(result, false);
 }
 
+void Ledger::SettleUnrunnable(std::vector<TestId>& tests, int64_t iteration) {
+  const auto settles = [&](TestId test) {
+    const Policy& policy = plan_.policies.For(test);
+    if (!policy.IsSkipped()) return false;
+    Abandon(test, iteration, Verdict::kSkipped, "");
+    return true;
+  };
+  tests.erase(std::remove_if(tests.begin(), tests.end(), settles), tests.end());
+}
+
 bool Ledger::MarkSettled(const TestResult& result) {
   const auto iteration = iterations_.find(result.iteration);
   const uint32_t place = places_[result.test];
@@ -262,6 +292,7 @@ void Ledger::Settle(TestResult& result, bool new_attempt) {
     AddError(std::move(error));
     return;
   }
+  ExplainSettingAside(plan_.policies.For(result.test), result);
   ++record_.counts[result.verdict];
   std::optional<Verdict>& standing = record_.standings[result.test].verdict;
   const bool had_failed =
@@ -293,6 +324,7 @@ bool Ledger::IsFull() const {
 
 void Ledger::AddError(RunError error) {
   has_failure_ = true;
+  if (error.process) troubled_processes_.insert(*error.process);
   const std::string where =
       error.part ? absl::StrCat(error.part->file, ":", error.part->line, ":",
                                 error.part->message)
@@ -371,7 +403,23 @@ ProcessId Ledger::OpenProcess(ProcessRecord process) {
   return id;
 }
 
+bool Ledger::WantsFolderOf(ProcessId process) const {
+  return kept_folders_ < kMaxKeptFolders &&
+         (plan_.keep_temp == KeepTemp::kAll ||
+          (plan_.keep_temp == KeepTemp::kFailed &&
+           troubled_processes_.count(process) > 0));
+}
+
+void Ledger::NoteKeptFolder(ProcessId process, std::string path) {
+  if (path.empty()) return;
+  ++kept_folders_;
+  process_cited_[process] = true;
+  record_.kept_folder = path.substr(0, path.rfind('/'));
+  record_.processes[process].temp_folder = std::move(path);
+}
+
 void Ledger::CloseProcess(ProcessId process, Duration end) {
+  troubled_processes_.erase(process);
   record_.processes[process].end = end;
   if (record_.repeat < 0 && !process_cited_[process])
     free_processes_.push_back(process);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -33,7 +34,10 @@ bool WentWrong(Outcome outcome);
 
 // The verdict if no further attempt is made. There is at least one attempt, and
 // all but the last went wrong.
-Verdict VerdictOf(const std::vector<Attempt>& attempts, bool xfail);
+Verdict VerdictOf(const std::vector<Attempt>& attempts, const Policy& policy);
+
+// Whether the attempt went wrong, and xfail or quarantine excuses that.
+bool IsExcused(const Attempt& attempt, const Policy& policy);
 
 // What --parallel_rerun_on searches: the assertions' messages, and for an
 // attempt that was cut off its cause and output.
@@ -80,6 +84,9 @@ class Ledger {
   // `verdict`.
   void Abandon(TestId test, int64_t iteration, Verdict verdict,
                const std::string& reason);
+  // Settles those of `tests` that a rule keeps from running, and removes them.
+  void SettleUnrunnable(std::vector<TestId>& tests, int64_t iteration);
+
   void ForbidReruns() { reruns_allowed_ = false; }
 
   void AddError(RunError error);
@@ -92,6 +99,10 @@ class Ledger {
   void NoteSaysSkipped() { record_.says_skipped = true; }
   ProcessId OpenProcess(ProcessRecord process);
   void CloseProcess(ProcessId process, Duration end);
+
+  // Whether the plan has the process's temporary folder kept.
+  bool WantsFolderOf(ProcessId process) const;
+  void NoteKeptFolder(ProcessId process, std::string path);
 
   // Whether anything so far would fail the run.
   bool HasFailure() const { return has_failure_; }
@@ -134,6 +145,8 @@ class Ledger {
   // An endless run reuses the entries of processes that nothing refers to.
   std::vector<bool> process_cited_;
   std::vector<ProcessId> free_processes_;
+  std::set<ProcessId> troubled_processes_;  // Of those that are open.
+  size_t kept_folders_ = 0;
 };
 
 }  // namespace gtest_parallel::internal

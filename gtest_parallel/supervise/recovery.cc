@@ -128,6 +128,7 @@ bool Recovery::Recover(int worker, const SlotProcess& process,
       context_.scheduler.SlotOf(worker).has_crashed = true;
       // CTest has no cap. A binary with our main would have had its own.
       if (attempt > 1 || restarted_for_.count(ending.test) > 0 ||
+          context_.plan.policies.For(ending.test).IsQuarantined() ||
           context_.plan.For(process.binary).has_trials ||
           (context_.plan.IsOfTree() &&
            !context_.catalog.binaries[process.binary].abilities.takes_filter))

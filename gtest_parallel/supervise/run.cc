@@ -111,6 +111,7 @@ void Run::Admit(BinaryId binary, Instant now) {
   scheduler_.Admit(binary);
   scheduler_.Expect(record_.unlisted);
   context_.reporter.BinaryAdded(binary);
+  ledger_.SettleUnrunnable(tests, 0);
   scheduler_.Add(tests, 0, Prioritises());
   recovery_.AbandonOrphans();
   next_dispatch_ = patience_ = {};
@@ -119,7 +120,8 @@ void Run::Admit(BinaryId binary, Instant now) {
 bool Run::Prioritises() const {
   const bool has_hints =
       !plan_.hints.durations.empty() || !plan_.hints.failed.empty();
-  return has_hints && plan_.workers > 1 && !record_.shuffled;
+  return has_hints && (plan_.workers > 1 || !plan_.failed_last_time.empty()) &&
+         !record_.shuffled;
 }
 
 void Run::OpenIteration() {
@@ -127,10 +129,10 @@ void Run::OpenIteration() {
   ledger_.OpenIteration(
       iteration, record_.shuffled ? SeedOfIteration(record_.seed, iteration)
                                   : record_.seed);
-  const std::vector<TestId> tests =
-      record_.shuffled && iteration > 0
-          ? TestsInOrder(record_, plan_, iteration)
-          : selected_;
+  std::vector<TestId> tests = record_.shuffled && iteration > 0
+                                  ? TestsInOrder(record_, plan_, iteration)
+                                  : selected_;
+  ledger_.SettleUnrunnable(tests, iteration);
   const bool prioritise = Prioritises();
   std::vector<std::vector<TestId>> by_binary(plan_.binaries.size());
   for (auto first = tests.begin(); first != tests.end();) {
@@ -196,7 +198,9 @@ void Run::Interrupt(const std::string& signal, Instant now) {
   context_.now = now;
   if (!record_.interrupted_by.empty()) return;
   record_.interrupted_by = signal;
-  Cancel({signal, true, signal == "SIGTERM"});
+  Cancel({signal, true,
+          signal == "SIGINT" ||
+              (signal == "SIGTERM" && !record_.settings.is_watched)});
 }
 
 void Run::Cancel(const Cancellation& cancellation) {
@@ -209,17 +213,17 @@ void Run::Cancel(const Cancellation& cancellation) {
   next_timer_ = next_dispatch_ = {};
 }
 
-void Run::Announce(Instant now) {
+std::vector<std::pair<ProcessId, std::string>> Run::Describe(Instant now) {
   context_.now = now;
-  std::vector<std::pair<int, std::string>> lines;
+  std::vector<std::pair<ProcessId, std::string>> lines;
   lines.reserve(workers_.size());
   for (const auto& [process, stages] : workers_)
-    lines.emplace_back(record_.processes[process].worker, stages->Describe());
-  std::sort(lines.begin(), lines.end());
-  context_.reporter.Noticed(
-      absl::StrCat(record_.counts.Settled(), " of ",
-                   Plural(record_.counts.selected, "test"), " done"));
-  for (const auto& [worker, line] : lines) context_.reporter.Noticed(line);
+    lines.emplace_back(process, stages->Describe());
+  std::sort(lines.begin(), lines.end(), [&](const auto& a, const auto& b) {
+    return std::tie(record_.processes[a.first].worker, a.first) <
+           std::tie(record_.processes[b.first].worker, b.first);
+  });
+  return lines;
 }
 
 Duration Run::Advance(Instant now) {

@@ -39,10 +39,11 @@ class Run {
   // so that no test is timed out whose finish is waiting to be read. Returns
   // when it is next due, on the active clock.
   Duration Advance(Instant now);
-  // `signal` is its name. SIGTERM suggests a hang, so it asks for stacks.
+  // `signal` is its name. SIGINT and SIGTERM suggest a hang, so they ask for
+  // stacks, unless a watch has sent the latter.
   void Interrupt(const std::string& signal, Instant now);
-  // Tells the reporter what each worker is doing.
-  void Announce(Instant now);
+  // What each worker is doing, in their order.
+  std::vector<std::pair<ProcessId, std::string>> Describe(Instant now);
 
   // A run of one iteration may begin while the record says that binaries are
   // unlisted. Each is appended to its catalog and to the plan, and then
@@ -63,6 +64,7 @@ class Run {
   // Completes the record and judges the run.
   void Close(Instant now);
   Ledger& ledger() { return ledger_; }
+  const RunRecord& record() const { return record_; }
 
  private:
   bool HasMoreIterations() const;

@@ -74,6 +74,10 @@ void WorkerStages::LeaveSlot(const Ending& ending, bool provisioned) {
 }
 
 void WorkerStages::End() {
+  if (context_.ledger.WantsFolderOf(request_.process)) {
+    context_.ledger.NoteKeptFolder(request_.process,
+                                   context_.pool.KeepFolder(request_.process));
+  }
   context_.pool.Release(request_.process);
   recovery_.NoteWorkerEnded();
   context_.ledger.CloseProcess(request_.process, context_.now.wall);

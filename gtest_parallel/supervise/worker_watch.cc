@@ -442,7 +442,8 @@ bool WorkerWatch::AnyFailureEndsRun(const Unit& unit) const {
          !context_.exit_checks.have_begun() &&
          std::all_of(unit.tests.begin(), unit.tests.end(), [&](TestId test) {
            const Policy& policy = context_.plan.policies.For(test);
-           return policy.reruns == 0 && !policy.xfail;
+           return policy.reruns == 0 && !policy.xfail &&
+                  !policy.IsQuarantined();
          });
 }
 
@@ -554,13 +555,13 @@ void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
                         ? Outcome::kFailed
                         : outcome;
   flight.transcript.MoveInto(attempt);
+  if (attempt.outcome > Outcome::kFailed)
+    attempt.stacks = context_.pool.Resolve(request_.process, attempt.output);
   if (RunsEntry(request_.purpose))
     return context_.trials.NoteEntryRan(test, std::move(attempt));
   if (finished_well) tally_.NoteRaces(test, attempt);
   const bool is_expected = !EarnsVerdict(test) &&
-                           attempt.outcome == Outcome::kFailed &&
-                           context_.plan.policies.For(test).xfail &&
-                           attempt.sanitizer_reports.empty();
+                           IsExcused(attempt, context_.plan.policies.For(test));
   tally_.Add(test, attempt_, attempt, is_expected);
   const bool is_relapse = WentWrong(attempt.outcome) && !is_expected;
   if (shared_) shared_->test_went_wrong |= is_relapse;
@@ -758,6 +759,12 @@ Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {
 
 Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
   if (stopping_ && stopping_->outcome == Outcome::kCancelled) {
+    if (phase_transcript_.HasOutput()) {
+      Attempt said;
+      phase_transcript_.MoveInto(said);
+      context_.pool.Resolve(request_.process, said.output);
+      phase_transcript_.AddOutput({std::move(said.output), 0, ""});
+    }
     if (cancellation_->urgent && phase_ != Phase::kBetweenTests)
       context_.ledger.Warn(absl::StrCat(WorkerName(request_.worker), " ",
                                         stopping_->cause, " during ",
@@ -814,6 +821,7 @@ void WorkerWatch::ReportDeath(std::string message) {
   RunError error = NewError(std::move(message));
   if (stopping_ && !stopping_->phase.empty()) error.phase = stopping_->phase;
   error.output = std::move(said.output);
+  error.stacks = context_.pool.Resolve(request_.process, error.output);
   error.sanitizer_reports = std::move(said.sanitizer_reports);
   AddError(std::move(error));
   LeavePhase();

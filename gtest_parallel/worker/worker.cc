@@ -17,9 +17,6 @@
 namespace gtest_parallel::internal {
 namespace {
 
-// Below this function, a stack holds only GoogleTest's frames and ours.
-constexpr const char* kStackBoundary = "testing::internal::Handle";
-
 // Makes sure that each id means the same test here as to the coordinator.
 void Verify(const Binary& own, const Bridge& bridge, const WorkerRole& role,
             SocketHost& host) {
@@ -53,7 +50,7 @@ void PrepareToServe(const WorkerRole& role, const std::string& program) {
   }
   os::SetProcessName(os::BaseName(program));
   os::UnbufferStdout();
-  os::WriteStacksTo(role.log, kStackBoundary);
+  os::WriteStacksTo(role.log);
 }
 
 void Serve(WorkerRole role, const Bridge& bridge, Hooks& hooks) {
@@ -74,7 +71,7 @@ void Serve(WorkerRole role, const Bridge& bridge, Hooks& hooks) {
       bridge.runner.PrepareForks();
     }
     role = ServeAsTemplate(role);
-    os::WriteStacksTo(role.log, kStackBoundary);
+    os::WriteStacksTo(role.log);
   }
   // Never destroyed: a static destructor may yet fail an assertion.
   static auto& host = *new SocketHost(role);

@@ -8,6 +8,7 @@ from typing import Any, Optional
 import pytest
 
 import journal
+import script
 from harness import Result, Runner, Variables
 
 ONE_AT_A_TIME = "--parallel_jobs=1"
@@ -185,3 +186,22 @@ def test_replay_of_a_test_that_the_report_lacks_runs_nothing(run_main: Runner) -
     assert replay.status == 2
     assert "Order.After" in replay.stderr
     assert journal.started(run_main.folder) == ["Order.Before"]
+
+
+@pytest.mark.parametrize("steps, flags", [
+    ({"A.Soils": "soil", "A.Other": [], "B.Victim": "want_clean"}, []),
+    # The stock order would not show these.
+    ({"B.Victim": "want_clean", "A.Soils": "soil"}, ["--parallel_serial=B.*"]),
+    ({"ADeathTest.Victim": "want_clean", "A.Soils": "soil"}, ["--gtest_repeat=2"]),
+])
+def test_an_order_dependent_tests_rerun_command_brings_its_failure_back(
+    run: Runner, steps: script.Script, flags: list[str]
+) -> None:
+    if flags and run.way != "linked":
+        pytest.skip("each batch has a process of its own")
+    result = script.play(run, steps, ONE_AT_A_TIME, "--parallel_diagnose", *flags)
+    (victim,) = (name for name in steps if "Victim" in name)
+    (command,) = re.findall(r"rerun: (.*)", script.summary(result))
+    again = run.start_command(["sh", "-c", command]).wait()
+    assert again.status == 1 and f"[  FAILED  ] {victim}" in again.stdout, (command, again)
+    assert "A.Other" not in again.stdout

@@ -251,10 +251,9 @@ TEST(WorkerWatch, AnAnnouncementSaysWhatRunsAndForHowLong) {
   OneWorker worker;
   worker.Pass(0);
   worker.Say(TestStarted{1});
-  worker.run.Announce({1500ms, 1500ms});
-  EXPECT_THAT(worker.printed,
-              ElementsAre("1 of 2 tests done",
-                          "gw0: A.T1 is still running after 1.5s"));
+  EXPECT_THAT(
+      worker.run.Describe({1500ms, 1500ms}),
+      ElementsAre(testing::Pair(0, "gw0: A.T1 is still running after 1.5s")));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ LAYERS = {
     "preload": ["os"],
     "config": ["model", "os", "re2"],
     "history": ["model", "os", "json"],
+    "stacks": ["model", "os", "re2"],
     "discovery": ["model", "os", "re2"],
     "discovery/ctest": ["model", "os", "config", "discovery", "json", "re2"],
     "schedule": ["model"],
@@ -27,11 +28,11 @@ LAYERS = {
     "drivers/command": ["model", "discovery/ctest", "drivers"],
     "coordinator": [
         "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",
-        "report/files", "report/console", "report/page", "drivers",
+        "report/files", "report/console", "report/page", "drivers", "stacks",
     ],
     "entry": [
         "bridge", "model", "os", "protocol", "config", "discovery", "supervise", "worker",
-        "drivers/linked", "coordinator",
+        "drivers", "drivers/linked", "coordinator", "re2",
     ],
     "programs": [
         "bridge", "model", "os", "protocol", "config", "discovery", "discovery/ctest", "report/files",

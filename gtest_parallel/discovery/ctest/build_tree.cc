@@ -18,6 +18,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/discovery/cmake_cache.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
@@ -43,19 +44,6 @@ std::string Captured(const std::string& text, const std::string& pattern) {
   std::string value;
   RE2::PartialMatch(text, RE2("(?m)" + pattern, RE2::Latin1), &value);
   return value;
-}
-
-// A subfolder of a tree is one too, to CTest.
-std::string CacheAbove(std::filesystem::path folder) {
-  for (; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (os::Exists(folder / "CMakeCache.txt"))
-      return TextIfAny(folder / "CMakeCache.txt");
-  }
-  return "";
-}
-
-std::string CacheValue(const std::string& cache, const std::string& name) {
-  return Captured(cache, absl::StrCat("^", name, R"(:\w+=([^\r\n]*))"));
 }
 
 absl::StatusOr<std::string> OutputIn(const std::string& folder,
@@ -138,12 +126,12 @@ absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
         " is no CMake build tree, as it has no CTestTestfile.cmake; name a "
         "test binary, or the folder that you gave to cmake -B"));
   }
-  const std::string cache = CacheAbove(tree.folder_);
-  tree.source_folder_ = CacheValue(cache, "CMAKE_HOME_DIRECTORY");
-  if (RE2::PartialMatch(CacheValue(cache, "CMAKE_GENERATOR"),
-                        "Multi-Config|Xcode")) {
+  // A subfolder of a tree is one too, to CTest.
+  const CmakeCache cache(tree.folder_);
+  tree.source_folder_ = cache.Value("CMAKE_HOME_DIRECTORY");
+  if (RE2::PartialMatch(cache.Value("CMAKE_GENERATOR"), "Multi-Config|Xcode")) {
     const std::vector<std::string> known =
-        absl::StrSplit(CacheValue(cache, "CMAKE_CONFIGURATION_TYPES"), ';');
+        absl::StrSplit(cache.Value("CMAKE_CONFIGURATION_TYPES"), ';');
     if (std::none_of(known.begin(), known.end(), [&](const std::string& name) {
           return absl::EqualsIgnoreCase(name, configuration);
         })) {
@@ -153,9 +141,8 @@ absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
                        PrintableLine(absl::StrJoin(known, ", "))));
     }
   }
-  const absl::StatusOr<std::string> ctest =
-      os::FindProgram(os::FindInPath("ctest").value_or(
-          CacheValue(cache, "CMAKE_CTEST_COMMAND")));
+  const absl::StatusOr<std::string> ctest = os::FindProgram(
+      os::FindInPath("ctest").value_or(cache.Value("CMAKE_CTEST_COMMAND")));
   if (!ctest.ok()) return absl::NotFoundError(kNoCtest);
   tree.ctest_ = os::AbsolutePath(*ctest);
   return tree;

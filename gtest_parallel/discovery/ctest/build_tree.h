@@ -33,10 +33,12 @@ class BuildTree {
   // Whether its CTestCustom.cmake has commands to run around the tests.
   bool HasCustomCommands() const;
 
+  // Those that the entries may follow from.
+  std::vector<std::string> TestFiles() const;
+
  private:
   BuildTree() = default;
   absl::StatusOr<std::string> Ask(std::vector<std::string> flags) const;
-  std::vector<std::string> TestFiles() const;
   std::string Fingerprint(const std::vector<std::string>& files) const;
 
   std::string folder_;

@@ -64,8 +64,7 @@ class CommandLink final : public BatchLink {
                             : entry_->command;
     if (command.arguments.empty())
       return absl::NotFoundError(
-          absl::StrCat("the program of the entry ", entry_->name,
-                       " is not built, or cannot be found"));
+          "its program is not built, or cannot be found");
     command.program = command.arguments.front();
     command.may_be_script = true;
     if (setup().request.purpose == Purpose::kPartOfEntry) {

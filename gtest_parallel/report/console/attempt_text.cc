@@ -113,8 +113,10 @@ void PrintNameAndParameters(Printer& out, const Catalog& catalog, TestId test) {
   }
 }
 
-void PrintRerunCommand(Printer& out, const Catalog& catalog, TestId test) {
-  if (const std::string command = RerunCommand(catalog, test);
+void PrintRerunCommand(Printer& out, const Catalog& catalog,
+                       const TestResult& result) {
+  if (const std::string command =
+          RerunCommand(catalog, result.test, result.diagnosis);
       !command.empty()) {
     out.AddIndented("rerun: " + command);
   }
@@ -176,7 +178,7 @@ void PrintResult(Printer& out, const Catalog& catalog,
   EndWithTime(out, result);
   if (result.verdict != Verdict::kXfailed &&
       result.verdict != Verdict::kCancelled) {
-    PrintRerunCommand(out, catalog, result.test);
+    PrintRerunCommand(out, catalog, result);
   }
 }
 

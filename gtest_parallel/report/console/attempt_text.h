@@ -19,7 +19,8 @@ void PrintTag(Printer& out, Verdict verdict);
 void PrintName(Printer& out, const Catalog& catalog, TestId test);
 // The same, and ", where GetParam() = 3".
 void PrintNameAndParameters(Printer& out, const Catalog& catalog, TestId test);
-void PrintRerunCommand(Printer& out, const Catalog& catalog, TestId test);
+void PrintRerunCommand(Printer& out, const Catalog& catalog,
+                       const TestResult& result);
 
 // Nothing under --gtest_brief.
 void PrintRunLine(Printer& out, const Catalog& catalog, TestId test);

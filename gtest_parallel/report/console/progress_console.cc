@@ -31,6 +31,7 @@ absl::string_view Fit(absl::string_view line, int columns) {
 }
 
 bool IsWorthShowing(const TestResult& result) {
+  if (result.is_set_aside && result.verdict == Verdict::kXfailed) return true;
   if (!FailsRun(result.verdict, /*fail_on_flaky=*/true)) {
     return !result.attempts.empty() &&
            !result.attempts.back().sanitizer_reports.empty();

@@ -13,11 +13,14 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/bridge/interface.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/causes.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/files/gtest_layout.h"
+#include "gtest_parallel/report/slowest.h"
 #include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
@@ -25,6 +28,8 @@ namespace {
 
 // Trace paths listed for one attempt. Its block has them all.
 constexpr size_t kMostTraces = 10;
+// More tests than this with one cause share an entry.
+constexpr size_t kMostUnfolded = 5;
 
 using Iterations = std::vector<const TestResult*>;
 using Entries = std::map<TestId, Iterations>;
@@ -88,6 +93,11 @@ void AddFailuresByTrace(Details& details, const Attempt& attempt) {
   }
 }
 
+std::string KeptFolderLine(const RunRecord& record, ProcessId process) {
+  const std::string& folder = record.processes[process].temp_folder;
+  return folder.empty() ? "" : "its temporary folder is kept: " + folder;
+}
+
 void PrintDetails(Printer& out, const RunRecord& record,
                   const Iterations& iterations) {
   Details details(out);
@@ -100,9 +110,12 @@ void PrintDetails(Printer& out, const RunRecord& record,
     for (const Attempt& attempt : result->attempts) {
       AddFailuresByTrace(details, attempt);
       details.Add(attempt.cause);
+      details.Add(Whereabouts(attempt.stacks));
       for (const auto& report : attempt.sanitizer_reports) details.Add(report);
     }
     details.Add(result->reason);
+    if (!result->attempts.empty())
+      details.Add(KeptFolderLine(record, result->attempts.front().process));
     if (const size_t attempts = result->attempts.size(); attempts > 1) {
       details.Add(result->verdict == Verdict::kFlaky
                       ? absl::StrCat("passed on attempt ", attempts)
@@ -119,47 +132,98 @@ void PrintEntry(Printer& out, const RunRecord& record, Verdict tag,
   PrintNameAndParameters(out, record.catalog, test);
   out.Add('\n');
   PrintDetails(out, record, iterations);
-  if (tag != Verdict::kCancelled) PrintRerunCommand(out, record.catalog, test);
+  if (tag != Verdict::kCancelled)
+    PrintRerunCommand(out, record.catalog, *iterations.front());
 }
 
-// "Sizes/Queue.Fills/*" or "Queue/*.Fills", with the binary if there are
-// several; empty for a test without parameters.
-std::string FamilyOf(const Catalog& catalog, TestId id) {
-  const Test& test = catalog.tests[id];
-  const Suite& suite = catalog.SuiteOf(id);
-  if (!test.value_param && !suite.type_param) return "";
-  const auto stem = [](const std::string& name, bool varies) {
-    return varies ? name.substr(0, name.rfind('/')) + "/*" : name;
-  };
-  std::string family =
-      absl::StrCat(stem(suite.name, suite.type_param.has_value()), ".",
-                   stem(test.name, test.value_param.has_value()));
-  if (catalog.binaries.size() > 1) {
-    absl::StrAppend(&family, " [", catalog.BinaryOf(id).name, "]");
+// A test, and those with the same cause that it stands for.
+struct Listed {
+  const Iterations* iterations;
+  std::vector<TestId> others;
+};
+
+std::vector<Listed> Fold(const Printer& out, const Catalog& catalog,
+                         const Entries& entries) {
+  std::vector<const TestResult*> firsts;
+  for (const auto& [test, iterations] : entries)
+    firsts.push_back(iterations.front());
+  std::vector<Listed> listed;
+  for (const auto& group : GroupByCause(catalog, firsts)) {
+    // LLVM's lit needs a line for each.
+    const bool folds =
+        group.size() > kMostUnfolded && !out.style().names_json_cases;
+    for (const TestResult* result : group) {
+      if (folds && result != group.front()) {
+        listed.back().others.push_back(result->test);
+      } else {
+        listed.push_back({&entries.at(result->test), {}});
+      }
+    }
   }
-  return family;
+  std::sort(listed.begin(), listed.end(), [](const Listed& a, const Listed& b) {
+    return a.iterations->front()->test < b.iterations->front()->test;
+  });
+  return listed;
+}
+
+void PrintListed(Printer& out, const RunRecord& record, Verdict tag,
+                 const Listed& listed) {
+  PrintEntry(out, record, tag, *listed.iterations);
+  if (listed.others.empty()) return;
+  const Catalog& catalog = record.catalog;
+  out.AddIndented(
+      absl::StrCat("and ", listed.others.size(), " more with this cause:"));
+  // The instances of one test make one line.
+  std::vector<std::pair<TestId, size_t>> lines;
+  std::map<std::string, size_t> families;
+  for (const TestId test : listed.others) {
+    const std::string family = FamilyOf(catalog, test);
+    const size_t line =
+        family.empty()
+            ? lines.size()
+            : families.try_emplace(family, lines.size()).first->second;
+    if (line == lines.size()) lines.emplace_back(test, 0);
+    ++lines[line].second;
+  }
+  size_t left = listed.others.size();
+  lines.resize(std::min(lines.size(), kMostUnfolded));
+  for (const auto& [test, count] : lines) {
+    out.Add("      ");
+    if (count == 1) {
+      PrintName(out, catalog, test);
+    } else {
+      out.AddName(absl::StrCat(count, " of ", FamilyOf(catalog, test)));
+    }
+    out.Add('\n');
+    left -= count;
+  }
+  if (left > 0)
+    out.Add(absl::StrCat("      and ", left, " more; a report has them all\n"));
 }
 
 struct Family {
-  std::vector<const Iterations*> failed;
+  std::vector<const Listed*> listed;
+  size_t failed = 0;
   size_t instances = 0;
 };
 
 void PrintFamilies(Printer& out, const RunRecord& record,
+                   const Entries& entries,
                    std::map<std::string, Family> families) {
   if (families.empty()) return;
   const Catalog& catalog = record.catalog;
   for (TestId test = 0; test < catalog.tests.size(); ++test) {
     if (catalog.tests[test].selection != Selection::kSelected) continue;
     const auto family = families.find(FamilyOf(catalog, test));
-    if (family != families.end()) ++family->second.instances;
+    if (family == families.end()) continue;
+    ++family->second.instances;
+    family->second.failed += entries.count(test);
   }
   for (const auto& [name, family] : families) {
-    out.AddName(absl::StrCat(name, ": ", family.failed.size(), " of ",
+    out.AddName(absl::StrCat(name, ": ", family.failed, " of ",
                              Plural(family.instances, "instance"), " failed"));
-    for (const Iterations* iterations : family.failed) {
-      PrintEntry(out, record, Verdict::kFailed, *iterations);
-    }
+    for (const Listed* listed : family.listed)
+      PrintListed(out, record, Verdict::kFailed, *listed);
   }
 }
 
@@ -171,9 +235,6 @@ bool HasSanitizerReport(const TestResult& result) {
 }
 
 constexpr size_t kMostNames = 1000;
-constexpr size_t kMostSlowTests = 5;
-// In a run this short, nobody minds which test was the slowest.
-constexpr Duration kShortestSlowTest = std::chrono::milliseconds(200);
 
 using Results = std::vector<const TestResult*>;
 
@@ -181,7 +242,8 @@ std::map<absl::string_view, Results> ByReason(const RunRecord& record,
                                               Verdict verdict) {
   std::map<absl::string_view, Results> groups;
   for (const TestResult& result : record.results) {
-    if (result.verdict == verdict) groups[result.reason].push_back(&result);
+    if (result.verdict == verdict && !result.is_set_aside)
+      groups[result.reason].push_back(&result);
   }
   return groups;
 }
@@ -255,29 +317,60 @@ void PrintUnfinished(Printer& out, const RunRecord& record, Verdict verdict) {
   }
 }
 
-// More workers cannot shorten a run that one test takes half of.
+// Even under --gtest_brief, so that none is forgotten.
+void PrintSetAside(Printer& out, const RunRecord& record) {
+  std::map<absl::string_view, std::map<TestId, Verdict>> groups;
+  for (const TestResult& result : record.results) {
+    if (!result.is_set_aside) continue;
+    Verdict& verdict = groups[result.reason][result.test];
+    verdict = std::max(verdict, result.verdict);
+  }
+  for (const auto& [reason, tests] : groups) {
+    out.StartLine(Color::kYellow, "[ SET ASIDE] ");
+    out.AddName(absl::StrCat(Plural(tests.size(), "test"), ", ", reason, ":"));
+    size_t shown = 0;
+    for (const auto& [test, verdict] : tests) {
+      if (++shown > kMostNames) break;
+      out.Add("\n    ");
+      PrintName(out, record.catalog, test);
+      if (verdict != Verdict::kSkipped) out.Add(": ", Name(verdict));
+    }
+    if (shown > kMostNames)
+      out.AddIndented(absl::StrCat("and ", tests.size() - kMostNames, " more"));
+    out.EndLine();
+  }
+}
+
 void PrintSlowest(Printer& out, const RunRecord& record) {
-  if (record.workers < 2 || record.counts.selected < 2 ||
-      !out.style().print_time) {
-    return;
+  const Catalog& catalog = record.catalog;
+  const auto count = static_cast<size_t>(record.settings.slowest);
+  const auto start_row = [&](Duration time) {
+    out.Add(absl::StrFormat("\n%12.3fs ", ToSeconds(time)));
+  };
+  if (count > 0) {
+    out.StartLine(Color::kNone, "[ SLOWEST  ] Tests:");
+    for (const auto& [time, test] : SlowestTests(record, count)) {
+      start_row(time);
+      PrintName(out, catalog, test);
+    }
+    out.StartLine(Color::kNone, "[ SLOWEST  ] Suites, each with one set-up:");
+    for (const auto& [time, id] : SlowestSuites(record, count)) {
+      start_row(time);
+      const Suite& suite = catalog.suites[id];
+      out.AddName(suite.name);
+      if (catalog.binaries.size() > 1)
+        out.AddName(
+            absl::StrCat(" [", catalog.binaries[suite.binary].name, "]"));
+    }
+  } else if (const std::optional<TestId> test = BoundingTest(record);
+             test && out.style().print_time) {
+    out.StartLine(Color::kNone, "[   SLOW   ] ");
+    PrintName(out, catalog, *test);
+    out.Add(" took ", FormatElapsed(*record.standings[*test].elapsed),
+            " of this run's ", FormatElapsed(record.elapsed),
+            "; more workers cannot shorten it");
   }
-  const Duration least = std::max(record.elapsed / 4, kShortestSlowTest);
-  std::vector<std::pair<Duration, TestId>> slow;
-  for (TestId test = 0; test < record.standings.size(); ++test) {
-    const Duration elapsed =
-        record.standings[test].elapsed.value_or(Duration());
-    if (elapsed >= least) slow.emplace_back(elapsed, test);
-  }
-  std::sort(slow.rbegin(), slow.rend());
-  if (slow.empty() || slow.front().first < record.elapsed / 2) return;
-  slow.resize(std::min(slow.size(), kMostSlowTests));
-  out.Add("[   SLOW   ] The slowest tests bound this run of ",
-          FormatElapsed(record.elapsed), "; split them to shorten it:\n");
-  for (const auto& [elapsed, test] : slow) {
-    out.Add("    ", FormatElapsed(elapsed), " ");
-    PrintName(out, record.catalog, test);
-    out.Add('\n');
-  }
+  out.EndLine();
 }
 
 void PrintWarnings(Printer& out, const RunRecord& record) {
@@ -302,7 +395,9 @@ void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
     // An assertion's text was printed when it was recorded.
     out.AddIndented(error.part ? DescribeFailures(*error.part, 1)
                                : error.message);
+    out.AddIndented(Whereabouts(error.stacks));
     for (const auto& report : error.sanitizer_reports) out.AddIndented(report);
+    if (error.process) out.AddIndented(KeptFolderLine(record, *error.process));
     if (error.diagnosis) out.AddIndented(Describe(*error.diagnosis));
   }
 }
@@ -363,15 +458,17 @@ void SummarizeFailed(Printer& out, const RunRecord& record) {
   PrintTag(out, Verdict::kFailed);
   out.Add(Plural(entries.size(), "test"), ", listed below:\n");
   std::map<std::string, Family> families;
-  for (const auto& [test, iterations] : entries) {
-    if (const std::string family = FamilyOf(record.catalog, test);
+  const std::vector<Listed> all = Fold(out, record.catalog, entries);
+  for (const Listed& listed : all) {
+    if (const std::string family =
+            FamilyOf(record.catalog, listed.iterations->front()->test);
         family.empty()) {
-      PrintEntry(out, record, Verdict::kFailed, iterations);
+      PrintListed(out, record, Verdict::kFailed, listed);
     } else {
-      families[family].failed.push_back(&iterations);
+      families[family].listed.push_back(&listed);
     }
   }
-  PrintFamilies(out, record, std::move(families));
+  PrintFamilies(out, record, entries, std::move(families));
   out.Add(
       absl::StrCat("\n", absl::Dec(entries.size(), absl::kSpacePad2),
                    entries.size() == 1 ? " FAILED TEST\n" : " FAILED TESTS\n"));
@@ -387,9 +484,8 @@ void SummarizeFlaky(Printer& out, const RunRecord& record) {
               ? ", failing the run because of --parallel_fail_on_flaky"
               : "",
           ", listed below:\n");
-  for (const auto& [test, iterations] : entries) {
-    PrintEntry(out, record, Verdict::kFlaky, iterations);
-  }
+  for (const Listed& listed : Fold(out, record.catalog, entries))
+    PrintListed(out, record, Verdict::kFlaky, listed);
 }
 
 // Cancelled or lost tests that had started, and tests of any other verdict that
@@ -423,6 +519,7 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   PrintTotals(out, record);
   PrintExcused(out, record, Verdict::kSkipped);
   PrintExcused(out, record, Verdict::kXfailed);
+  PrintSetAside(out, record);
   PrintUnfinished(out, record, Verdict::kLost);
   PrintSlowest(out, record);
   PrintWarnings(out, record);
@@ -439,6 +536,11 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
         "Hint: a test failed after others had run in its process; "
         "--parallel_diagnose finds out whether one of them is to blame.\n");
   }
+  if (!record.kept_folder.empty()) {
+    out.AddName("Temporary folders are kept in " + record.kept_folder);
+    out.Add('\n');
+  }
+  if (!record.left_out.empty()) out.Add(LeftOutNote(record), '\n');
   if (const std::string counts = SideCounts(record); !counts.empty()) {
     out.Add("Also counted: ", counts, ".\n");
   }

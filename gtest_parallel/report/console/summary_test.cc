@@ -163,17 +163,76 @@ TEST(Summary, HintsAtDiagnosisOnlyWhereItCouldHelp) {
   EXPECT_TRUE(Has(SummaryOf(run), "    diagnosis: Fix it.\n"));
 }
 
-TEST(Summary, ListsTheSlowestTestOnlyWhenItBoundsTheRun) {
-  FakeRun run({"A.Quick", "A.Slow"});
+std::string SummaryOfTimes(int run_seconds, const std::vector<int>& seconds,
+                           int slowest = 0) {
+  FakeRun run({"A.a", "A.b", "B.c"});
   run.Start();
-  run.record.standings.resize(2);
-  run.record.standings[1].elapsed = std::chrono::seconds(2);
-  run.record.elapsed = std::chrono::seconds(10);
-  EXPECT_FALSE(Has(SummaryOf(run), "A.Slow"));
-  run.record.elapsed = std::chrono::seconds(3);
-  EXPECT_TRUE(Has(SummaryOf(run), "    2s A.Slow\n"));
-  run.record.workers = 1;
-  EXPECT_FALSE(Has(SummaryOf(run), "A.Slow"));
+  run.record.settings.slowest = slowest;
+  run.record.elapsed = std::chrono::seconds(run_seconds);
+  run.record.suite_overheads = {std::nullopt, std::chrono::seconds(7)};
+  for (const int time : seconds)
+    run.record.standings.push_back(
+        {Verdict::kPassed, std::chrono::seconds(time)});
+  return SummaryOf(run);
+}
+
+TEST(Summary, NamesATestThatAloneBoundsALongRun) {
+  EXPECT_TRUE(Has(SummaryOfTimes(12, {1, 11, 2}),
+                  "[   SLOW   ] A.b took 11s of this run's 12s; more workers "
+                  "cannot shorten it\n"));
+  EXPECT_FALSE(Has(SummaryOfTimes(10, {1, 9, 2}), "SLOW"));
+  EXPECT_FALSE(Has(SummaryOfTimes(12, {10, 11, 1}), "SLOW"));
+  EXPECT_FALSE(Has(SummaryOfTimes(30, {1, 11, 2}), "SLOW"));
+}
+
+TEST(Summary, ListsTheSlowestTestsAndSuitesOnRequest) {
+  EXPECT_TRUE(Has(SummaryOfTimes(12, {1, 5, 2}, 2), R"([ SLOWEST  ] Tests:
+       5.000s A.b
+       2.000s B.c
+[ SLOWEST  ] Suites, each with one set-up:
+       9.000s B
+       6.000s A
+)"));
+}
+
+TEST(Summary, FoldsTheFailuresOfOneCauseAndNoOthers) {
+  FakeRun run({"A.Other"});
+  for (int i = 0; i < 200; ++i)
+    run.AddTest("P.Fails/" + std::to_string(i)).value_param = std::to_string(i);
+  run.Start();
+  for (TestId test = 0; test <= 200; ++test) {
+    const int line = test == 0 || test == 50 ? 9 : 7;
+    run.Settle(ResultOf(test, Verdict::kFailed,
+                        {Ended(Outcome::kFailed, "",
+                               {FailureAt(line, std::to_string(test))})}));
+  }
+  EXPECT_TRUE(Has(SummaryOf(run), R"([  FAILED  ] 201 tests, listed below:
+[  FAILED  ] A.Other
+    failure at a.cc:9
+    rerun: ./db_test --gtest_filter=A.Other
+P.Fails/*: 200 of 200 instances failed
+[  FAILED  ] P.Fails/0, where GetParam() = 0
+    failure at a.cc:7
+    rerun: ./db_test --gtest_filter=P.Fails/0
+    and 198 more with this cause:
+      198 of P.Fails/*
+[  FAILED  ] P.Fails/49, where GetParam() = 49
+    failure at a.cc:9
+    rerun: ./db_test --gtest_filter=P.Fails/49
+
+201 FAILED TESTS
+)"));
+}
+
+TEST(Summary, FoldsNoCrashesWhosePlacesAreUnknown) {
+  FakeRun run({"A.a", "A.b", "A.c", "A.d", "A.e", "A.f", "A.g"});
+  run.Start();
+  for (TestId test = 0; test < 7; ++test) {
+    run.Settle(
+        ResultOf(test, Verdict::kCrashed,
+                 {Ended(Outcome::kCrashed, "", {}, "killed by SIGKILL")}));
+  }
+  EXPECT_TRUE(Has(SummaryOf(run), "--gtest_filter=A.g\n"));
 }
 
 TEST(RerunCommand, QuotesWordsAndDisarmsFilterOperators) {

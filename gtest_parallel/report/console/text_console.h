@@ -44,6 +44,10 @@ class TextConsole : public Reporter {
   void WorkerLeftTest(int worker) override { running_.erase(worker); }
   void Noticed(absl::string_view line) override;
   void Warned(absl::string_view line) override;
+  void Glimpsed(absl::string_view stacks) override {
+    out_.AddIndented(stacks);
+    Write();
+  }
   void Flush(Duration /*now*/) override { Write(); }
   void RunFinished(const RunRecord& record) override;
 

@@ -223,6 +223,12 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
   if (decisive != nullptr) {
     AddAttempt(*decisive, verdict == Verdict::kXfailed, entry);
   }
+  if (verdict == Verdict::kXfailed && result->is_set_aside) {
+    entry.message =
+        JoinPresent({entry.message, decisive == nullptr ? "" : decisive->cause,
+                     result->reason},
+                    "\n");
+  }
   if (entry.test->entry)
     SetProperty(entry.properties, "ctest_entry", entry.test->entry->name);
   if (IsBlamed(*result, record.fail_on_flaky)) {

@@ -63,7 +63,25 @@ std::optional<Diagnosis> ReadDiagnosis(const JsonFields& owner) {
   if (!owner.Has("diagnosis")) return std::nullopt;
   const JsonFields fields = owner.Object("diagnosis");
   return Diagnosis{ReadName(fields, "kind", DiagnosisKindNamed),
-                   fields.Strings("culprits"), fields.String("explanation")};
+                   fields.Strings("culprits"), fields.String("explanation"),
+                   fields.Strings("rerun_flags")};
+}
+
+std::vector<Stack> ReadStacks(const JsonFields& owner) {
+  std::vector<Stack> stacks;
+  for (const JsonFields& stack : owner.Objects("stacks")) {
+    stacks.push_back({stack.Int("thread"), {}});
+    for (const JsonFields& frame : stack.Objects("frames")) {
+      uint64_t address = 0;
+      if (!absl::SimpleHexAtoi(frame.String("address", "0"), &address))
+        frame.Reject("address", "is not a hexadecimal number");
+      stacks.back().frames.push_back(
+          {frame.String("function"), frame.String("file"), frame.Int("line"),
+           frame.String("module"), address, frame.Bool("inlined"),
+           frame.Bool("user")});
+    }
+  }
+  return stacks;
 }
 
 Part ReadPart(const JsonFields& fields, bool is_skip) {
@@ -158,6 +176,7 @@ RunError ReadError(const JsonFields& fields, RunStatus status) {
   }
   error.output = fields.String("output");
   error.sanitizer_reports = fields.Strings("sanitizer_reports");
+  error.stacks = ReadStacks(fields);
   error.occurrences =
       static_cast<uint64_t>(fields.Integer("occurrences", 1, kMostCount, 1));
   error.diagnosis = ReadDiagnosis(fields);
@@ -208,6 +227,7 @@ void ReadRun(const JsonFields& root, RunRecord& record) {
   record.seed = static_cast<int>(root.Integer("seed", 0, kMostInt));
   record.repeat = root.Integer("repeat", -kMostCount, kMostCount, 1);
   record.fail_on_flaky = root.Bool("fail_on_flaky");
+  record.left_out = root.Object("left_out").Strings("names");
   record.warnings = root.Strings("warnings");
   record.properties = ReadProperties(root);
 }
@@ -226,6 +246,7 @@ class Reader {
     result.verdict = ReadName(fields, "verdict", VerdictNamed);
     result.reason = fields.String("reason");
     result.diagnosis = ReadDiagnosis(fields);
+    result.is_set_aside = fields.Bool("set_aside");
     for (const JsonFields& attempt : fields.Objects("attempts")) {
       result.attempts.push_back(ReadAttempt(attempt));
     }
@@ -312,6 +333,9 @@ class Reader {
     }
     attempt.properties = ReadProperties(fields);
     attempt.sanitizer_reports = fields.Strings("sanitizer_reports");
+    attempt.stacks = ReadStacks(fields);
+    record_.processes[attempt.process].temp_folder =
+        fields.String("temp_folder");
     return attempt;
   }
 

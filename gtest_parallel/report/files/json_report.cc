@@ -7,6 +7,7 @@
 #include "absl/time/time.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/json_writer.h"
+#include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -30,6 +31,26 @@ std::string DiagnosisText(const Diagnosis& diagnosis) {
       .String("kind", Name(diagnosis.kind))
       .Raw("culprits", Strings(diagnosis.culprits))
       .String("explanation", diagnosis.explanation)
+      .ArrayIfAny("rerun_flags", Strings(diagnosis.rerun_flags))
+      .Text();
+}
+
+std::string FrameText(const Frame& frame) {
+  return JsonObject()
+      .String("function", frame.function)
+      .String("file", frame.file)
+      .Raw("line", frame.line)
+      .String("module", frame.module)
+      .String("address", absl::StrCat("0x", absl::Hex(frame.address)))
+      .Bool("inlined", frame.is_inlined)
+      .Bool("user", frame.is_users)
+      .Text();
+}
+
+std::string StackText(const Stack& stack) {
+  return JsonObject()
+      .Raw("thread", stack.thread)
+      .Raw("frames", JsonArray(stack.frames, FrameText))
       .Text();
 }
 
@@ -92,6 +113,8 @@ std::string AttemptText(const RunRecord& record, const Attempt& attempt) {
   AddParts(attempt, object);
   return object.ArrayIfAny("properties", PropertiesText(attempt.properties))
       .ArrayIfAny("sanitizer_reports", Strings(attempt.sanitizer_reports))
+      .ArrayIfAny("stacks", JsonArray(attempt.stacks, StackText))
+      .StringIfAny("temp_folder", process.temp_folder)
       .Text();
 }
 
@@ -125,6 +148,7 @@ std::string ResultText(const RunRecord& record, const TestResult& result,
       .String("verdict", Name(result.verdict))
       .StringIfAny("reason", result.reason)
       .Raw("attempts", JsonArray(result.attempts, attempt_text));
+  if (result.is_set_aside) object.Bool("set_aside", true);
   if (result.diagnosis) {
     object.Raw("diagnosis", DiagnosisText(*result.diagnosis));
   }
@@ -149,6 +173,7 @@ std::string ErrorText(const RunRecord& record, const RunError& error) {
   if (error.diagnosis) object.Raw("diagnosis", DiagnosisText(*error.diagnosis));
   return object.StringIfAny("output", error.output)
       .ArrayIfAny("sanitizer_reports", Strings(error.sanitizer_reports))
+      .ArrayIfAny("stacks", JsonArray(error.stacks, StackText))
       .Raw("occurrences", error.occurrences)
       .Text();
 }
@@ -198,6 +223,13 @@ JsonObject RunObject(const RunRecord& record,
                          .Text());
   if (counts.Settled() > record.results.size()) {
     object.Raw("omitted_tests", counts.Settled() - record.results.size());
+  }
+  if (!record.left_out.empty()) {
+    object.Raw("left_out", JsonObject()
+                               .Raw("count", record.left_out.size())
+                               .String("note", LeftOutNote(record))
+                               .Raw("names", Strings(record.left_out))
+                               .Text());
   }
   object.String("run_id", record.run_id)
       .String("started", absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ",

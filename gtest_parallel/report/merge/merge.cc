@@ -317,6 +317,8 @@ class Joiner {
       }
       run_.errors.push_back(std::move(error));
     }
+    run_.left_out.insert(run_.left_out.end(), shard.left_out.begin(),
+                         shard.left_out.end());
     for (const std::string& warning : shard.warnings) {
       if (warnings_.insert(warning).second) run_.warnings.push_back(warning);
     }

@@ -1,0 +1,294 @@
+// Has a process write its own stacks, from signal handlers. The preloaded
+// library uses this too, so it needs the C library alone.
+
+#ifndef GTEST_PARALLEL_OS_STACK_WRITER_H_
+#define GTEST_PARALLEL_OS_STACK_WRITER_H_
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <charconv>
+#include <climits>
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <utility>
+
+#include "gtest_parallel/os/platform.h"
+
+#if GTEST_PARALLEL_LINUX
+#include <link.h>
+#include <sys/syscall.h>
+#endif
+
+namespace gtest_parallel::internal::os {
+
+// Ignored by default, so harmless to a process that is not listening yet.
+inline constexpr int kStackRequest = SIGURG;
+
+// Holds STEM. While the file STEM followed by a process's id exists, that
+// process answers a request there, and goes on.
+inline constexpr const char* kGlimpseVariable =
+    "GTEST_PARALLEL_INTERNAL_GLIMPSE";
+
+// A stack is a heading, and a line for each frame:
+//
+//   *** Crashed; stack of thread 12 of process 10:
+//       @ 0x55d0c1a2b3c4  Sum()  (0x13c4 in /home/me/db_test)
+//
+// Where the name is unknown it reads "(unknown)". The last part needs Linux.
+class StackWriter {
+ public:
+  // Puts the name of the function at `address` in `name`, if it can.
+  using Namer = bool (*)(const void* address, char* name, int size);
+
+  // A signal that has a handler already, as under a sanitizer, keeps it. Forked
+  // children write nothing. `output` is open on the process's log.
+  static void Install(int output, Namer namer) {
+    output_ = output;
+    fstat(output, &log_);
+    owner_ = getpid();
+    namer_ = namer;
+    if (const char* const stem = std::getenv(kGlimpseVariable)) {
+      const size_t size = strnlen(stem, glimpse_.size() - kDigits);
+      glimpse_ = {};
+      std::memcpy(glimpse_.data(), stem, size);
+      std::to_chars(&glimpse_[size], &glimpse_.back(), owner_);
+    }
+
+    stack_t stack = {};
+    if (sigaltstack(nullptr, &stack) == 0 &&
+        (stack.ss_flags & SS_DISABLE) != 0) {
+      stack.ss_sp = handler_stack_.data();
+      stack.ss_size = handler_stack_.size();
+      stack.ss_flags = 0;
+      sigaltstack(&stack, nullptr);
+    }
+
+    struct sigaction action = {};
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, SIGTERM);
+    sigaddset(&action.sa_mask, kStackRequest);
+    action.sa_handler = OnFatalSignal;
+    action.sa_flags = SA_ONSTACK;
+    for (const int signal :
+         {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS})
+      HandleIfFree(signal, action);
+    action.sa_sigaction = OnRequest;
+    action.sa_flags = SA_ONSTACK | SA_RESTART | SA_SIGINFO;
+    HandleIfFree(kStackRequest, action);
+  }
+
+  // A descriptor that leads to the log; -1 in a fork, or if none is left.
+  static int Log() {
+    if (getpid() != owner_) return -1;
+    for (const int descriptor : {output_, STDERR_FILENO, STDOUT_FILENO}) {
+      struct stat facts = {};
+      if (fstat(descriptor, &facts) == 0 && facts.st_ino == log_.st_ino &&
+          facts.st_dev == log_.st_dev)
+        return descriptor;
+    }
+    return -1;
+  }
+
+  static void Write(int file, const char* text) {
+    [[maybe_unused]] const ssize_t written =
+        write(file, text, std::strlen(text));
+  }
+
+  // GoogleTest's CaptureStderr() sends it to a file, which would now be lost
+  // with whatever explains this death.
+  static void WriteCapturedStderr(int file) {
+    struct stat errors = {};
+    if (fstat(STDERR_FILENO, &errors) != 0 || errors.st_ino == log_.st_ino ||
+        !S_ISREG(errors.st_mode))
+      return;
+    constexpr off_t kMostBytes = 65536;
+    std::array<char, 512> piece = {};
+    const char* heading = "\n*** Captured from stderr:\n";
+    for (off_t at = std::max<off_t>(errors.st_size - kMostBytes, 0);;) {
+      const ssize_t count =
+          pread(STDERR_FILENO, piece.data(), piece.size(), at);
+      if (count <= 0) return;
+      Write(file, std::exchange(heading, ""));
+      if (write(file, piece.data(), static_cast<size_t>(count)) < 0) return;
+      at += count;
+    }
+  }
+
+ private:
+  static constexpr size_t kMostFrames = 64;
+  static constexpr size_t kDigits = 24;
+
+  struct Frames {
+    std::array<uintptr_t, kMostFrames> addresses;
+    size_t count;
+    bool past_handler;
+  };
+
+  static void Pause() {
+    const timespec time = {0, 2000000};
+    nanosleep(&time, nullptr);
+  }
+
+  static void WriteNumber(int file, uintptr_t number, int base) {
+    std::array<char, kDigits> digits = {};
+    std::to_chars(digits.data(), &digits.back(), number, base);
+    Write(file, digits.data());
+  }
+
+  // The unwinder's tables work without frame pointers, which optimised code
+  // lacks.
+  static _Unwind_Reason_Code NoteFrame(_Unwind_Context* context, void* data) {
+    Frames& frames = *static_cast<Frames*>(data);
+    int interrupted = 0;
+    const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (interrupted != 0 && !frames.past_handler) {
+      frames.past_handler = true;
+      frames.count = 0;
+    }
+    // A return address may lie past the end of the function that made the call.
+    if (address != 0)
+      frames.addresses[frames.count++] = address - (interrupted != 0 ? 0 : 1);
+    return frames.count == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+  }
+
+#if GTEST_PARALLEL_LINUX
+  // `data` is a descriptor and an address.
+  static int WriteIfHolds(dl_phdr_info* module, size_t /*size*/, void* data) {
+    const auto [file, address] = *static_cast<std::pair<int, uintptr_t>*>(data);
+    const uintptr_t offset = address - module->dlpi_addr;
+    if (std::none_of(module->dlpi_phdr, module->dlpi_phdr + module->dlpi_phnum,
+                     [offset](const auto& segment) {
+                       return segment.p_type == PT_LOAD &&
+                              offset - segment.p_vaddr < segment.p_memsz;
+                     }))
+      return 0;
+    // The path of one that has been replaced ends in " (deleted)", so the new
+    // file's lines are never taken for its own.
+    std::array<char, PATH_MAX> program = {};
+    if (*module->dlpi_name == '\0' &&
+        readlink("/proc/self/exe", program.data(), program.size() - 1) < 0)
+      return 1;
+    Write(file, "  (0x");
+    WriteNumber(file, offset, 16);
+    Write(file, " in ");
+    Write(file,
+          *module->dlpi_name == '\0' ? program.data() : module->dlpi_name);
+    Write(file, ")");
+    return 1;
+  }
+#endif
+
+  static void WriteFrame(int file, uintptr_t address) {
+    std::array<char, 1024> name = {};
+    const bool is_named = namer_ != nullptr &&
+                          // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                          namer_(reinterpret_cast<const void*>(address),
+                                 name.data(), static_cast<int>(name.size()));
+    Write(file, "    @ 0x");
+    WriteNumber(file, address, 16);
+    Write(file, "  ");
+    Write(file, is_named ? name.data() : "(unknown)");
+#if GTEST_PARALLEL_LINUX
+    std::pair question(file, address);
+    dl_iterate_phdr(WriteIfHolds, &question);
+#endif
+    Write(file, "\n");
+  }
+
+  static void WriteOwnStack(int file, const char* heading) {
+    // Bounded: the thread that holds the turn may itself have crashed.
+    for (int tries = 0; is_writing_.exchange(true) && tries < 1000; ++tries)
+      Pause();
+    Write(file, heading);
+#if GTEST_PARALLEL_LINUX
+    if (const auto thread = static_cast<pid_t>(syscall(SYS_gettid));
+        thread == owner_) {
+      Write(file, " of the main thread");
+    } else {
+      Write(file, " of thread ");
+      WriteNumber(file, static_cast<uintptr_t>(thread), 10);
+    }
+#endif
+    Write(file, " of process ");
+    WriteNumber(file, static_cast<uintptr_t>(owner_), 10);
+    Write(file, ":\n");
+    Frames frames = {};
+    _Unwind_Backtrace(NoteFrame, &frames);
+    for (size_t i = 0; i < frames.count; ++i)
+      WriteFrame(file, frames.addresses[i]);
+    Write(file, "\n");
+    is_writing_ = false;
+  }
+
+  static void OnFatalSignal(int signal) {
+    // Not by SA_RESETHAND, which POSIX lets a system ignore for SIGILL and
+    // SIGTRAP, as macOS does.
+    std::signal(signal, SIG_DFL);
+    if (const int file = Log(); file >= 0) {
+      WriteCapturedStderr(file);
+      WriteOwnStack(file, "\n*** Crashed; stack");
+    }
+    // It strikes as this handler returns.
+    raise(signal);
+  }
+
+  static bool TerminationCame() {
+    sigset_t pending;
+    if (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1)
+      is_terminating_ = true;
+    return is_terminating_;
+  }
+
+  static void OnRequest(int /*signal*/, siginfo_t* request, void* /*context*/) {
+    // The kernel sends this signal too, for a socket's urgent data.
+    if (getpid() != owner_ || request->si_pid == 0) return;
+    const int saved = errno;
+    if (const int file = open(glimpse_.data(), O_WRONLY | O_APPEND | O_CLOEXEC);
+        file >= 0) {
+      WriteOwnStack(file, "*** Stack");
+      close(file);
+    } else {
+      ++threads_answering_;
+      WriteOwnStack(Log(), "\n*** Stack");
+      --threads_answering_;
+      // Hold still: this signal has cut short any sleep that the test hung in,
+      // and a thread that went on could take the SIGTERM before the last stack
+      // is out.
+      for (int tries = 0;
+           (threads_answering_ > 0 || !TerminationCame()) && tries < 1000;
+           ++tries)
+        Pause();
+    }
+    errno = saved;
+  }
+
+  static void HandleIfFree(int signal, const struct sigaction& action) {
+    struct sigaction old = {};
+    if (sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+      sigaction(signal, &action, nullptr);
+  }
+
+  static inline int output_ = -1;
+  static inline struct stat log_ = {};
+  static inline pid_t owner_ = 0;
+  static inline Namer namer_ = nullptr;
+  static inline std::array<char, PATH_MAX> glimpse_ = {};
+  static inline std::atomic<bool> is_writing_{false};
+  static inline std::atomic<int> threads_answering_{0};
+  static inline std::atomic<bool> is_terminating_{false};
+  static inline std::array<char, size_t{1} << 18U> handler_stack_ = {};
+};
+
+}  // namespace gtest_parallel::internal::os
+
+#endif  // GTEST_PARALLEL_OS_STACK_WRITER_H_

@@ -1,0 +1,186 @@
+"""--parallel_build, and --parallel_watch on a real pseudo-terminal."""
+
+import fcntl
+import os
+import pty
+import select
+import shutil
+import signal
+import termios
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+from harness import PATIENCE_SECONDS, WRAPPER, Argument, Runner, fixture_binary
+from script import (await_visits, is_alive, passing, play, ran, survivors, visits, wait_until,
+                    write)
+from trees import Tree, shell
+
+IDLE = "Ctrl-C ends it"
+
+
+@pytest.fixture(params=["linked", "wrapper"])
+def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
+    runner = Runner(request.param, tmp_path)
+    yield runner
+    runner.close()
+
+
+class Watch:
+    """A watch in the foreground of a terminal."""
+
+    def __init__(self, run: Runner, *command: Argument) -> None:
+        self._master, slave = pty.openpty()
+        self._unread = ""
+        self.running = run.start_command(
+            [*command, "--parallel_watch"], {"TERM": "xterm", "NO_COLOR": "1"},
+            stdin=slave, stdout=slave, stderr=slave, start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        os.close(slave)
+
+    def until(self, text: str = IDLE) -> str:
+        """What it prints from here up to the text."""
+        while text not in self._unread:
+            assert select.select([self._master], [], [], PATIENCE_SECONDS)[0], self._unread
+            self._unread += os.read(self._master, 65536).decode(errors="replace")
+        before, _, self._unread = self._unread.partition(text)
+        return before
+
+    def type_ctrl_c(self) -> int:
+        os.write(self._master, b"\3")
+        status = self.running.process.wait(PATIENCE_SECONDS)
+        os.close(self._master)
+        return status
+
+
+def link(run: Runner, name: str, tail: bytes = b"") -> None:
+    """Replaces the binary, as a linker does."""
+    path = run.folder / name
+    main = "linked" if run.way == "linked" else "stock"
+    path.unlink(missing_ok=True)
+    path.write_bytes(fixture_binary("scripted", main).read_bytes() + tail)
+    path.chmod(0o755)
+
+
+def command_for(run: Runner, name: str) -> list[Argument]:
+    return [*run.command("scripted")[:-1], f"./{name}"]
+
+
+def test_a_build_comes_first_and_once(run: Runner) -> None:
+    result = play(run, {"A.Finds": "shell test -e built"}, "--parallel_build=echo one >>built")
+    assert (result.status, (run.folder / "built").read_text()) == (0, "one\n")
+    assert play(run, {"A.Fails": "fail"}, "--parallel_build=true").status == 1
+
+
+def test_a_failed_build_runs_nothing(run: Runner) -> None:
+    write(run, passing("A", 1))
+    result = run("scripted", "--parallel_build=echo no such type >&2; exit 7")
+    assert (result.status, ran(run)) == (2, [])
+    assert "no such type\ngtest_parallel: the build has failed (exited with status 7)" in result.stderr
+
+
+def test_the_binary_need_not_exist_before_the_build(wrapper: Runner) -> None:
+    write(wrapper, passing("A", 1))
+    bare = wrapper.start_command([WRAPPER, "./new", "--parallel_build"]).wait()
+    assert bare.status == 2 and "lies in no CMake build tree" in bare.stderr
+    build = f"--parallel_build=cp {fixture_binary('scripted', 'stock')} new"
+    assert wrapper.start_command([WRAPPER, "./new", build]).wait().verdicts == {"A.T0": "passed"}
+
+
+def project_that_copies(tree: Tree) -> Path:
+    """Its build makes its test of a source file, and fails if that says so."""
+    source = tree.source / "test.sh"
+    source.write_text("exit 0\n")
+    tree.lines.append(
+        "add_custom_target(copy ALL VERBATIM COMMAND grep -qv broken ${CMAKE_SOURCE_DIR}/test.sh"
+        " COMMAND cp ${CMAKE_SOURCE_DIR}/test.sh built.sh)")
+    tree.add("entry", shell(f". '{tree.build}/built.sh'; echo >'{tree.source}/log.txt'"))
+    tree.configure()
+    return source
+
+
+def test_a_tree_is_built_by_cmake(tree: Tree) -> None:
+    source = project_that_copies(tree)
+    assert tree("--parallel_build").verdicts == {"entry.main": "passed"}
+    source.write_text("broken\n")
+    assert tree.command(tree.build, "--parallel_build").status == 2
+
+
+def test_a_watch_builds_after_each_saved_source_and_outlasts_a_failed_build(tree: Tree) -> None:
+    source = project_that_copies(tree)
+    source.write_text("true\n")
+    watch = Watch(tree.run, WRAPPER, tree.build, "--parallel_build")
+    assert "PASSED: 1 selected" in watch.until()
+    source.write_text("broken\n")
+    text = watch.until()
+    assert "test.sh has changed" in text and "the build has failed" in text
+    assert "selected" not in text
+    source.write_text("exit 1\n")
+    assert "FAILED: 1 selected" in watch.until()
+    assert watch.type_ctrl_c() == -signal.SIGINT
+
+
+def test_a_watch_runs_what_has_changed_and_last_times_failures_first(wrapper: Runner) -> None:
+    for name in "abc":
+        link(wrapper, name)
+    write(wrapper, passing("A", 3))
+    watch = Watch(wrapper, WRAPPER, "-j1", "a", "b", "c")
+    assert "PASSED: 9 selected = 9 passed\r\n" in watch.until()
+    write(wrapper, {**passing("A", 3), "A.T2": "fail"})
+    link(wrapper, "c", b"1")
+    assert "FAILED: 3 selected = 2 passed + 1 failed; 2 left out" in watch.until()
+    write(wrapper, passing("A", 3))
+    link(wrapper, "a", b"1")
+    assert "PASSED: 6 selected = 6 passed; 1 left out" in watch.until()
+    assert ran(wrapper)[0] == "A.T2"
+    assert watch.type_ctrl_c() == -signal.SIGINT
+
+
+def test_a_half_written_binary_is_waited_for(run: Runner) -> None:
+    link(run, "a")
+    write(run, passing("A", 1))
+    watch = Watch(run, *command_for(run, "a"))
+    watch.until()
+    path = run.folder / "a"
+    whole = path.read_bytes() + b"1"
+    path.unlink()
+    path.write_bytes(whole[:len(whole) // 2])
+    path.chmod(0o755)
+    assert "selected" not in watch.until("/a is written")
+    path.write_bytes(whole)
+    assert "PASSED: 1 selected = 1 passed" in watch.until()
+    watch.type_ctrl_c()
+
+
+def test_a_change_during_a_run_starts_it_afresh(run: Runner) -> None:
+    link(run, "a")
+    write(run, {"A.Slow": "first 1 hang"})
+    watch = Watch(run, *command_for(run, "a"))
+    (first,) = await_visits(run, watch.running, "A.Slow")
+    link(run, "a", b"1")
+    text = watch.until()
+    assert "INTERRUPTED" in text and "PASSED: 1 selected = 1 passed" in text
+    assert "*** Stack" not in text and not is_alive(first.pid)
+    watch.type_ctrl_c()
+
+
+def test_ctrl_c_during_a_run_ends_the_watch_and_leaves_nothing(run: Runner) -> None:
+    write(run, {"A.Hangs": "hang"})
+    watch = Watch(run, *run.command("scripted"))
+    await_visits(run, watch.running, "A.Hangs")
+    assert watch.type_ctrl_c() == -signal.SIGINT
+    wait_until(lambda: not survivors(run), "the run's processes have ended")
+    assert len(visits(run, "A.Hangs")) == 1 and list(run.temp.iterdir()) == []
+
+
+def test_a_watch_sees_a_library_change(wrapper: Runner) -> None:
+    library = Path(shutil.copy(next(Path("/usr/lib").glob("*/libm.so.6")), wrapper.folder))
+    write(wrapper, passing("A", 1))
+    watch = Watch(wrapper, "env", f"LD_LIBRARY_PATH={wrapper.folder}", *wrapper.command("scripted"))
+    watch.until()
+    with open(library, "ab") as file:
+        file.write(b"1")
+    text = watch.until()
+    assert "libm.so.6 has changed" in text and "PASSED: 1 selected = 1 passed" in text
+    watch.type_ctrl_c()
