@@ -2,6 +2,7 @@
 //
 //   suites  [name, binary]
 //   tests   [suite, name, verdict, microseconds, iteration, details if any]
+//   phases  [name, suite or -1, binary]
 //   slices  [worker, start, length, kind, index, attempt, outcome], where
 //           `index` is into `tests` for an attempt and `phases` for a phase
 //
@@ -10,12 +11,14 @@
 #include "gtest_parallel/report/page/page.h"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
@@ -34,12 +37,26 @@ constexpr absl::string_view kMarkup =
 constexpr absl::string_view kStyle =
 #include "gtest_parallel/report/page/page.css.inc"
     ;
-constexpr absl::string_view kScript =
-#include "gtest_parallel/report/page/page.js.inc"
-    ;
-constexpr absl::string_view kTimelineScript =
+// They make one script, in this order.
+constexpr std::array<absl::string_view, 9> kScripts = {
+#include "gtest_parallel/report/page/elements.js.inc"
+    ,
+#include "gtest_parallel/report/page/run.js.inc"
+    ,
+#include "gtest_parallel/report/page/cards.js.inc"
+    ,
+#include "gtest_parallel/report/page/list.js.inc"
+    ,
+#include "gtest_parallel/report/page/problems.js.inc"
+    ,
+#include "gtest_parallel/report/page/search.js.inc"
+    ,
 #include "gtest_parallel/report/page/timeline.js.inc"
-    ;
+    ,
+#include "gtest_parallel/report/page/times.js.inc"
+    ,
+#include "gtest_parallel/report/page/page.js.inc"
+};
 
 // Keeps the page quick to load however much the tests print. Past the total,
 // each text still keeps a short head and tail.
@@ -221,7 +238,9 @@ void WriteData(const RunRecord& record, std::ostream& out) {
     return TestJson(record, result, fails ? failing : passing);
   });
   WriteLines(out, "phases", record.spans, [&](const PhaseSpan& span) {
-    return QuoteLine(SpanName(catalog, span));
+    return absl::StrCat("[", QuoteLine(SpanName(catalog, span)), ",",
+                        span.suite ? absl::StrCat(*span.suite) : "-1", ",",
+                        record.processes[span.process].binary, "]");
   });
   WriteLines(out, "slices", Timeline(record),
              [&](const Slice& slice) { return SliceJson(record, slice); });
@@ -235,19 +254,15 @@ void WriteHtml(const RunRecord& record, std::ostream& out) {
       absl::StrSplit(kMarkup, "RUN");
   std::ostringstream data;
   WriteData(record, data);
-  const auto script = [](absl::string_view code) {
-    return absl::StrCat("<script>\n", code, "</script>");
-  };
+  const std::string script = absl::StrCat(
+      "<script>\n'use strict';\n", absl::StrJoin(kScripts, ""), "</script>");
   // With no '<', a string cannot end or comment out its <script> element.
   out << absl::StrReplaceAll(markup.first,
                              {{R"(<link rel="stylesheet" href="page.css">)",
                                absl::StrCat("<style>\n", kStyle, "</style>")}})
       << absl::StrReplaceAll(data.str(), {{"<", "\\u003c"}})
-      << absl::StrReplaceAll(
-             markup.second,
-             {{R"(<script src="page.js"></script>)", script(kScript)},
-              {R"(<script src="timeline.js"></script>)",
-               script(kTimelineScript)}});
+      << absl::StrReplaceAll(markup.second,
+                             {{R"(<script src="page.js"></script>)", script}});
 }
 
 }  // namespace gtest_parallel::internal

@@ -1,6 +1,6 @@
-// Draws the timeline. It runs after page.js, and uses its names.
-// biome-ignore lint/suspicious/noRedundantUseStrict: this is no module.
-'use strict';
+// The timeline: a lane for each worker, on a canvas.
+// biome-ignore-all lint/correctness/noUnusedVariables: the scripts share one scope.
+
 const PROCESS = 0, PHASE = 1;
 const OUTCOMES = ['passed', 'skipped', 'failed', 'crashed', 'timed out', 'cancelled'];
 // Later ones are painted over earlier ones, and from RERUN on they are painted
@@ -9,14 +9,15 @@ const PAINTS = [['set-up, tear-down', 'phase'], ['passed, skipped', 'pass'],
                 ['rerun that passed', 'rerun'], ['cancelled', 'warn'],
                 ['failed, timed out', 'bad'], ['crashed', 'crash']];
 const PAINT_OF_OUTCOME = [1, 1, 4, 5, 4, 3], RERUN = 2;
-const GUTTER = 112, AXIS = 24;
+const AXIS = 24, LETTER = 6.7, DOUBLE_CLICK_MS = 350;
 
 const canvas = $('timeline');
 const lanes = [];
 let runEnd = Math.max(run.elapsed, 1);
 for (const [worker, start, length, kind, index, attempt, outcome] of run.slices) {
   if (lanes.at(-1)?.worker !== worker) {
-    lanes.push({worker, busy: 0, births: [], layers: PAINTS.map(() => [])});
+    lanes.push({worker, name: run.lanes?.[worker] ?? `gw${worker}`, busy: 0, births: [],
+                bars: [], layers: PAINTS.map(() => [])});
   }
   const lane = lanes.at(-1);
   runEnd = Math.max(runEnd, start + length);
@@ -26,23 +27,35 @@ for (const [worker, start, length, kind, index, attempt, outcome] of run.slices)
   }
   let paint = kind === PHASE ? 0 : PAINT_OF_OUTCOME[outcome];
   if (paint === 1 && attempt > 0) paint = RERUN;
-  lane.layers[paint].push({start, length, kind, index, attempt, outcome});
+  const bar = {row: lanes.length - 1, start, length, kind, index, attempt, outcome};
+  lane.bars.push(bar);
+  lane.layers[paint].push(bar);
   lane.busy += length;
 }
 const laneHeight = lanes.length <= 16 ? 28 : lanes.length <= 512 ? 14 : 3;
 let view = {from: 0, to: runEnd};
 let dragFrom = null;
+let gutter = 0;
+let cursor = null;  // The bar that was clicked, or that the arrow keys have reached.
+let marked = [];  // The attempts of the open test.
+let pendingScroll;
 
-const scale = () => Math.max(canvas.clientWidth - GUTTER, 1) / (view.to - view.from);
-const timeAt = x => view.from + (Math.max(x, GUTTER) - GUTTER) / scale();
-const nameOf = slice => slice.kind === PHASE ? run.phases[slice.index] : tests[slice.index].title;
+const scale = () => Math.max(canvas.clientWidth - gutter, 1) / (view.to - view.from);
+const timeAt = x => view.from + (Math.max(x, gutter) - gutter) / scale();
+const xOf = time => gutter + (time - view.from) * scale();
+const testOf = slice => slice.kind === PHASE ? undefined : tests[slice.index];
+const nameOf = slice => testOf(slice)?.name ?? run.phases[slice.index][0];
+const keepStart = (name, letters) =>
+    name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+const keepEnd = (name, letters) =>
+    name.length > letters ? `…${name.slice(name.length - letters + 1)}` : name;
 
 function drawAxis(pen, color, height) {
   const rough = Math.max(110 / scale(), 1), power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => power * factor >= rough);
   const [unit, micros] = step >= 1e5 ? ['s', 1e6] : ['ms', 1e3];
   for (let time = Math.ceil(view.from / step) * step; time < view.to; time += step) {
-    const x = Math.round(GUTTER + (time - view.from) * scale());
+    const x = Math.round(xOf(time));
     pen.fillStyle = color('line');
     pen.fillRect(x, 8, 1, height);
     pen.fillStyle = color('soft');
@@ -51,29 +64,41 @@ function drawAxis(pen, color, height) {
   }
 }
 
-function drawLayer(pen, slices, fill, least, top) {
+function drawLayer(pen, slices, fill, labelFill, least, top) {
   const perMicro = scale(), height = laneHeight * 0.8;
   let painted = 0;
   for (const slice of slices) {
     if (slice.start > view.to) break;
     if (slice.start + slice.length < view.from) continue;
-    const left = GUTTER + Math.floor(Math.max(slice.start - view.from, 0) * perMicro);
-    const right = GUTTER + (Math.min(slice.start + slice.length, view.to) - view.from) * perMicro;
+    const left = gutter + Math.floor(Math.max(slice.start - view.from, 0) * perMicro);
+    const right = gutter + (Math.min(slice.start + slice.length, view.to) - view.from) * perMicro;
     const width = Math.max(Math.floor(right) - left, least);
     if (left + width <= painted) continue;
     painted = left + width;
     pen.fillStyle = fill;
     pen.fillRect(left, top, width > 4 ? width - 1 : width, height);
-    const letters = Math.floor((width - 8) / 6.7);
+    const letters = Math.floor((width - 8) / LETTER);
     if (letters < 5 || height < 11) continue;
-    pen.fillStyle = '#fff';
-    const name = nameOf(slice);
-    const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+    pen.fillStyle = labelFill;
+    const label = (slice.kind === PHASE ? keepStart : keepEnd)(nameOf(slice), letters);
     pen.fillText(label, left + 4, top + height / 2, width - 8);
   }
 }
 
+function drawMark(pen, color, {row, start, length}, thickness) {
+  if (start > view.to || start + length < view.from) return;
+  const left = Math.floor(xOf(Math.max(start, view.from)));
+  const width = Math.max(xOf(Math.min(start + length, view.to)) - left, 5);
+  // Two rings, so that one of them stands out against any paint.
+  for (const [name, lineWidth] of [['card', thickness + 2], ['ink', thickness]]) {
+    pen.strokeStyle = color(name);
+    pen.lineWidth = lineWidth;
+    pen.strokeRect(left - 1, AXIS + row * laneHeight - 1, width + 1, laneHeight * 0.8 + 2);
+  }
+}
+
 function drawTimeline(dragTo) {
+  if (lanes.length === 0) return;
   const height = AXIS + lanes.length * laneHeight, style = getComputedStyle(canvas);
   const color = name => style.getPropertyValue(`--${name}`);
   canvas.style.height = `${height}px`;
@@ -83,21 +108,27 @@ function drawTimeline(dragTo) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = '11px ui-monospace, Menlo, Consolas, monospace';
   pen.textBaseline = 'middle';
+  const idleLetters = ' 100% idle'.length;
+  const nameLetters = Math.min(Math.max(...lanes.map(({name}) => name.length)),
+      Math.max(4, Math.floor(canvas.clientWidth * 0.4 / LETTER) - idleLetters));
+  gutter = Math.ceil((nameLetters + idleLetters) * LETTER) + 8;
   drawAxis(pen, color, height);
-  const fills = PAINTS.map(([, name]) => color(name)), ink = color('ink');
+  const fills = PAINTS.map(([, name]) => color(name)), ink = color('ink'), onBar = color('on-bar');
   lanes.forEach((lane, row) => {
     const top = AXIS + row * laneHeight;
     lane.layers.forEach((slices, paint) => {
-        drawLayer(pen, slices, fills[paint], paint >= RERUN ? 3 : 1, top);
+      drawLayer(pen, slices, fills[paint], onBar, paint >= RERUN ? 3 : 1, top);
     });
     pen.fillStyle = ink;
     for (const birth of lane.births.filter(time => time >= view.from)) {
-      pen.fillRect(GUTTER + (birth - view.from) * scale(), top + laneHeight * 0.8, 2, laneHeight * 0.15);
+      pen.fillRect(xOf(birth), top + laneHeight * 0.8, 2, laneHeight * 0.15);
     }
     if (laneHeight < 11) return;
     const idle = Math.max(0, Math.round(100 - 100 * lane.busy / runEnd));
-    pen.fillText(`gw${lane.worker} ${idle}% idle`, 0, top + laneHeight * 0.4);
+    pen.fillText(`${keepEnd(lane.name, nameLetters)} ${idle}% idle`, 0, top + laneHeight * 0.4);
   });
+  for (const bar of marked) drawMark(pen, color, bar, 1.5);
+  if (cursor) drawMark(pen, color, cursor, 3);
   if (dragTo === undefined) return;
   pen.fillStyle = '#8886';
   pen.fillRect(dragFrom, 0, dragTo - dragFrom, height);
@@ -105,7 +136,7 @@ function drawTimeline(dragTo) {
 
 function sliceAt({offsetX, offsetY}) {
   const lane = lanes[Math.floor((offsetY - AXIS) / laneHeight)];
-  if (!lane || offsetX < GUTTER) return undefined;
+  if (!lane || offsetX < gutter) return undefined;
   const time = timeAt(offsetX);
   for (let paint = PAINTS.length - 1; paint >= 0; --paint) {
     const least = (paint >= RERUN ? 3 : 1) / scale();
@@ -116,44 +147,114 @@ function sliceAt({offsetX, offsetY}) {
 }
 
 function describe(slice) {
-  const text = `${nameOf(slice)}: ${formatTime(slice.length)}`;
-  return slice.kind === PHASE ? text :
-      `${text}, attempt ${slice.attempt + 1} ${OUTCOMES[slice.outcome]}`;
+  if (!slice) return '';
+  const test = testOf(slice), time = formatTime(slice.length);
+  if (!test) return `${nameOf(slice)}: ${time}`;
+  return `${titleOf(test)}: ${time}, attempt ${slice.attempt + 1} ${OUTCOMES[slice.outcome]}`;
 }
 
+function point(bar) {
+  $('pointed').replaceChildren(clippedName(describe(bar)));
+}
+
+function setView(from, length) {
+  const span = Math.min(Math.max(length, 10), runEnd);
+  const start = Math.max(0, Math.min(from, runEnd - span));
+  view = {from: start, to: start + span};
+  drawTimeline();
+}
+
+function zoom(factor) {
+  const span = (view.to - view.from) * factor;
+  const middle = cursor ? cursor.start + cursor.length / 2 : (view.from + view.to) / 2;
+  setView(middle - span / 2, span);
+}
+
+function moveCursor(bar) {
+  cursor = bar;
+  point(bar);
+  if (!bar) return drawTimeline();
+  const span = view.to - view.from, top = AXIS + bar.row * laneHeight, box = $('lanes');
+  box.scrollTop =
+      Math.min(top - AXIS, Math.max(box.scrollTop, top + laneHeight - box.clientHeight));
+  const isInView = bar.start < view.to && bar.start + bar.length >= view.from;
+  setView(isInView ? view.from : bar.start - span / 2, span);
+}
+
+function markInTimeline(item) {
+  marked = item ? lanes.flatMap(({bars}) => bars.filter(bar => testOf(bar) === item)) : [];
+  // The cursor stays when a test is closed, so that the keys go on from there.
+  moveCursor(!item || marked.includes(cursor) ? cursor : marked.at(-1) ?? null);
+}
+
+function barAfter(key) {
+  const used = lanes.filter(({bars}) => bars.length > 0);
+  if (!cursor) return used[0]?.bars[0];
+  const lane = lanes[cursor.row], {bars} = lane, at = bars.indexOf(cursor);
+  const along = {ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: bars.length - 1}[key];
+  if (along !== undefined) return bars[along];
+  const other = used[used.indexOf(lane) + (key === 'ArrowUp' ? -1 : 1)]?.bars;
+  return other && (other.findLast(({start}) => start <= cursor.start) ?? other[0]);
+}
+
+canvas.onkeydown = event => {
+  const {key} = event, factor = {'+': 0.5, '=': 0.5, '-': 2, 0: runEnd}[key];
+  if (hasModifier(event)) return;
+  if (factor) {
+    zoom(factor);
+  } else if (/^(Arrow|Home$|End$)/.test(key)) {
+    moveCursor(barAfter(key) ?? cursor);
+  } else if ((key === 'Enter' || key === ' ') && cursor && testOf(cursor)) {
+    openItem(testOf(cursor), 'timeline');
+  } else {
+    return;
+  }
+  event.preventDefault();
+};
+
 canvas.onpointerdown = event => {
+  if (event.button !== 0) return;
+  clearTimeout(pendingScroll);
   dragFrom = event.offsetX;
   canvas.setPointerCapture(event.pointerId);
 };
 canvas.onpointercancel = () => { dragFrom = null; drawTimeline(); };
+canvas.onpointerleave = () => point(cursor);
 canvas.onpointermove = event => {
-  if (dragFrom !== null) return drawTimeline(event.offsetX);
-  const slice = sliceAt(event);
-  $('pointed').textContent = slice ? describe(slice) : '';
+  if (dragFrom !== null && event.buttons) drawTimeline(event.offsetX);
+  else point(sliceAt(event) ?? cursor);
+};
+// Not on pointerup: after a touch, the browser moves the focus later than that.
+canvas.onclick = event => {
+  if (dragFrom === null) return;
+  dragFrom = null;
+  const bar = sliceAt(event);
+  moveCursor(bar ?? cursor);
+  if (!bar || !testOf(bar)) return;
+  openItem(testOf(bar), 'timeline', {scroll: false});
+  // This may be the first half of a double click, which needs the canvas to stay put.
+  pendingScroll = setTimeout(scrollToOpened, DOUBLE_CLICK_MS);
 };
 canvas.onpointerup = event => {
   if (dragFrom === null) return;
   const [left, right] = [dragFrom, event.offsetX].sort((a, b) => a - b);
+  if (right - left <= 4) return;
   dragFrom = null;
-  if (right - left > 4) {
-    view = {from: timeAt(left), to: Math.max(timeAt(right), timeAt(left) + 10)};
-  } else {
-    const slice = sliceAt(event);
-    // Without scrolling: this may be the first half of a double click.
-    if (slice && slice.kind !== PHASE) {
-      $('picked').replaceChildren(testCard(tests[slice.index], true));
-    }
-  }
-  drawTimeline();
+  setView(timeAt(left), timeAt(right) - timeAt(left));
 };
-canvas.ondblclick = () => { view = {from: 0, to: runEnd}; drawTimeline(); };
+canvas.ondblclick = () => {
+  clearTimeout(pendingScroll);
+  setView(0, runEnd);
+};
 
-for (const [label, name] of [...PAINTS, ['idle', 'card'], ['new process (tick)', 'ink']]) {
-  const swatch = make('i');
-  swatch.style.background = `var(--${name})`;
-  $('legend').append(make('span', '', swatch, label));
+function showTimeline() {
+  for (const [label, name] of [...PAINTS, ['idle', 'card'], ['new process (tick)', 'ink']]) {
+    const swatch = make('i');
+    swatch.style.background = `var(--${name})`;
+    $('legend').append(make('span', '', swatch, label));
+  }
+  $('workers').hidden = lanes.length === 0;
+  $('whole-run').onclick = () => setView(0, runEnd);
+  addEventListener('resize', () => drawTimeline());
+  matchMedia('(prefers-color-scheme: dark)').onchange = () => drawTimeline();
 }
-$('workers').hidden = lanes.length === 0;
-if (lanes.length > 0) drawTimeline();
-addEventListener('resize', () => drawTimeline());
-matchMedia('(prefers-color-scheme: dark)').onchange = () => drawTimeline();
