@@ -52,6 +52,15 @@ biome() {
   "$build/ci/biome/bin/biome" lint --error-on-warnings "$@"
 }
 
+# Checks the GitHub workflow, which is the page's first YAML block.
+# shellcheck disable=SC2317
+actionlint() {
+  .ci/conda.sh "$build/ci/actionlint" actionlint=1.7
+  # shellcheck disable=SC2016  # The backticks are Markdown's.
+  sed -n '/^```yaml$/,/^```$/{/^```$/q;/^```/!p}' "$@" | "$build/ci/actionlint/bin/actionlint" -
+}
+
+check actionlint '^docs/ci\.md$' actionlint
 check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' "$python" -m flake8

@@ -26,7 +26,9 @@ std::string KeyLines(const RuleKey& key, const Policy& policy,
   for (const Rule* rule : rules) {
     for (const auto& [name, value] : rule->keys) {
       if (name != key.name) continue;
-      sources.insert(sources.begin(), rule->source);
+      if (!key.is_repeatable || sources.empty() ||
+          sources.front() != rule->source)
+        sources.insert(sources.begin(), rule->source);
       absl::StrAppend(&lines, "  ", name, ": ", PrintableLine(value), ", from ",
                       rule->source, "\n");
     }

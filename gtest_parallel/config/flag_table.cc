@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/resources.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/config/words.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr absl::string_view kLaunches = "auto|exec|fork";
 constexpr absl::string_view kKeptFolders = "failed|all|none";
+constexpr absl::string_view kCiKinds = "auto|github|none";
 constexpr absl::string_view kConsoles = "auto|progress|gtest|live";
 
 template <typename Value, typename Field>
@@ -54,6 +56,19 @@ absl::StatusOr<KeepTemp> ParseKeepTemp(absl::string_view text) {
   const absl::StatusOr<int> choice = ParseChoice(text, kKeptFolders);
   if (!choice.ok()) return choice.status();
   return static_cast<KeepTemp>(*choice);
+}
+
+absl::StatusOr<int> ParseCi(absl::string_view text) {
+  return ParseChoice(text, kCiKinds);
+}
+
+absl::Status SetResources(const Given& given, Settings& settings) {
+  const absl::StatusOr<std::string> text =
+      os::ReadFile(given.value, kMaxTextFileBytes);
+  if (!text.ok()) return BadInput(given.name, text.status().message());
+  const absl::Status status =
+      Assign(ParseResourceFile(*text), settings.resources);
+  return status.ok() ? status : BadInput(given.Words(), status.message());
 }
 
 absl::StatusOr<int> ParseSlowest(absl::string_view text) {
@@ -191,6 +206,10 @@ const std::vector<Flag>& AllFlags() {
        AddRule},
       {"", "rules", "FILE", "Read rules from FILE, one a line. Repeatable.",
        AddRulesFile},
+      {"", "resources", "FILE",
+       "Share out the slots of these resources among tests with the key uses. "
+       "FILE is in CTest's resource specification format.",
+       SetResources},
       {"", "explain", "",
        "Print each selected test's settings and their sources, and run "
        "nothing.",
@@ -209,6 +228,14 @@ const std::vector<Flag>& AllFlags() {
 
       {"", "slowest", "N", "List the N slowest tests and suites.",
        Set<ParseSlowest, &Settings::slowest>},
+
+      {"In CI", "balance", "FILE",
+       "Split shards by the times in this history file or JSON report.",
+       Set<ParsePath, &Settings::balance>},
+      {"", "ci", kCiKinds,
+       "Write GitHub's annotations and job summary. The default, auto, follows "
+       "GITHUB_ACTIONS.",
+       Set<ParseCi, &Settings::ci>},
 
       {"While You Edit", "only_changed", "",
        "Leave out each binary or entry that passed whole under this flag, and "

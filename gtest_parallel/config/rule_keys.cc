@@ -5,7 +5,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/resources.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/model/limits.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -59,6 +61,26 @@ absl::Status SetXfail(Text value, Text source, Policy& policy) {
   return status;
 }
 
+absl::Status AddUse(Text value, Text /*source*/, Policy& policy) {
+  if (absl::EqualsIgnoreCase(value, "none")) return absl::OkStatus();
+  return Assign(ParseResourceGroup(value),
+                policy.equipment.uses.emplace_back());
+}
+
+std::string ShowUses(const Policy& policy) {
+  const ResourceGroups& uses = policy.equipment.uses;
+  return uses.empty() ? "none" : FormatUses(uses);
+}
+
+absl::Status SetNetwork(Text value, Text /*source*/, Policy& policy) {
+  return Assign(ParseChoice(value, "shared|private"),
+                policy.equipment.has_private_network);
+}
+
+std::string ShowNetwork(const Policy& policy) {
+  return policy.equipment.has_private_network ? "private" : "shared";
+}
+
 // A switch whose field says which rule has turned it on.
 template <auto kSource>
 absl::Status SetSource(Text value, Text source, Policy& policy) {
@@ -90,6 +112,8 @@ const std::vector<RuleKey>& AllRuleKeys() {
       {"lock", "NAME", AddLock, nullptr},
       {"cpus", "4", SetField<ParseCpus, &Policy::cpus>,
        ShowField<&Policy::cpus>},
+      {"uses", "gpus:1", AddUse, ShowUses, nullptr, /*is_repeatable=*/true},
+      {"network", "private", SetNetwork, ShowNetwork},
       {"together", "", SetTogether,
        [](const Policy& /*policy*/) { return std::string("no"); }},
       {"isolation", "test", SetField<ParseIsolation, &Policy::isolation>,
@@ -113,6 +137,10 @@ const RuleKey* FindRuleKey(absl::string_view name) {
 }
 
 void Apply(const Rule& rule, Policy& policy) {
+  // Its groups replace those of a weaker rule.
+  if (std::any_of(rule.keys.begin(), rule.keys.end(),
+                  [](const auto& set) { return set.first == "uses"; }))
+    policy.equipment.uses.clear();
   for (const auto& [name, value] : rule.keys)
     FindRuleKey(name)->apply(value, rule.source, policy).IgnoreError();
 }

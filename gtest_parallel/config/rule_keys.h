@@ -25,6 +25,7 @@ struct RuleKey {
   std::string (*show)(const Policy& policy);
   // The words of the run-wide flag that it overrides, if there is one.
   std::string (*flag)(const Settings& settings) = nullptr;
+  bool is_repeatable = false;  // Within one rule, though it has a `show`.
 };
 
 const std::vector<RuleKey>& AllRuleKeys();

@@ -43,7 +43,8 @@ absl::Status SetKey(absl::string_view word, Rule& rule) {
                     absl::StrCat("it needs a value, as in ", key->name, "=",
                                  key->example, ", with no blanks"));
   }
-  if (key->show != nullptr && PolicyIfSet(rule, key->name))
+  if (key->show != nullptr && !key->is_repeatable &&
+      PolicyIfSet(rule, key->name))
     return BadInput(key->name, "it is given twice");
   rule.keys.emplace_back(key->name, bare ? "true" : value);
   Policy scratch;

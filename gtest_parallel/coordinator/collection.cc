@@ -23,22 +23,6 @@ namespace {
 // A test this long could lengthen the run, were it to start last.
 constexpr Duration kLongTest = std::chrono::seconds(2);
 
-void Select(Catalog& catalog, const std::string& gtest_filter,
-            bool runs_disabled, const GoogleTestFlags& flags) {
-  const Filter filter(gtest_filter);
-  int64_t runnable = 0;
-  for (TestId id = 0; id < catalog.tests.size(); ++id) {
-    Test& test = catalog.tests[id];
-    test.selection = Selection::kExcluded;
-    if (!filter.Matches(catalog.FullName(id))) continue;
-    const bool runs =
-        runs_disabled || !IsDisabledName(catalog.SuiteOf(id).name, test.name);
-    if (runnable % flags.shard.total == flags.shard.index)
-      test.selection = runs ? Selection::kSelected : Selection::kDisabled;
-    if (runs) ++runnable;
-  }
-}
-
 // A file's own name, or its path where two share that.
 void NameTargets(std::vector<Target>& targets) {
   std::map<std::string, int> uses;
@@ -57,9 +41,11 @@ absl::Status Add(Finding& finding, Target& target, Job& job) {
       !status.ok())
     return status;
   if (!finding.error.empty()) job.errors.push_back(ErrorOf(finding, target));
-  Select(finding.catalog,
-         job.flags.filter == "*" ? finding.default_filter : job.flags.filter,
-         finding.runs_disabled || job.flags.also_run_disabled, job.flags);
+  SelectTests(
+      finding.catalog,
+      job.flags.filter == "*" ? finding.default_filter : job.flags.filter,
+      finding.runs_disabled || job.flags.also_run_disabled,
+      job.ShardToCollect());
   return absl::OkStatus();
 }
 
@@ -83,7 +69,8 @@ size_t TargetsToAwait(const Job& job) {
   const auto workers = static_cast<size_t>(WorkersOf(job));
   // These plan with all the tests, or are listed all at once anyway.
   if (all <= workers || job.flags.repeat != 1 || settings.explain ||
-      settings.only_failed || settings.is_watched || !settings.replay.empty())
+      settings.only_failed || settings.is_watched || job.balance ||
+      !settings.replay.empty())
     return all;
   if (workers == 1) return 1;
   const History history =
@@ -96,6 +83,22 @@ size_t TargetsToAwait(const Job& job) {
 }
 
 }  // namespace
+
+void SelectTests(Catalog& catalog, const std::string& gtest_filter,
+                 bool runs_disabled, Shard shard) {
+  const Filter filter(gtest_filter);
+  int64_t runnable = 0;
+  for (TestId id = 0; id < catalog.tests.size(); ++id) {
+    Test& test = catalog.tests[id];
+    test.selection = Selection::kExcluded;
+    if (!filter.Matches(catalog.FullName(id))) continue;
+    const bool runs =
+        runs_disabled || !IsDisabledName(catalog.SuiteOf(id).name, test.name);
+    if (runnable % shard.total == shard.index)
+      test.selection = runs ? Selection::kSelected : Selection::kDisabled;
+    if (runs) ++runnable;
+  }
+}
 
 absl::Status CompleteBinary(Finding& finding, const std::string& name,
                             Target& target, const Job& job) {

@@ -26,6 +26,10 @@ struct Collection {
 };
 Collection CollectTarget(Listing& listing, BinaryId id, Job& job);
 
+// Among one binary's tests, as GoogleTest would.
+void SelectTests(Catalog& catalog, const std::string& gtest_filter,
+                 bool runs_disabled, Shard shard);
+
 // The finding's error, as the run records it.
 RunError ErrorOf(const Finding& finding, const Target& target);
 

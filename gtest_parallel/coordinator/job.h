@@ -7,6 +7,7 @@
 #include "gtest_parallel/coordinator/outputs.h"
 #include "gtest_parallel/discovery/target.h"
 #include "gtest_parallel/drivers/run_clock.h"
+#include "gtest_parallel/history/format.h"
 
 namespace gtest_parallel::internal {
 
@@ -18,6 +19,13 @@ struct TreeJob {
   bool is_narrowed = false;     // Some of its entries are in no target.
   bool reruns_entries = false;  // Whole, under --parallel_only_failed.
   std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
+  uint64_t tests_in_all_shards = 0;
+};
+
+// The file of --parallel_balance.
+struct Balance {
+  BinaryHistories times;
+  std::string hash;
 };
 
 // What the linked main or the wrapper hands to the coordinator. The catalog may
@@ -36,6 +44,10 @@ struct Job {
   bool passes_skip_status = false;
   std::optional<TreeJob> tree;
   std::shared_ptr<Unchanged> unchanged;  // May be null.
+  std::optional<Balance> balance;        // Only in a shard.
+
+  // What collection is to select. A balanced shard is taken from the whole.
+  Shard ShardToCollect() const { return balance ? Shard() : flags.shard; }
 };
 
 }  // namespace gtest_parallel::internal

@@ -13,7 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/policies.h"
 #include "gtest_parallel/config/unmatched.h"
+#include "gtest_parallel/coordinator/equipping.h"
 #include "gtest_parallel/coordinator/replay.h"
+#include "gtest_parallel/coordinator/shards.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
@@ -133,10 +135,12 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
         "--gtest_repeat cannot run in process in a build on GoogleTest's "
         "public API");
   }
+  bool is_equipped = false;
   bool dropped = plan.run_timeout != kNever || plan.setup_timeout != kNever;
   for (Policy& policy : plan.policies.distinct) {
     dropped = dropped || policy.timeout != kNever || policy.reruns > 0 ||
               policy.isolation != Isolation::kWorker;
+    is_equipped |= !policy.equipment.IsPlain();
     Policy reduced;
     reduced.xfail = policy.xfail;
     reduced.xfail_source = policy.xfail_source;
@@ -148,6 +152,9 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
   if (dropped)
     notes.lines.emplace_back(
         "timeouts, reruns and isolation do not apply in process");
+  if (is_equipped)
+    notes.lines.emplace_back(
+        "uses and network=private do not apply in process");
   plan.in_process = true;
   plan.workers = 1;
   plan.process_per_iteration = false;
@@ -217,6 +224,9 @@ RunRecord OpenRecord(Job& job) {
                    std::chrono::duration_cast<std::chrono::microseconds>(
                        job.clock.Now().wall);
   record.shard = job.flags.shard;
+  record.bazel_target = os::ValueOf(job.variables, "TEST_TARGET");
+  if (job.tree && record.shard.total > 1)
+    record.tests_in_all_shards = job.tree->tests_in_all_shards;
   record.filter = job.flags.filter;
   record.also_run_disabled = job.flags.also_run_disabled;
   record.shuffled = job.flags.shuffle;
@@ -249,11 +259,17 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
       ResolvePolicies(record.catalog, settings,
                       WithInseparables(RulesOfTargets(job), record.catalog),
                       has_all_tests ? &notes.warnings : nullptr);
+  if (!in_process) {
+    plan.resources = settings.resources;
+    FitToMachine(settings, plan.policies, notes.lines);
+  }
   if (job.tree && !replayed) {
     for (const Target& target : job.targets)
       plan.binaries.push_back(target.policy);
-    if (settings.only_failed)
-      KeepOnlyFailedOfTree(job, plan, record.catalog, notes);
+  }
+  if (!replayed) TakeShard(job, plan, record, notes.lines);
+  if (job.tree && settings.only_failed && !replayed) {
+    KeepOnlyFailedOfTree(job, plan, record.catalog, notes);
   } else if (settings.only_failed && !replayed) {
     KeepOnlyFailed(history, plan, record.catalog, notes);
   }
@@ -283,7 +299,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
 }
 
 void ExtendPlan(const Job& job, const History& history, const Catalog& added,
-                const Catalog& catalog, Plan& plan) {
+                const Catalog& catalog, Plan& plan, Notes& notes) {
   const auto binary = static_cast<BinaryId>(catalog.binaries.size());
   const size_t first = catalog.tests.size();
   const size_t count = added.tests.size();
@@ -296,8 +312,9 @@ void ExtendPlan(const Job& job, const History& history, const Catalog& added,
 
   std::vector<Rule> rules = job.targets[binary].rules;
   for (Rule& rule : rules) rule.binary = 0;
-  const Policies own = ResolvePolicies(
+  Policies own = ResolvePolicies(
       added, job.settings, WithInseparables(std::move(rules), added), nullptr);
+  FitToMachine(job.settings, own, notes.lines);
   Policies& all = plan.policies;
   if (own.by_test.empty() && all.by_test.empty()) return;
   all.by_test.resize(first);
@@ -334,6 +351,8 @@ void ConfineTo(const std::vector<std::vector<TestId>>& groups,
       policy.timeout_explained = own.timeout_explained;
       policy.xfail = own.xfail;
       policy.xfail_source = own.xfail_source;
+      policy.equipment = own.equipment;
+      policy.refusal = own.refusal;
       policy.together = group;
       // Groups with different locks are never put in one lease.
       if (groups.size() > 1) policy.locks = {absl::StrCat(group)};

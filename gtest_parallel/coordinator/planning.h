@@ -37,7 +37,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
 // Extends the plan of `catalog` by the binary that is about to be appended to
 // it.
 void ExtendPlan(const Job& job, const History& history, const Catalog& added,
-                const Catalog& catalog, Plan& plan);
+                const Catalog& catalog, Plan& plan, Notes& notes);
 
 // Of a filter and of rules. MakePlan leaves that out while binaries are
 // unlisted.

@@ -58,6 +58,8 @@ absl::Status ProcessPool::Prepare() {
   if (claims_) return absl::OkStatus();
   variables_ = RunVariables(record_.run_id, options_.workers);
   variables_.merge(VariablesOfEveryProcess(job_.variables));
+  // As under CTest, an entry has slots only by this run's resources.
+  if (job_.tree) variables_.erase("CTEST_RESOURCE_GROUP_COUNT");
   lineage_ = absl::StrSplit(
       absl::StrCat(os::ValueOf(job_.variables, kLineageVariable), ",",
                    os::ValueOf(job_.variables, kUuidVariable)),
@@ -105,6 +107,14 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
       WorkerVariables(request, held.temp->path(), held.inputs);
   variables.insert(variables_.begin(), variables_.end());
   os::Command command = target.Command(std::move(variables));
+  if (request.equipment.has_private_network) {
+    if (!held.network) {
+      absl::StatusOr<os::PrivateNetwork> network = os::PrivateNetwork::Create();
+      if (!network.ok()) return network.status();
+      held.network = *std::move(network);
+    }
+    command.network = &*held.network;
+  }
   // The end of a terminal would hang up on what a provision hook has started.
   command.runs_tests &= request.stage == Stage::kWorker;
   const bool runs_entry = RunsEntry(request.purpose);
@@ -125,6 +135,7 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
       reporter_->OutputArrived(worker, bytes);
     };
   }
+  const bool may_have_started = !runs_entry && request.equipment.IsPlain();
   Driver* const driver =
       (runs_entry ? job_.tree->entry_driver : target.driver).get();
   drivers_.insert(driver);
@@ -132,8 +143,9 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
       {request, target, record_.catalog, record_.shuffled, std::move(command),
        run_folder_->folder(),
        LogReader(*std::move(log), std::move(log_options)),
-       run_folder_->guardian(), runs_entry ? nullptr : target.standby.lock(),
-       clock_, variables_, *claims_, held.inputs,
+       run_folder_->guardian(),
+       may_have_started ? target.standby.lock() : nullptr, clock_, variables_,
+       *claims_, held.inputs,
        [this](const std::string& line) { run_->ledger().Warn(line); },
        [this, process = request.process](Heard heard) {
          run_->Hear(process, std::move(heard), clock_.Now());

@@ -16,6 +16,7 @@
 #include "gtest_parallel/coordinator/run_folder.h"
 #include "gtest_parallel/coordinator/run_locks.h"
 #include "gtest_parallel/drivers/driver.h"
+#include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/stacks/symboliser.h"
 #include "gtest_parallel/supervise/run.h"
 
@@ -59,6 +60,7 @@ class ProcessPool final : public Pool, private Work {
     std::string uuid;
     bool shows_stacks = false;
     std::optional<os::TempFolder> temp;
+    std::optional<os::PrivateNetwork> network;  // Its hooks share it.
     WorkerInputs inputs;
     std::unique_ptr<Child> provisioner;
     std::unique_ptr<Link> link;

@@ -15,6 +15,7 @@
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/report/console/console.h"
+#include "gtest_parallel/report/console/github.h"
 #include "gtest_parallel/report/console/result_stream.h"
 
 namespace gtest_parallel::internal {
@@ -156,7 +157,10 @@ std::unique_ptr<Run> Session::Begin(Pool& pool) {
 }
 
 std::vector<std::string> Session::Add(Catalog binary) {
-  ExtendPlan(job_, history_, binary, record_.catalog, plan_);
+  const size_t said = notes_.lines.size();
+  ExtendPlan(job_, history_, binary, record_.catalog, plan_, notes_);
+  for (size_t line = said; line < notes_.lines.size(); ++line)
+    reporter_->Noticed(notes_.lines[line]);
   record_.catalog.Append(std::move(binary));
   Notes notes;
   if (--record_.unlisted == 0) WarnOfWhatMatchesNothing(job_, record_, notes);
@@ -174,6 +178,8 @@ int Session::Finish() {
   if (!saved.ok() && !job_.settings.history.empty())
     reporter_->Noticed(absl::StrCat("history is not saved: ", saved.message()));
   Unchanged::Save(job_, record_);
+  if (const absl::Status added = AddJobSummary(record_); !added.ok())
+    reporter_->Noticed(added.message());
   reporter_->RunFinished(record_);
   if (signal != 0) os::DieBySignal(signal);
   // As the stock main's status would be.
@@ -213,13 +219,19 @@ int RunWorkers(Session& session, EventLoop& loop,
   return has_bad_input ? kExitBadInput : status;
 }
 
-int PrintExplanation(const Job& job) {
-  os::WriteStdout(Explain(job.catalog, job.settings, RulesOfTargets(job)));
+int PrintExplanation(Job& job) {
+  const std::vector<Rule> rules = RulesOfTargets(job);
+  // The plan selects a balanced shard's tests.
+  RunRecord record = OpenRecord(job);
+  if (Notes notes; job.balance)
+    MakePlan(job, History(), /*in_process=*/false, record, notes).IgnoreError();
+  os::WriteStdout(AsLogText(Explain(record.catalog, job.settings, rules)));
   return kExitPassed;
 }
 
 int Refuse(const absl::Status& status) {
-  os::WriteStderr(absl::StrCat("gtest_parallel: ", status.message(), "\n"));
+  os::WriteStderr(
+      AsLogText(absl::StrCat("gtest_parallel: ", status.message(), "\n")));
   return kExitBadInput;
 }
 

@@ -56,7 +56,7 @@ int RunWorkers(Session& session, EventLoop& loop,
                std::unique_ptr<Listing> listing = nullptr);
 
 // Prints what --parallel_explain asks for. Returns the exit status.
-int PrintExplanation(const Job& job);
+int PrintExplanation(Job& job);
 
 // Says on stderr why nothing can run. Returns the exit status for bad input.
 int Refuse(const absl::Status& status);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/coordinator/equipping.h"
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/supervise/diagnosis.h"
@@ -57,6 +58,12 @@ class Trials {
     // A run takes its tests binary by binary.
     std::sort(groups.begin(), groups.end());
     ConfineTo(groups, record_.catalog, plan);
+    plan.resources = plan_.resources;
+    if (trial.has_private_networks) {
+      if (!WhyNoPrivateNetwork().empty()) return TrialResult::kUnknown;
+      for (Policy& policy : plan.policies.distinct)
+        policy.equipment.has_private_network = true;
+    }
 
     RunRecord fresh;
     fresh.catalog = std::move(record_.catalog);

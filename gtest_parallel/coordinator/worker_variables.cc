@@ -14,11 +14,14 @@ os::Variables RunVariables(const std::string& run_id, int workers) {
 os::Variables WorkerVariables(const StartRequest& request,
                               const std::string& temp_folder,
                               const WorkerInputs& inputs) {
-  return {{kWorkerVariable, WorkerName(request.worker)},
-          {kUuidVariable, request.uuid},
-          {kAttemptVariable, absl::StrCat(request.attempt)},
-          {kTempVariable, temp_folder},
-          {kInputsVariable, FormatInputs(inputs)}};
+  os::Variables variables = {{kWorkerVariable, WorkerName(request.worker)},
+                             {kUuidVariable, request.uuid},
+                             {kAttemptVariable, absl::StrCat(request.attempt)},
+                             {kTempVariable, temp_folder},
+                             {kInputsVariable, FormatInputs(inputs)}};
+  variables.insert(request.resource_variables.begin(),
+                   request.resource_variables.end());
+  return variables;
 }
 
 }  // namespace gtest_parallel::internal

@@ -8,6 +8,7 @@
 #include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/coordinator/shards.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/os/terminal.h"
 
@@ -93,6 +94,7 @@ absl::StatusOr<Job> OpenJob(Startup& startup, const CommandLine& command_line,
       CompleteFlags(job.flags, command_line.arguments, job.variables, program,
                     startup.OriginalFolder());
   if (!completed.ok()) return completed;
+  if (absl::Status loaded = LoadBalance(job); !loaded.ok()) return loaded;
   if (job.settings.explain) return job;
   absl::StatusOr<std::vector<std::string>> launcher =
       FindLauncher(job.settings);

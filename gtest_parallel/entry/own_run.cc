@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/rules.h"
+#include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
@@ -131,6 +132,10 @@ void Collect(const CommandLine& command_line, const Bridge& bridge,
     agrees = bridge.startup.Select();
   }
   job.catalog = CatalogWithHooks(bridge, hooks);
+  if (job.balance) {
+    SelectTests(job.catalog, job.flags.filter, job.flags.also_run_disabled,
+                job.ShardToCollect());
+  }
   Binary& binary = job.catalog.binaries.front();
   binary.name = os::BaseName(command_line.program);
   binary.path = command_line.program;

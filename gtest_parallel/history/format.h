@@ -27,6 +27,9 @@ struct SuiteHistory {
   std::map<std::string, TestHistory> tests;
 };
 
+// No suite has this name. Its overhead is the binary's start-up.
+inline constexpr const char* kStartUpKey = "";
+
 using BinaryHistory = std::map<std::string, SuiteHistory>;
 using BinaryHistories = std::map<std::string, BinaryHistory>;
 

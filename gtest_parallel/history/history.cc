@@ -108,6 +108,19 @@ History History::Load(const std::vector<Binary>& binaries,
   return history;
 }
 
+History History::Of(const std::vector<Binary>& binaries,
+                    BinaryHistories known) {
+  History history;
+  const bool is_lone = binaries.size() == 1 && known.size() == 1;
+  for (const Binary& binary : binaries) {
+    Known& entry = history.entries_.emplace_back();
+    const auto found =
+        is_lone ? known.begin() : known.find(PrintableLine(binary.name));
+    if (found != known.end()) entry.loaded = std::move(found->second);
+  }
+  return history;
+}
+
 void History::LoadFile(File file) {
   absl::StatusOr<ParsedHistory> parsed = Read(file.path, file.named_by_user);
   if (!parsed.ok()) {
@@ -155,6 +168,10 @@ Hints History::HintsFor(const Catalog& catalog, BinaryId first) const {
             FindEntry(*entries_[first + suite.binary].loaded, suite.name)) {
       AddHints(catalog, id, *known, hints);
     }
+    hints.start_ups.resize(catalog.binaries.size());
+    if (const SuiteHistory* start =
+            FindEntry(*entries_[first + suite.binary].loaded, kStartUpKey))
+      hints.start_ups[suite.binary] = start->overhead;
   }
   return hints;
 }

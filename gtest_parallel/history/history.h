@@ -30,8 +30,14 @@ class History {
                       const Settings& settings, const os::Variables& variables,
                       const std::string& tree = "");
 
+  // One that holds these, and is never saved. A lone binary may bear another
+  // name there.
+  static History Of(const std::vector<Binary>& binaries, BinaryHistories known);
+
   // A line for each file that exists but could not be used.
   const std::vector<std::string>& notes() const { return notes_; }
+
+  bool CanBeSaved() const { return !files_.empty(); }
 
   // Whether an earlier run of the binary is on record.
   bool Knows(BinaryId binary) const;

@@ -11,6 +11,7 @@ namespace {
 constexpr Duration kNotable = std::chrono::milliseconds(1);
 // A test that loses its CPU for a moment is late by about this much.
 constexpr Duration kNoise = std::chrono::milliseconds(5);
+constexpr Duration kNoiseInStartUp = std::chrono::milliseconds(250);
 constexpr Duration kNoiseInMean = std::chrono::microseconds(100);
 
 bool TellsAnything(const TestStanding& standing) {
@@ -113,7 +114,8 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
   const Catalog& catalog = record.catalog;
   // A stock binary lists only what passes the filter, so a test that is not in
   // the catalog may still exist.
-  const bool partial = catalog.binaries[binary].abilities.is_overheard;
+  const bool partial =
+      record.is_partial || catalog.binaries[binary].abilities.is_overheard;
   BinaryHistory after = partial ? before : BinaryHistory();
   const SuiteHistory unknown;
   for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
@@ -126,6 +128,13 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
     if (suite.tests.empty() && !suite.quick_mean && !suite.overhead)
       after.erase(name);
   }
+  if (const std::optional<Duration> start_up =
+          catalog.binaries[binary].start_up) {
+    after[kStartUpKey].overhead = start_up;
+  } else if (const auto known = before.find(kStartUpKey);
+             known != before.end()) {
+    after.insert(*known);
+  }
   return after;
 }
 
@@ -134,16 +143,18 @@ bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after,
   const Duration noise_in_mean =
       std::max(kNoiseInMean,
                kNoise / static_cast<int64_t>(std::max<uint64_t>(tests_run, 1)));
-  return !std::equal(before.begin(), before.end(), after.begin(), after.end(),
-                     [&](const auto& old_suite, const auto& new_suite) {
-                       const SuiteHistory& a = old_suite.second;
-                       const SuiteHistory& b = new_suite.second;
-                       return old_suite.first == new_suite.first &&
-                              !Differ(a.overhead, b.overhead, kNoise) &&
-                              !Differ(a.quick_mean, b.quick_mean,
-                                      noise_in_mean) &&
-                              !AnyTestDiffers(a, b) && !AnyTestDiffers(b, a);
-                     });
+  return !std::equal(
+      before.begin(), before.end(), after.begin(), after.end(),
+      [&](const auto& old_suite, const auto& new_suite) {
+        const SuiteHistory& a = old_suite.second;
+        const SuiteHistory& b = new_suite.second;
+        return old_suite.first == new_suite.first &&
+               !Differ(
+                   a.overhead, b.overhead,
+                   old_suite.first == kStartUpKey ? kNoiseInStartUp : kNoise) &&
+               !Differ(a.quick_mean, b.quick_mean, noise_in_mean) &&
+               !AnyTestDiffers(a, b) && !AnyTestDiffers(b, a);
+      });
 }
 
 }  // namespace gtest_parallel::internal

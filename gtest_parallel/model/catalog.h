@@ -67,6 +67,8 @@ struct Binary {
   // How long a process takes to reach main, if the first of the run is spared
   // that.
   Duration load_time{};
+  // From a process's start to its first suite, once a run has measured it.
+  std::optional<Duration> start_up;
 };
 
 struct Suite {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "gtest_parallel/model/equipment.h"
 #include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
@@ -41,6 +42,7 @@ struct EntryProperties {
   Strings fixtures_required;
 
   Strings resource_lock;
+  ResourceGroups resource_groups;
   bool run_serial = false;
   int processors = 1;
   double cost = 0;

@@ -36,6 +36,9 @@ inline constexpr size_t kMaxInputBytes = 64 * kKiB;
 inline constexpr size_t kMaxKeptFolders = 1000;
 inline constexpr size_t kMaxKeptRuns = 3;
 
+// Of one test, and of a resource specification.
+inline constexpr size_t kMaxResources = 4096;
+
 inline constexpr int kMaxWorkers = 4096;
 // A rules file or flag file.
 inline constexpr size_t kMaxTextFileBytes = 64 * kMiB;

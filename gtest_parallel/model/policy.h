@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/equipment.h"
 #include "gtest_parallel/model/rule.h"
 #include "gtest_parallel/model/time.h"
 
@@ -23,6 +24,8 @@ struct Policy {
   bool serial = false;
   std::vector<std::string> locks;  // Sorted, each once.
   int cpus = 1;
+  Equipment equipment;
+  std::string refusal;  // Why it fails without running, if it does.
   // Tests of one binary with the same value share a process, in order.
   std::optional<uint32_t> together;
   Isolation isolation = Isolation::kWorker;
@@ -33,6 +36,7 @@ struct Policy {
   std::string quarantine_source;
 
   bool IsSkipped() const { return !skip_source.empty(); }
+  bool IsRunnable() const { return !IsSkipped() && refusal.empty(); }
   bool IsQuarantined() const { return !quarantine_source.empty(); }
 };
 
@@ -71,6 +75,7 @@ struct Hints {
   // By TestId: its entry has been seen to need the process that CTest gives it.
   std::vector<bool> as_ctest;
   std::vector<std::optional<Duration>> suite_overheads;  // By SuiteId.
+  std::vector<std::optional<Duration>> start_ups = {};   // By BinaryId.
 };
 
 }  // namespace gtest_parallel::internal

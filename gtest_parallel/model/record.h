@@ -27,6 +27,8 @@ struct ProcessRecord {
   Duration start{};
   Duration end{};
   std::string temp_folder = {};  // If it outlives the run.
+  // In a merged run, where each shard had its gw0: into RunRecord::lanes.
+  std::optional<int> lane = {};
 };
 
 // A stretch of a process's life outside tests. kBetweenTests is not recorded.
@@ -83,6 +85,15 @@ struct RunRecord {
   std::chrono::system_clock::time_point started;
   Duration elapsed{};
   Shard shard;
+  // Under --parallel_balance: of its file, and of which shard has which test.
+  std::string balance_hash;
+  std::string split_hash;
+  // How many tests all shards have between them, unless GoogleTest's sharding
+  // of each binary has split them.
+  std::optional<uint64_t> tests_in_all_shards;
+  std::string bazel_target;
+  // A test that the catalog lacks may exist all the same.
+  bool is_partial = false;
   std::string filter = "*";
   bool also_run_disabled = false;
   bool shuffled = false;
@@ -109,8 +120,9 @@ struct RunRecord {
   std::vector<RunError> errors;
   std::vector<std::string> warnings;
   std::vector<ProcessRecord> processes;
-  std::vector<PhaseSpan> spans;  // Only where plain passes are kept.
-  Properties properties;         // Recorded outside any suite.
+  std::vector<std::string> lanes;  // "shard 2 gw0".
+  std::vector<PhaseSpan> spans;    // Only where plain passes are kept.
+  Properties properties;           // Recorded outside any suite.
   std::map<SuiteId, Properties> suite_properties;
 };
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "gtest_parallel/model/equipment.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/rule.h"
 #include "gtest_parallel/model/time.h"
@@ -16,6 +17,7 @@ namespace gtest_parallel::internal {
 
 enum class Launch : uint8_t { kAuto, kExec, kFork };
 enum class KeepTemp : uint8_t { kFailed, kAll, kNone };
+enum class CiKind : uint8_t { kAuto, kGithub, kNone };
 enum class ConsoleKind : uint8_t { kAuto, kProgress, kGtest, kLive };
 
 // A value, and the words that set it: "--parallel_timeout=60s",
@@ -53,6 +55,9 @@ struct Settings {
   std::string trace;
   std::string html;
   std::string history;  // A path, "off", or empty for the default.
+  CiKind ci = CiKind::kAuto;
+  std::string balance;  // A path.
+  std::optional<std::vector<Resource>> resources;
   int slowest = 0;
   std::optional<KeepTemp> keep_temp;  // Absent: kFailed, or none under Bazel.
   bool only_failed = false;

@@ -211,6 +211,13 @@ absl::Status ClearForWriting(const std::string& path) {
                                          : Failure("cannot write " + path);
 }
 
+absl::Status Append(const std::string& path, absl::string_view bytes) {
+  const Descriptor file(
+      open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!file.is_open()) return Failure("cannot write " + path);
+  return Fill(file, path, [&](std::ostream& out) { out << bytes; });
+}
+
 absl::Status Touch(const std::string& path) {
   const Descriptor file(
       open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));

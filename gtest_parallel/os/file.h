@@ -74,6 +74,9 @@ absl::Status WriteAtomically(const std::string& path, Access access,
 // there, so that it cannot pass for the work of this run.
 absl::Status ClearForWriting(const std::string& path);
 
+// Adds to the end of a file, which is created if it is missing.
+absl::Status Append(const std::string& path, absl::string_view bytes);
+
 // Creates an empty file, or empties it.
 absl::Status Touch(const std::string& path);
 // For root alone: creates an empty file that others can write, but not read.

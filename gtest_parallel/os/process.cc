@@ -15,6 +15,7 @@
 #include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/own_terminal.h"
 #include "gtest_parallel/os/platform.h"
+#include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/os/signals.h"
 #include "gtest_parallel/os/socket.h"
 
@@ -142,7 +143,8 @@ class Launch {
   bool Arrange() const {
     for (const int descriptor : command_.inherited)
       fcntl(descriptor, F_SETFD, 0);
-    return (command_.in_foreground ||
+    return (command_.network == nullptr || command_.network->Enter()) &&
+           (command_.in_foreground ||
             (Redirect(command_.input, STDIN_FILENO) &&
              Redirect(command_.output, STDOUT_FILENO) &&
              Redirect(STDOUT_FILENO, STDERR_FILENO))) &&

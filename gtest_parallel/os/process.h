@@ -15,6 +15,8 @@
 
 namespace gtest_parallel::internal::os {
 
+class PrivateNetwork;
+
 struct Command {
   // If set, this is what runs, from its path, with `program` as an argument.
   std::vector<std::string> launcher;
@@ -32,6 +34,7 @@ struct Command {
   bool may_be_script = false;
   // Then it has our group, terminal and standard streams, as a shell's child.
   bool in_foreground = false;
+  PrivateNetwork* network = nullptr;  // Null: ours.
 };
 
 struct WaitStatus {

@@ -77,7 +77,8 @@ operands, and -j N for --parallel_jobs=N. Each binary gets the ARGUMENTS.
 
 A build tree also takes these flags of CTest's: --test-dir, --preset, -C, -R, -E,
 -L, -LE, -N, -V, --output-on-failure, --rerun-failed, --stop-on-failure,
---timeout, --repeat, --schedule-random, --output-junit and --no-tests.
+--timeout, --repeat, --schedule-random, --output-junit, --no-tests and
+--resource-spec-file.
 
 )";
 }

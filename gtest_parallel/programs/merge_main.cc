@@ -13,27 +13,38 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/model/version.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/report/console/console.h"
+#include "gtest_parallel/report/console/github.h"
 #include "gtest_parallel/report/console/summary.h"
 #include "gtest_parallel/report/files/foreign_formats.h"
+#include "gtest_parallel/report/merge/folders.h"
 #include "gtest_parallel/report/merge/merge.h"
+#include "gtest_parallel/report/page/page.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
 constexpr absl::string_view kHelp =
-    R"(Usage: gtest_parallel_merge [FLAG]... REPORT...
+    R"(Usage: gtest_parallel_merge [FLAG]... REPORT|FOLDER...
 
-Joins the --parallel_report files of a run's shards, checks that they are one
-whole run, and prints its summary.
+Joins the --parallel_report files of shards, and of different binaries, checks
+that each run is whole, and prints the summary. A folder stands for the reports
+in and below it, such as those in bazel-testlogs.
 
   --parallel_report=FILE    write the joined JSON report
   --gtest_output=xml:FILE   write it in GoogleTest's XML format
   --gtest_output=json:FILE  write it in GoogleTest's JSON format
+  --parallel_html=FILE      write it as a page
+  --parallel_trace=FILE     write its timeline
+  --parallel_history=FILE   add its times to FILE, for --parallel_balance
+  --parallel_slowest=N      list the N slowest tests and suites
+  --parallel_ci=KIND        auto, github or none: annotations and a job summary
   --help                    print this text
   --version                 print the version
 
@@ -45,6 +56,7 @@ struct Arguments {
   std::string answer;  // To --help or --version.
   std::vector<std::string> inputs;
   std::vector<ReportFile> outputs;
+  Settings settings;
 };
 
 absl::Status BadArgument(absl::string_view argument, absl::string_view cause) {
@@ -60,10 +72,12 @@ absl::StatusOr<ReportFile> ParseOutputFlag(absl::string_view flag) {
     output.write = WriteGtestXml;
   } else if (absl::ConsumePrefix(&path, "--gtest_output=json:")) {
     output.write = WriteGtestJson;
+  } else if (absl::ConsumePrefix(&path, "--parallel_html=")) {
+    output.write = WriteHtml;
+  } else if (absl::ConsumePrefix(&path, "--parallel_trace=")) {
+    output.write = WriteTrace;
   } else if (!absl::ConsumePrefix(&path, "--parallel_report=")) {
-    return BadArgument(flag,
-                       "the flags are --parallel_report=FILE, "
-                       "--gtest_output=xml:FILE and --gtest_output=json:FILE");
+    return BadArgument(flag, "no such flag");
   }
   if (path.empty()) return BadArgument(flag, "the file's name is missing");
   output.path = std::string(path);
@@ -72,6 +86,7 @@ absl::StatusOr<ReportFile> ParseOutputFlag(absl::string_view flag) {
 
 absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   Arguments arguments;
+  std::vector<std::string> settings;
   bool flags_ended = false;
   for (std::string& word : words) {
     if (flags_ended || !absl::StartsWith(word, "-")) {
@@ -84,6 +99,10 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
     } else if (word == "--version") {
       arguments.answer = absl::StrCat("gtest_parallel_merge ", kVersion, "\n");
       return arguments;
+    } else if (const std::string name = word.substr(0, word.find('='));
+               name == "--parallel_history" || name == "--parallel_slowest" ||
+               name == "--parallel_ci") {
+      settings.push_back(std::move(word));
     } else {
       absl::StatusOr<ReportFile> output = ParseOutputFlag(word);
       if (!output.ok()) return output.status();
@@ -93,6 +112,11 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   if (arguments.inputs.empty()) {
     return absl::InvalidArgumentError("no report was given");
   }
+  // No variable counts: those that are set for the shards name their files.
+  absl::StatusOr<Settings> parsed = ParseSettings(settings, {});
+  if (!parsed.ok()) return parsed.status();
+  arguments.settings = *std::move(parsed);
+  if (arguments.settings.history.empty()) arguments.settings.history = "off";
   return arguments;
 }
 
@@ -105,6 +129,13 @@ bool SameFile(const std::string& a, const std::string& b) {
 // Nothing is removed until every output is known to be no input.
 absl::Status ClearOutputs(const Arguments& arguments) {
   std::vector<std::string> used = arguments.inputs;
+  if (const std::string& path = arguments.settings.history; path != "off") {
+    used.push_back(path);
+    // Its damage is no loss, but another file must not be taken for it.
+    if (const History history = History::Load({}, arguments.settings, {});
+        !history.CanBeSaved())
+      return absl::InvalidArgumentError(history.notes().front());
+  }
   for (const ReportFile& output : arguments.outputs) {
     if (std::any_of(used.begin(), used.end(), [&](const std::string& path) {
           return SameFile(output.path, path);
@@ -139,20 +170,33 @@ int Merge(std::vector<std::string> words) {
   if (const absl::Status status = ClearOutputs(*arguments); !status.ok()) {
     return Refuse(status);
   }
-  std::vector<ShardReport> shards;
-  for (const std::string& path : arguments->inputs) {
-    shards.push_back({path, ReadStatedReport(path)});
+  StatedReport merged = MergeShards(ReadReports(arguments->inputs));
+  RunRecord& record = merged.record;
+  record.settings = arguments->settings;
+  if (const absl::Status saved =
+          History::Load(record.catalog.binaries, record.settings, {})
+              .Save(record);
+      !saved.ok()) {
+    RunError& error = record.errors.emplace_back();
+    error.phase = "report";
+    error.message = absl::StrCat("--parallel_history: ", saved.message());
+    record.status = Judge(record);
   }
-  StatedReport merged = MergeShards(std::move(shards));
   for (ReportFile& output : arguments->outputs) {
     if (!output.write)
       output.write = [&](const RunRecord& /*record*/, std::ostream& out) {
         WriteStatedReport(merged, out);
       };
   }
-  WriteReports(arguments->outputs, merged.record);
-  os::WriteStdout(FormatSummary(merged.record, ChooseStyle({}, ThisScreen())));
-  return ExitCode(merged.record.status);
+  WriteReports(arguments->outputs, record);
+  if (const absl::Status added = AddJobSummary(record); !added.ok())
+    os::WriteStderr(
+        absl::StrCat("gtest_parallel_merge: ", added.message(), "\n"));
+  os::WriteStdout(Annotations(record));
+  os::WriteStdout(
+      AsLogText(FormatSummary(record, ChooseStyle({}, ThisScreen())),
+                record.settings.ci == CiKind::kGithub));
+  return ExitCode(record.status);
 }
 
 }  // namespace

@@ -30,6 +30,7 @@
 #include "gtest_parallel/preload/image.h"
 #include "gtest_parallel/programs/arguments.h"
 #include "gtest_parallel/programs/tree_request.h"
+#include "gtest_parallel/report/console/github.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -154,7 +155,7 @@ int RunJob(Startup& startup, const CommandLine& command_line,
     if (os::EndWasRequested()) os::DieBySignal(os::EndSignal());
     if (!job->errors.empty()) return kExitBroken;
     if (!job->flags.list_tests) return PrintExplanation(*job);
-    os::WriteStdout(ShowTests(job->catalog));
+    os::WriteStdout(AsLogText(ShowTests(job->catalog)));
     return kExitPassed;
   }
   const auto session =
@@ -241,7 +242,7 @@ int RunTree(Startup& startup, const os::Command& self,
     if (command_line->settings.only_failed)
       return Refuse(absl::InvalidArgumentError(
           "-N cannot show what --rerun-failed would run"));
-    os::WriteStdout(ShowEntries(*request));
+    os::WriteStdout(AsLogText(ShowEntries(*request)));
     return kExitPassed;
   }
   Settings& settings = command_line->settings;

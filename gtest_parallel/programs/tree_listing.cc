@@ -105,6 +105,7 @@ class TreeListing {
       if (absl::Status status = Enter(piece); !status.ok()) return status;
     }
     SelectFixtures(job_.targets, job_.catalog);
+    job_.tree->tests_in_all_shards = static_cast<uint64_t>(runnable_);
     return absl::OkStatus();
   }
 
@@ -244,9 +245,9 @@ class TreeListing {
       Selection& selection = catalog.tests[id].selection;
       if (selection == Selection::kExcluded) continue;
       const bool matches = filter_.Matches(catalog.FullName(id));
+      const Shard shard = job_.ShardToCollect();
       const bool is_ours =
-          (is_in_an_order ? 0 : runnable_ % job_.flags.shard.total) ==
-          job_.flags.shard.index;
+          (is_in_an_order ? 0 : runnable_ % shard.total) == shard.index;
       if (matches && selection == Selection::kSelected) ++runnable_;
       if (!matches || !is_ours) selection = Selection::kExcluded;
     }

@@ -56,8 +56,7 @@ absl::StatusOr<CtestOptions> GatherOptions(const WrapperArguments& sorted,
 std::vector<std::string> WarningsOf(const EntryProperties& has) {
   std::vector<std::string> warnings;
   for (const auto& [name, value] : has.all) {
-    if (name == "RESOURCE_GROUPS" || name == "GENERATED_RESOURCE_SPEC_FILE" ||
-        name == "PROCESSOR_AFFINITY")
+    if (name == "GENERATED_RESOURCE_SPEC_FILE" || name == "PROCESSOR_AFFINITY")
       warnings.push_back(name + " is not honoured");
   }
   for (const auto* patterns :
@@ -161,20 +160,31 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
     if (!flags.ok()) return flags;
   }
   for (PlacedFlag& line : *flags) {
-    // A rules file lies beside it, wherever we are run from.
-    constexpr absl::string_view kRules = "--parallel_rules=";
-    if (absl::StartsWith(line.flag, kRules))
-      line.flag = absl::StrCat(
-          kRules, (source / line.flag.substr(kRules.size())).string());
+    // The files that it has read lie beside it, wherever we are run from.
+    for (const absl::string_view start :
+         {"--parallel_rules=", "--parallel_resources=",
+          "--parallel_balance="}) {
+      if (absl::StartsWith(line.flag, start))
+        line.flag = absl::StrCat(
+            start, (source / line.flag.substr(start.size())).string());
+    }
   }
   const CtestOptions& options = request.options;
   flags->insert(flags->end(), options.ours.begin(), options.ours.end());
-  if (!options.junit_file.empty()) {
+  const auto in_tree = [&](const std::string& flag, const std::string& path) {
+    return flag +
+           (std::filesystem::path(request.tree.folder()) / path).string();
+  };
+  if (!options.junit_file.empty())
     flags->push_back(
-        {"--gtest_output=xml:" +
-             (std::filesystem::path(request.tree.folder()) / options.junit_file)
-                 .string(),
-         "--output-junit"});
+        {in_tree("--gtest_output=xml:", options.junit_file), "--output-junit"});
+  if (!options.resource_file.empty()) {
+    flags->push_back({in_tree("--parallel_resources=", options.resource_file),
+                      "--resource-spec-file"});
+  } else if (const std::string own = request.tree.ResourceFile();
+             !own.empty()) {
+    flags->insert(flags->begin(), {in_tree("--parallel_resources=", own),
+                                   "CTEST_RESOURCE_SPEC_FILE"});
   }
   return flags;
 }

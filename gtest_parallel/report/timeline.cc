@@ -16,7 +16,8 @@ std::vector<Slice> AllSlices(const RunRecord& record) {
   for (const ProcessRecord& process : record.processes) {
     const auto id = static_cast<ProcessId>(slices.size());
     slices.push_back(
-        {Slice::Kind::kProcess, process.worker, id, Microseconds(process.start),
+        {Slice::Kind::kProcess, process.lane.value_or(process.worker), id,
+         Microseconds(process.start),
          Microseconds(std::max(process.start, process.end)), id, 0});
   }
   const auto add = [&](Slice::Kind kind, ProcessId id, Duration start,
@@ -100,6 +101,11 @@ std::vector<Slice> Timeline(const RunRecord& record) {
 std::string SpanName(const Catalog& catalog, const PhaseSpan& span) {
   return span.suite ? PhaseName(span.phase, catalog.suites[*span.suite].name)
                     : PhaseName(span.phase);
+}
+
+std::string LaneName(const RunRecord& record, int lane) {
+  return record.lanes.empty() ? WorkerName(lane)
+                              : record.lanes[static_cast<size_t>(lane)];
 }
 
 int64_t Microseconds(Duration duration) {

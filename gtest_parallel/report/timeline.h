@@ -15,7 +15,7 @@ struct Slice {
   enum class Kind : uint8_t { kProcess, kPhase, kAttempt };
 
   Kind kind = Kind::kProcess;
-  int worker = 0;
+  int worker = 0;  // In a merged run, the process's lane.
   ProcessId process = 0;
   // In whole microseconds, so that no reader's rounding makes slices overlap.
   int64_t start = 0;
@@ -33,6 +33,9 @@ std::vector<Slice> Timeline(const RunRecord& record);
 
 // "SetUpTestSuite of Db".
 std::string SpanName(const Catalog& catalog, const PhaseSpan& span);
+
+// "gw0", for a Slice::worker.
+std::string LaneName(const RunRecord& record, int lane);
 
 int64_t Microseconds(Duration duration);
 

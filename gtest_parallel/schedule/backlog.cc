@@ -15,7 +15,8 @@ void Backlog::Weigh(Lanes::iterator lane, Duration change) {
                           ? std::numeric_limits<double>::infinity()
                           : policy.cost;
   const auto rank = [&] {
-    return Rank{{cost, policy.is_awaited && !in_order, needs.IsGuarded()},
+    return Rank{{cost, policy.is_awaited && !in_order,
+                 needs.IsGuarded() || !needs.equipment.uses.empty()},
                 in_order ? Duration() : lane->second.weight,
                 &needs};
   };

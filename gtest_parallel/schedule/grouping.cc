@@ -67,9 +67,10 @@ void Grouping::Constrain(Unit& unit, TestId test) const {
                      policy.isolation != Isolation::kWorker ||
                      policy.IsQuarantined();
   needs.serial = needs.serial || policy.serial;
+  needs.equipment.Cover(policy.equipment);
   // Nothing runs beside a serial test, or beside the only worker.
   if (needs.serial || plan_.workers == 1) {
-    needs = {needs.binary, needs.serial, {}, 1, std::nullopt};
+    needs = {needs.binary, needs.serial, {}, 1, std::nullopt, needs.equipment};
     return;
   }
   needs.cpus = std::max(needs.cpus, std::min(policy.cpus, plan_.workers));

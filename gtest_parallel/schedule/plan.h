@@ -20,6 +20,8 @@ struct Plan {
   Hints hints;
   std::vector<BinaryPolicy> binaries;  // By BinaryId; only for a build tree.
   int workers = 1;
+  // Without them, no policy uses any.
+  std::optional<std::vector<Resource>> resources;
   // These tests in this order, in place of the selected ones in stock order.
   std::optional<std::vector<TestId>> order;
   bool fail_fast = false;

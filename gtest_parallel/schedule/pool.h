@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 
@@ -28,6 +29,9 @@ struct StartRequest {
   // Its output goes through a pipe, which no limit on file sizes applies to.
   bool piped = false;
   Purpose purpose = Purpose::kVerdicts;  // Of the unit that it starts for.
+  Equipment equipment = {};
+  // Those that tell it its slots.
+  std::map<std::string, std::string> resource_variables = {};
 };
 
 // The steps of stopping a process. They only escalate.

@@ -27,6 +27,7 @@ Scheduler::Scheduler(const Catalog& catalog, const Plan& plan,
       pool_(pool),
       grouping_(catalog, plan, estimates),
       backlog_(plan, estimates),
+      bookings_(plan.resources.value_or(std::vector<Resource>())),
       slots_(static_cast<size_t>(plan.workers)),
       starts_allowed_(catalog.binaries.size(), true) {}
 
@@ -93,8 +94,16 @@ std::optional<int> Scheduler::SerialHost(BinaryId binary) const {
   return replacement;
 }
 
+bool Scheduler::CanEquip(int worker, const Needs& needs) const {
+  const std::optional<SlotProcess>& process = SlotOf(worker).process;
+  return needs.equipment.uses.empty() ||
+         (process && process->binary == needs.binary &&
+          process->equipment == needs.equipment) ||
+         bookings_.Find(needs.equipment.uses);
+}
+
 bool Scheduler::CanTake(int worker, const Needs& needs) const {
-  if (!CanRun(SlotOf(worker), needs.binary) ||
+  if (!CanRun(SlotOf(worker), needs.binary) || !CanEquip(worker, needs) ||
       cpus_in_use_ + cpus_aside_ + CpusOf(needs) > plan_.workers ||
       needs.host.value_or(worker) != worker)
     return false;
@@ -219,7 +228,8 @@ bool Scheduler::NoteStart(int worker, TestId test) {
 bool Scheduler::Fits(const SlotProcess& process, const Unit& unit) const {
   if (plan_.in_process) return true;
   if (process.spent || process.binary != unit.needs.binary ||
-      process.purpose != unit.purpose)
+      process.purpose != unit.purpose ||
+      !(process.equipment == unit.needs.equipment))
     return false;
   if (plan_.process_per_iteration && process.iteration != unit.iteration)
     return false;
@@ -251,7 +261,9 @@ bool Scheduler::AssignShared(int worker, Duration now) {
   std::vector<std::pair<Duration, int>> candidates;
   for (int other = 0; other < plan_.workers; ++other) {
     const Slot& slot = SlotOf(other);
-    if (!IsShareable(slot) || !CanRun(SlotOf(worker), slot.unit->needs.binary))
+    if (!IsShareable(slot) ||
+        !CanRun(SlotOf(worker), slot.unit->needs.binary) ||
+        !CanEquip(worker, slot.unit->needs))
       continue;
     const Duration busy_for =
         slot.process ? now - slot.process->busy_since : Duration();
@@ -299,6 +311,8 @@ bool Scheduler::Share(int from, int worker, Duration now) {
 }
 
 bool Scheduler::MayBeNeeded(int worker) const {
+  const Equipment& equipment = SlotOf(worker).process->equipment;
+  if (!equipment.uses.empty()) return false;
   const BinaryId binary = SlotOf(worker).process->binary;
   const std::set<Backlog::Rank>& ranks = backlog_.RanksOf(binary);
   const auto queued = [&](const Backlog::Rank& rank) {
@@ -309,6 +323,7 @@ bool Scheduler::MayBeNeeded(int worker) const {
   };
   const auto shareable = [&](const Slot& slot) {
     return IsShareable(slot) && slot.unit->needs.binary == binary &&
+           slot.unit->needs.equipment == equipment &&
            !slot.unit->NeedsFreshProcess();
   };
   return std::any_of(ranks.begin(), ranks.end(), queued) || AnySlot(shareable);

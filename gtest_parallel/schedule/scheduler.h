@@ -31,6 +31,9 @@
 // While binaries are still being listed, those are taken to be like the ones so
 // far, nothing is shared, and the serial phase waits.
 //
+// Resources (bookings.h). Their slots are booked as a process starts, and freed
+// when its last hook has ended. So one that holds any never waits idle.
+//
 // Sharing (sharing.h). A worker that finds the lanes empty takes over the tail
 // of a busy one's lease, if the later of the two then ends sooner, counting the
 // start-up and the set-ups that the move would repeat.
@@ -48,6 +51,7 @@
 #include <vector>
 
 #include "gtest_parallel/schedule/backlog.h"
+#include "gtest_parallel/schedule/bookings.h"
 #include "gtest_parallel/schedule/grouping.h"
 #include "gtest_parallel/schedule/pool.h"
 #include "gtest_parallel/schedule/slot.h"
@@ -69,6 +73,7 @@ class Scheduler {
   }
   const Backlog& backlog() const { return backlog_; }
   Grouping& grouping() { return grouping_; }
+  Bookings& bookings() { return bookings_; }
   bool HooksAreRunning() const {
     return AnySlot([](const Slot& slot) { return slot.hooks_running > 0; });
   }
@@ -137,6 +142,8 @@ class Scheduler {
   int CpusOf(const Needs& needs) const {
     return needs.serial ? plan_.workers : needs.cpus;
   }
+  // Whether its process has what the unit needs, or a new one could get it.
+  bool CanEquip(int worker, const Needs& needs) const;
   bool CanTake(int worker, const Needs& needs) const;
   bool MayFinishAlone(const Slot& slot, Duration now) const;
   bool IsLeftToAnother(int worker, const Needs& needs, Duration now) const;
@@ -155,6 +162,7 @@ class Scheduler {
   Pool& pool_;
   Grouping grouping_;
   Backlog backlog_;
+  Bookings bookings_;
   std::vector<Slot> slots_;
   std::vector<bool> starts_allowed_;  // By BinaryId.
   std::set<std::string> held_locks_;

@@ -20,6 +20,7 @@ struct SlotProcess {
   uint64_t workers_ended_before = 0;  // In the whole run.
   BinaryId binary = 0;
   int64_t iteration = 0;
+  Equipment equipment;
   bool lasting = true;
   Purpose purpose = Purpose::kVerdicts;
   bool wants_lease = false;

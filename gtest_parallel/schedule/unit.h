@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"
+#include "gtest_parallel/model/equipment.h"
 #include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
@@ -31,10 +32,13 @@ struct Needs {
   std::vector<std::string> locks;
   int cpus = 1;
   std::optional<int> host;  // Only this worker will do.
+  Equipment equipment = {};
 
   // Whether it takes more than a free worker.
   bool IsGuarded() const { return !locks.empty() || cpus > 1 || host; }
-  auto Tie() const { return std::tie(binary, serial, locks, cpus, host); }
+  auto Tie() const {
+    return std::tie(binary, serial, locks, cpus, host, equipment);
+  }
   bool operator<(const Needs& other) const { return Tie() < other.Tie(); }
   bool operator==(const Needs& other) const { return Tie() == other.Tie(); }
 };

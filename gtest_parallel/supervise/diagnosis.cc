@@ -214,6 +214,17 @@ class Inquiry {
     return tests;
   }
 
+  // A clash need not show every time, so its absence takes many trials.
+  bool ArePrivateNetworksTheCure(const std::vector<TestId>& guilty) const {
+    const size_t tries = std::max<size_t>(kMostTriesBeside, guilty.size());
+    for (size_t done = 0; done < tries; ++done) {
+      if (run_({{test_}, guilty[done % guilty.size()], false, true}) !=
+          TrialResult::kGood)
+        return false;
+    }
+    return true;
+  }
+
   std::optional<Diagnosis> LookForNeighbour() {
     std::vector<TestId> guilty;
     for (const TestId neighbour : Neighbours()) {
@@ -234,13 +245,19 @@ class Inquiry {
     const std::string name = record_.catalog.FullName(test_);
     std::vector<std::string> group = names;
     group.push_back(name);
+    const std::string cure =
+        ArePrivateNetworksTheCure(guilty)
+            ? ", unless each has a loopback of its own. Add --parallel_rule=" +
+                  ShellWord(RulePattern(group) + " network=private")
+            : absl::StrCat(
+                  ". Add --parallel_rule=",
+                  ShellWord(RulePattern(group) + " lock=shared"),
+                  " or --parallel_serial=", ShellWord(RulePattern({name})));
     return Diagnosis{
         Kind::kBesideOthers, names,
         absl::StrCat(
             "only fails beside others: it passes alone, and fails while ",
-            absl::StrJoin(names, " or "), " runs. Add --parallel_rule=",
-            ShellWord(RulePattern(group) + " lock=shared"),
-            " or --parallel_serial=", ShellWord(RulePattern({name})))};
+            absl::StrJoin(names, " or "), " runs", cure)};
   }
 
   const RunRecord& record_;

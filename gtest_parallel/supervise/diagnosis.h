@@ -33,6 +33,7 @@ struct Trial {
   std::optional<TestId> beside;
   // The question is how the process ends, not how the last test does.
   bool asks_about_exit = false;
+  bool has_private_networks = false;
 };
 
 enum class TrialResult : uint8_t {

@@ -109,7 +109,7 @@ std::vector<TestId> EntryTrials::Admit(const std::vector<TestId>& tests,
     if (found == docket.cases.end()) continue;
     Case& one = found->second;
     one.is_partial |= catalog.tests[test].selection == Selection::kExcluded ||
-                      context_.plan.policies.For(test).IsSkipped();
+                      !context_.plan.policies.For(test).IsRunnable();
     if (one.waiting.empty() && IsKnownToNeedCtestsProcess(context_, test))
       one.waiting = one.tests;
   }

@@ -264,9 +264,14 @@ void Ledger::Abandon(TestId test, int64_t iteration, Verdict verdict,
 void Ledger::SettleUnrunnable(std::vector<TestId>& tests, int64_t iteration) {
   const auto settles = [&](TestId test) {
     const Policy& policy = plan_.policies.For(test);
-    if (!policy.IsSkipped()) return false;
-    Abandon(test, iteration, Verdict::kSkipped, "");
-    return true;
+    if (policy.IsSkipped()) {
+      Abandon(test, iteration, Verdict::kSkipped, "");
+    } else if (!policy.refusal.empty()) {
+      Abandon(test, iteration,
+              policy.IsQuarantined() ? Verdict::kXfailed : Verdict::kFailed,
+              policy.refusal);
+    }
+    return !policy.IsRunnable();
   };
   tests.erase(std::remove_if(tests.begin(), tests.end(), settles), tests.end());
 }

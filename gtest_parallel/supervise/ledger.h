@@ -96,6 +96,11 @@ class Ledger {
   void NoteOverhead(SuiteId suite, Duration overhead) {
     record_.suite_overheads[suite] = overhead;
   }
+  // The least counts: a process that had to wait for a CPU tells little.
+  void NoteStartUp(BinaryId binary, Duration elapsed) {
+    std::optional<Duration>& least = record_.catalog.binaries[binary].start_up;
+    least = std::min(least.value_or(kNever), elapsed);
+  }
   void NoteSaysSkipped() { record_.says_skipped = true; }
   ProcessId OpenProcess(ProcessRecord process);
   void CloseProcess(ProcessId process, Duration end);

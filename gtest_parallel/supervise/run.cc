@@ -337,7 +337,16 @@ void Run::Serve(int worker) {
     return;
   if (!slot.process) {
     if (!slot.unit) return;
-    auto stages = std::make_unique<WorkerStages>(context_, recovery_, worker);
+    std::optional<Booking> booking =
+        scheduler_.bookings().Find(slot.unit->needs.equipment.uses);
+    if (!booking) {
+      // Another has taken the slots that its last process has freed.
+      scheduler_.Requeue(scheduler_.Vacate(worker));
+      next_dispatch_ = context_.now.active;
+      return;
+    }
+    auto stages = std::make_unique<WorkerStages>(context_, recovery_, worker,
+                                                 *std::move(booking));
     NoteTimers(*stages);
     const ProcessId process = stages->process();
     workers_[process] = std::move(stages);

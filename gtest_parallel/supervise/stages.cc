@@ -4,14 +4,22 @@
 
 namespace gtest_parallel::internal {
 
-WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker)
-    : context_(context), recovery_(recovery) {
+WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
+                           Booking booking)
+    : context_(context), recovery_(recovery), booking_(std::move(booking)) {
   Slot& slot = context_.scheduler.SlotOf(worker);
   request_.worker = worker;
   request_.binary = slot.unit->needs.binary;
   request_.uuid = context_.pool.NewUuid();
   request_.attempt = slot.unit->attempt;
   request_.purpose = slot.unit->purpose;
+  request_.equipment = slot.unit->needs.equipment;
+  if (context_.plan.resources) {
+    Bookings& bookings = context_.scheduler.bookings();
+    bookings.Take(request_.equipment.uses, booking_);
+    request_.resource_variables =
+        bookings.VariablesOf(request_.equipment.uses, booking_);
+  }
   const bool is_ours = !RunsEntry(request_.purpose);
   const RunRecord& record = context_.record;
   request_.seed = record.shuffled
@@ -28,6 +36,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker)
   process.iteration = slot.unit->iteration;
   process.lasting = is_ours && !binary().abilities.is_batch;
   process.purpose = request_.purpose;
+  process.equipment = request_.equipment;
   process.started = process.busy_since = context_.now.active;
   Enter(is_ours && binary().has_provision_hook ? Stage::kProvision
                                                : Stage::kWorker);
@@ -79,6 +88,7 @@ void WorkerStages::End() {
                                    context_.pool.KeepFolder(request_.process));
   }
   context_.pool.Release(request_.process);
+  context_.scheduler.bookings().Free(request_.equipment.uses, booking_);
   recovery_.NoteWorkerEnded();
   context_.ledger.CloseProcess(request_.process, context_.now.wall);
 }

@@ -20,8 +20,9 @@ namespace gtest_parallel::internal {
 class WorkerStages {
  public:
   // Fills the slot, which has a unit and no process, and starts the first
-  // stage.
-  WorkerStages(Context& context, Recovery& recovery, int worker);
+  // stage. It takes the `booking` for the unit's resources.
+  WorkerStages(Context& context, Recovery& recovery, int worker,
+               Booking booking);
 
   ProcessId process() const { return request_.process; }
   bool IsOver() const { return !hook_ && !worker_; }
@@ -48,6 +49,7 @@ class WorkerStages {
 
   Context& context_;
   Recovery& recovery_;
+  const Booking booking_;
   StartRequest request_;
   std::optional<Cancellation> cancellation_;
   std::unique_ptr<HookCall> hook_;

@@ -240,8 +240,11 @@ void WorkerWatch::On(EnvironmentsSetUp& event) {
     return Violate("says that an Environment failed, but not how");
   EnterPhase(Phase::kBetweenTests, 0);
   if (RunsEntry(request_.purpose)) return;
-  context_.estimates.NoteStartUp(
-      request_.binary, at_ - context_.record.processes[request_.process].start);
+  const Duration start_up =
+      at_ - context_.record.processes[request_.process].start;
+  context_.estimates.NoteStartUp(request_.binary, start_up);
+  context_.ledger.NoteStartUp(request_.binary,
+                              *context_.estimates.StartUp(request_.binary));
   recovery_.NoteEnvironments(request_.worker, request_.binary, event.outcome,
                              skip_message_);
   if (event.outcome == Outcome::kPassed) return;

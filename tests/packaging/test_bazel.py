@@ -26,7 +26,7 @@ from consumer import (
     seen,
     xml_cases,
 )
-from harness import BUILD, ROOT
+from harness import BUILD, MERGE, ROOT
 
 # Keeps the tests that share a Bazel server in one process.
 pytestmark = pytest.mark.xdist_group("bazel")
@@ -154,6 +154,24 @@ def test_shards_get_the_stock_assignment(bazel: Bazel, flags: list[str], target:
     stock = shards(bazel.test("sharded_stock_test"))
     assert sorted(sum(stock, [])) == sorted(ALL_TESTS)
     assert shards(bazel.test(f"sharded_{target}", *flags)) == stock
+
+
+def test_the_macro_balances_shards_by_what_the_merge_makes_of_bazels_logs(bazel: Bazel) -> None:
+    times = bazel.workspace / "times.json"
+    logs = [bazel.test(target) for target in ("balanced_test", "macro_test")]
+    output = call(MERGE, f"--parallel_history={times}", *logs, cwd=bazel.workspace)
+    assert output.endswith(f" selected = {2 * len(ALL_TESTS)} passed\n")
+
+    history = json.loads(times.read_text())
+    suite, name = TROUBLE.split(".")
+    history["binaries"]["balanced_test"][suite]["tests"] = {name: {"seconds": 1000}}
+    times.write_text(json.dumps(history))
+    balanced = shards(bazel.test("balanced_test"))
+    assert [TROUBLE] in balanced and sorted(sum(balanced, [])) == sorted(ALL_TESTS)
+
+    (logs[0] / "shard_2_of_3" / "test.outputs" / "outputs.zip").unlink()
+    assert "//:balanced_test: shard 1 of 3 is missing" in call(
+        MERGE, *logs, cwd=bazel.workspace, status=3)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "tests/simulation/simulation_testing.h"
 
 namespace gtest_parallel::internal {
@@ -40,6 +43,7 @@ class Audit {
     OnlyTroubleCostsRuns();
     RulesHoldAtEachStart();
     ProcessesAreSharedAsAllowed();
+    SlotsAreNeverOverbooked();
     EachLifeIsCleanedUpOnce();
     if (IsFaultless()) NothingIsLost();
     return std::move(findings_);
@@ -155,6 +159,9 @@ class Audit {
   }
 
   void IsTrulyGreen(const TestResult& result, const Bodies& bodies) {
+    const Policy& policy = PolicyOf(result.test);
+    if (policy.IsSkipped() || (policy.IsQuarantined() && !bodies.empty()))
+      return;
     if (bodies.empty()) {
       const BinaryId binary = record_.catalog.SuiteOf(result.test).binary;
       Expect(result.verdict == Verdict::kSkipped &&
@@ -179,7 +186,8 @@ class Audit {
     std::set<uint32_t> with_failure;
     for (const Body& body : story_.bodies) {
       if (body.outcome == Outcome::kFailed &&
-          !(body.uncounted && PolicyOf(body.test).xfail))
+          !(body.uncounted &&
+            (PolicyOf(body.test).xfail || PolicyOf(body.test).IsQuarantined())))
         with_failure.insert(body.life);
     }
     std::set<TestId> checked;
@@ -223,6 +231,7 @@ class Audit {
       // What a process does after corrupting its messages is out of our hands.
       if (LifeOf(body).corrupted) continue;
       const Policy& policy = PolicyOf(body.test);
+      Expect(!policy.IsSkipped(), "it ran against its rule", body.test);
       int cpus = std::min(policy.cpus, world_.plan.workers);
       for (const Body* other : running) {
         const Policy& others = PolicyOf(other->test);
@@ -300,6 +309,49 @@ class Audit {
            body.iteration == other.iteration &&
            record_.catalog.tests[body.test].suite ==
                record_.catalog.tests[other.test].suite;
+  }
+
+  // By what each process is told, as its test would read it.
+  static int SlotsOf(const LifeStory& life, const Resource& resource) {
+    int total = 0;
+    for (const auto& [name, value] : life.request.resource_variables) {
+      if (!absl::EndsWithIgnoreCase(name, "_" + resource.type)) continue;
+      for (absl::string_view part : absl::StrSplit(value, ';')) {
+        int slots = 0;
+        if (absl::ConsumePrefix(&part, "id:" + resource.id + ",slots:") &&
+            absl::SimpleAtoi(part, &slots))
+          total += slots;
+      }
+    }
+    return total;
+  }
+
+  void SlotsAreNeverOverbooked() {
+    for (const Body& body : story_.bodies) {
+      Equipment both = LifeOf(body).request.equipment;
+      both.Cover(PolicyOf(body.test).equipment);
+      Expect(both == LifeOf(body).request.equipment,
+             "its process lacked what it needs", body.test);
+    }
+    if (!world_.plan.resources) return;
+    for (const LifeStory& life : story_.lives) {
+      int wanted = 0;
+      for (const auto& group : life.request.equipment.uses) {
+        for (const Requirement& one : group) wanted += one.slots;
+      }
+      for (const Resource& resource : *world_.plan.resources) {
+        const int own = SlotsOf(life, resource);
+        wanted -= own;
+        if (own == 0) continue;
+        int taken = 0;
+        for (const LifeStory& other : story_.lives) {
+          if (other.start <= life.start && life.start < other.end)
+            taken += SlotsOf(other, resource);
+        }
+        Expect(taken <= resource.slots, "slots were over-booked");
+      }
+      Expect(wanted == 0, "a process was not told its slots");
+    }
   }
 
   void EachLifeIsCleanedUpOnce() {

@@ -7,6 +7,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "gtest_parallel/schedule/bookings.h"
 #include "tests/simulation/simulation_testing.h"
 
 namespace gtest_parallel::internal {
@@ -23,6 +24,26 @@ std::set<uint32_t> LivesOf(const Story& story, TestId first, TestId count) {
       lives.insert(body.life);
   }
   return lives;
+}
+
+TEST(Slots, AllAreUsedAndEachByOneProcessForItsLife) {
+  World world(8);
+  world.plan.resources = {{"gpus", "0", 2}, {"gpus", "1", 2}};
+  world.Rule(world.Add("Gpu", {kSlowPass}, 12), 12).equipment.uses = {
+      {{"gpus", 1}}};
+  world.Add("Plain", {kSlowPass}, 8);
+  const Story story = Play(world);
+  EXPECT_EQ(story.Tally(), "20 passed: passed");
+  EXPECT_LT(story.record.elapsed, 3500ms);
+  EXPECT_LE(LivesOf(story, 0, 12).size(), 6U);
+}
+
+TEST(Slots, AreFoundWhereOnlyOnePackingFits) {
+  const Bookings bookings({{"gpus", "0", 6}, {"gpus", "1", 4}});
+  EXPECT_EQ(bookings.Find({{{"gpus", 3}}, {{"gpus", 4}, {"gpus", 3}}}),
+            (Booking{0, 1, 0}));
+  EXPECT_EQ(bookings.Shortage({{{"gpus", 7}, {"tpus", 1}}}),
+            "gpus with 6, 4 slots and no tpus");
 }
 
 TEST(Serial, RunsOnGw0AfterAllParallelWorkAndItsReruns) {

@@ -68,6 +68,8 @@ class Generator {
     world_.lateness = Pick<Duration>({1ms, 300ms, 1500ms});
     world_.sloth = Pick<Duration>({0us, 0us, 70us, 9ms});
     if (in_process_) return;
+    if (OneIn(3))
+      plan.resources = {{"gpus", "0", 2}, {"gpus", "1", 1}, {"chips", "0", 1}};
     if (OneIn(15)) plan.run_timeout = Below(300000) * 1us;
     if (OneIn(50)) {
       record.repeat = -1;
@@ -128,6 +130,16 @@ class Generator {
     if (OneIn(6)) policy.isolation = PickIsolation();
     if (OneIn(6) && !in_process_) policy.reruns = Below(4);
     policy.xfail = OneIn(8);
+    if (OneIn(10)) policy.skip_source = "a rule";
+    if (OneIn(8)) policy.quarantine_source = "a rule";
+    if (in_process_) return;
+    policy.equipment.has_private_network = OneIn(8);
+    if (!world_.plan.resources || OneIn(3)) return;
+    policy.equipment.uses =
+        Pick<ResourceGroups>({{{{"gpus", 1}}},
+                              {{{"gpus", 2}}},
+                              {{{"gpus", 1}}, {{"gpus", 1}}},
+                              {{{"gpus", 1}, {"chips", 1}}}});
   }
 
   void AddSuite(BinaryId binary, const std::string& name, bool troubled) {

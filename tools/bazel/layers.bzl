@@ -9,7 +9,7 @@ LAYERS = {
     "os": ["symbols"],
     "protocol": ["model"],
     "preload": ["os"],
-    "config": ["model", "os", "re2"],
+    "config": ["model", "os", "json", "re2"],
     "history": ["model", "os", "json"],
     "stacks": ["model", "os", "re2"],
     "discovery": ["model", "os", "re2"],
@@ -20,7 +20,7 @@ LAYERS = {
     "report/files": ["model", "os", "report", "json"],
     "report/console": ["model", "os", "report", "report/files"],
     "report/page": ["model", "report"],
-    "report/merge": ["model", "report/files"],
+    "report/merge": ["model", "os", "report/files"],
     "worker": ["bridge", "model", "os", "protocol"],
     "drivers": ["model", "os", "protocol", "preload", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],
@@ -36,7 +36,7 @@ LAYERS = {
     ],
     "programs": [
         "bridge", "model", "os", "protocol", "config", "discovery", "discovery/ctest", "report/files",
-        "report/console", "report/merge", "drivers", "drivers/linked", "drivers/stock",
+        "history", "report/console", "report/merge", "report/page", "drivers", "drivers/linked", "drivers/stock",
         "drivers/command", "coordinator", "entry",
     ],
 }

@@ -231,6 +231,15 @@ std::optional<Duration> BuildTree::DefaultTimeout() const {
   return limit.ok() ? std::optional(*limit) : std::nullopt;
 }
 
+std::string BuildTree::ResourceFile() const {
+  // CMake writes it first, and the file may be long.
+  absl::StatusOr<os::Descriptor> file =
+      os::OpenToRead(folder_ + "/CTestTestfile.cmake");
+  if (!file.ok()) return "";
+  return Captured(os::LogFile(*std::move(file)).Read(0, 16 * kKiB),
+                  R"re(^set\(CTEST_RESOURCE_SPEC_FILE "(.*)"\))re");
+}
+
 bool BuildTree::HasCustomCommands() const {
   return !Captured(TextIfAny(folder_ + "/CTestCustom.cmake"),
                    R"(^[^#\n]*CTEST_CUSTOM_(PRE|POST)_TEST\s+[^\s)])")

@@ -30,6 +30,9 @@ class BuildTree {
 
   // Of an entry that has no TIMEOUT, as include(CTest) has set it.
   std::optional<Duration> DefaultTimeout() const;
+  // The project's CTEST_RESOURCE_SPEC_FILE; may be empty.
+  std::string ResourceFile() const;
+
   // Whether its CTestCustom.cmake has commands to run around the tests.
   bool HasCustomCommands() const;
 

@@ -60,6 +60,12 @@ EntryProperties ReadProperties(const Json& object, absl::Status& status) {
   if (fields.Has("TIMEOUT_SIGNAL_GRACE_PERIOD"))
     read.timeout_signal_grace_period =
         FromSeconds(fields.Number("TIMEOUT_SIGNAL_GRACE_PERIOD"));
+  for (const JsonFields& group : fields.Objects("RESOURCE_GROUPS")) {
+    std::vector<Requirement>& requirements =
+        read.resource_groups.emplace_back();
+    for (const JsonFields& one : group.Objects("requirements"))
+      requirements.push_back({one.String(".type"), one.Int("slots")});
+  }
   read.run_serial = fields.Bool("RUN_SERIAL");
   read.processors = fields.Int("PROCESSORS", 1);
   read.cost = fields.Number("COST");

@@ -245,6 +245,11 @@ void EntryTargets::AddRules(const Entry& entry, Target& target) const {
   for (const std::string& lock : properties.resource_lock)
     add("CTest's RESOURCE_LOCK", "lock",
         absl::StrReplaceAll(lock, {{",", "%2C"}}));
+  if (!properties.resource_groups.empty()) {
+    rules.push_back({"*", "CTest's RESOURCE_GROUPS", std::nullopt, {}});
+    for (const std::vector<Requirement>& group : properties.resource_groups)
+      rules.back().keys.emplace_back("uses", FormatUses({group}));
+  }
   // Those of gtest_parallel_add_test are for workers, which are now the pool's.
   const std::string own_jobs =
       absl::StrCat("--parallel_jobs=", properties.processors);

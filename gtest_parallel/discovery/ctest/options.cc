@@ -31,7 +31,7 @@ struct Spelling {
   Takes takes;
 };
 
-constexpr std::array<Spelling, 20> kSpellings = {{
+constexpr std::array<Spelling, 21> kSpellings = {{
     {"--test-dir", "", Takes::kValue},
     {"--preset", "", Takes::kValue},
     {"-C", "--build-config", Takes::kValue},
@@ -52,6 +52,7 @@ constexpr std::array<Spelling, 20> kSpellings = {{
     {"--schedule-random", "", Takes::kNothing},
     {"--output-junit", "", Takes::kValue},
     {"--no-tests", "", Takes::kValue},
+    {"--resource-spec-file", "", Takes::kValue},
 }};
 
 bool IsAnotherOfCtests(const std::string& word) {
@@ -61,7 +62,7 @@ bool IsAnotherOfCtests(const std::string& word) {
       "debug|quiet|test-|output-log|show-only=|fixture-exclude-|dashboard|"
       "source-dir|build-|group|track|script|add-notes|tests-|union|exclude-"
       "from-file|"
-      "max-width|interactive-debug-mode|resource-spec-file|no-(label|"
+      "max-width|interactive-debug-mode|no-(label|"
       "subproject|compress)-|"
       "tomorrow-tag|overwrite|extra-submit|http|schedule-random-seed|submit-"
       "index|"
@@ -119,6 +120,7 @@ absl::Status ApplyFlag(const CtestFlag& flag, CtestOptions& options) {
         std::pair("-R", &options.names),
         std::pair("-E", &options.excluded_names),
         std::pair("--output-junit", &options.junit_file),
+        std::pair("--resource-spec-file", &options.resource_file),
         std::pair("--no-tests", &options.without_tests)}) {
     if (name == key) *field = value;
   }

@@ -36,6 +36,7 @@ struct CtestOptions {
   std::vector<std::string> labels;
   std::vector<std::string> excluded_labels;
   std::string junit_file;
+  std::string resource_file;
   bool shows_only = false;
   bool reruns_failed = false;
   bool is_random = false;

@@ -149,7 +149,7 @@ constexpr std::array<PresetField, 19> kPresetFields = {{
     {"/filter/include/index", nullptr},
     {"/filter/exclude/fixtures", nullptr},
     {"/execution/enableFailover", nullptr},
-    {"/execution/resourceSpecFile", nullptr},
+    {"/execution/resourceSpecFile", "--resource-spec-file"},
     {"/execution/testPassthroughArguments", nullptr},
     {"/overwriteConfigurationFile", nullptr},
 }};

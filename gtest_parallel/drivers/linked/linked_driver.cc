@@ -295,8 +295,9 @@ class LinkedDriver final : public Driver {
                      setup.target.gtest_flags.end());
     arguments.insert(arguments.begin() + 1, selection_.begin(),
                      selection_.end());
-    const bool is_forked =
-        forks_ && setup.request.stage == Stage::kWorker && !setup.request.piped;
+    const bool is_forked = forks_ && setup.request.stage == Stage::kWorker &&
+                           !setup.request.piped &&
+                           setup.request.equipment.IsPlain();
     const absl::StatusOr<ForkServer*> forks =
         is_forked ? ServerFor(setup) : nullptr;
     if (!forks.ok()) return forks.status();

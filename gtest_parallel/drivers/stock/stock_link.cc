@@ -18,6 +18,7 @@
 #include "gtest_parallel/drivers/stock/interpreter.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/os/socket.h"
 
 namespace gtest_parallel::internal {
@@ -230,7 +231,9 @@ absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(
     std::function<bool()> has_sanitizer) {
   // A link takes all its descriptors now. Were it to take them as it needs
   // them, many workers could each hold a part, and none be able to run.
-  absl::StatusOr<os::Listener> listener = os::ListenOnLoopback();
+  absl::StatusOr<os::Listener> listener =
+      setup.command.network == nullptr ? os::ListenOnLoopback()
+                                       : setup.command.network->TakeListener();
   if (!listener.ok()) return listener.status();
   absl::StatusOr<os::Descriptor> place =
       os::ReserveDescriptor(kBriefDescriptors);

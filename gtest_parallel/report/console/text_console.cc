@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/report/console/github.h"
 #include "gtest_parallel/report/console/summary.h"
 
 namespace gtest_parallel::internal {
@@ -31,6 +32,10 @@ void TextConsole::Warned(absl::string_view line) {
 
 void TextConsole::RunFinished(const RunRecord& record) {
   is_finished_ = true;
+  if (const std::string commands = Annotations(record); !commands.empty()) {
+    Write();
+    sink_(commands);
+  }
   out_.Add(FormatSummary(record, out_.style()));
   Write();
 }
@@ -52,13 +57,17 @@ bool TextConsole::MayNotSaySkipped() const {
 void TextConsole::Write() {
   constexpr absl::string_view kSkipped = "[  SKIPPED ]";
   if (out_.text().empty()) return;
+  const bool is_for_github =
+      record_ != nullptr && record_->settings.ci == CiKind::kGithub;
   if (record_ != nullptr && MayNotSaySkipped()) {
-    sink_(absl::StrReplaceAll(out_.text(), {{kSkipped, "[  skipped ]"}}));
+    sink_(AsLogText(
+        absl::StrReplaceAll(out_.text(), {{kSkipped, "[  skipped ]"}}),
+        is_for_github));
   } else if (has_one_test_ && record_->repeat == 1 && !is_finished_ &&
              absl::StrContains(out_.text(), kSkipped)) {
     return;  // Until it is known how the run ends.
   } else {
-    sink_(out_.text());
+    sink_(AsLogText(out_.text(), is_for_github));
   }
   out_.Clear();
 }

@@ -17,6 +17,10 @@ void CatalogBuilder::AddBinary(Binary binary) {
   const auto id = static_cast<BinaryId>(binaries_.size());
   if (binary_ids_.emplace(binary.name, id).second) {
     binaries_.push_back(std::move(binary));
+  } else if (binary.start_up) {
+    std::optional<Duration>& least =
+        binaries_[binary_ids_[binary.name]].start_up;
+    least = std::min(least.value_or(kNever), *binary.start_up);
   }
 }
 
@@ -85,6 +89,13 @@ std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
                      std::tie(b.iteration, b.test);
             });
   record.standings.resize(catalog.tests.size());
+  for (const TestResult& result : record.results) {
+    TestStanding& standing = record.standings[result.test];
+    if (!standing.verdict || !FailsRun(*standing.verdict, record.fail_on_flaky))
+      standing.verdict = result.verdict;
+    if (!result.attempts.empty())
+      standing.elapsed = result.attempts.back().elapsed;
+  }
   record.suite_overheads.resize(catalog.suites.size());
   return positions;
 }

@@ -30,14 +30,14 @@ struct NamedTest {
 class CatalogBuilder {
  public:
   // Binaries keep this order. One that only tests name comes after them, and
-  // one whose name is taken is dropped.
+  // of one whose name is taken only the start-up counts.
   void AddBinary(Binary binary);
   // The result stands for the test in TestResult::test, until Finish.
   TestId AddTest(NamedTest test);
 
   // Once: sets record.catalog, then renumbers and sorts record.results, and
-  // gives each process the binary of its attempts. Returns the tests'
-  // positions, by their new TestId.
+  // gives each process the binary of its attempts and each test its standing.
+  // Returns the tests' positions, by their new TestId.
   std::vector<int64_t> Finish(RunRecord& record);
 
   // After Finish.

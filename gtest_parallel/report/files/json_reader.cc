@@ -156,6 +156,7 @@ Binary ReadBinary(const JsonFields& fields) {
                            &binary.collection_hash)) {
     fields.Reject("collection_hash", "is not a hexadecimal number");
   }
+  if (fields.Has("start_up")) binary.start_up = ReadSeconds(fields, "start_up");
   return binary;
 }
 
@@ -210,6 +211,11 @@ void ReadRun(const JsonFields& root, RunRecord& record) {
   record.shard.total = static_cast<int>(shard.Integer("total", 1, kMostInt, 1));
   record.shard.index =
       static_cast<int>(shard.Integer("index", 0, record.shard.total - 1));
+  record.balance_hash = shard.String("balance_hash");
+  record.split_hash = shard.String("split_hash");
+  if (shard.Has("all_tests"))
+    record.tests_in_all_shards = ReadCount(shard, "all_tests");
+  record.bazel_target = root.String("bazel_target");
   record.counts = ReadCounts(root);
   record.run_id = root.String("run_id");
   absl::Time started = absl::UnixEpoch();
@@ -270,6 +276,10 @@ class Reader {
       if (const std::optional<SuiteId> suite = SuiteOf(fields)) {
         record_.suite_properties[*suite] = ReadProperties(fields);
       }
+    }
+    for (const JsonFields& fields : root.Objects("suite_overheads")) {
+      if (const std::optional<SuiteId> suite = SuiteOf(fields))
+        record_.suite_overheads[*suite] = ReadSeconds(fields, "seconds");
     }
     for (const JsonFields& fields : root.Objects("errors")) {
       record_.errors.push_back(ReadError(fields, record_.status));

@@ -18,7 +18,7 @@ inline constexpr Duration kLongestReportedTime =
     std::chrono::seconds(1'000'000'000);
 
 // The catalog holds only the tests that the report names, and the processes
-// only those that ran an attempt; there are no spans, and standings are blank.
+// only those that ran an attempt; there are no spans.
 // Counts and status are as stated, even where the entries do not bear them out.
 // Unknown fields are ignored, and a newer schema is refused.
 absl::StatusOr<StatedReport> ParseStatedReport(absl::string_view text);

@@ -179,8 +179,8 @@ std::string ErrorText(const RunRecord& record, const RunError& error) {
 }
 
 std::string BinaryText(const Binary& binary) {
-  return JsonObject()
-      .String("name", binary.name)
+  JsonObject object;
+  object.String("name", binary.name)
       .String("path", binary.path)
       .Raw("rerun_arguments", Strings(binary.rerun_arguments))
       .Raw("launcher", Strings(binary.launcher))
@@ -188,9 +188,28 @@ std::string BinaryText(const Binary& binary) {
       .ArrayIfAny("environment", Strings(binary.environment))
       .String("main", binary.abilities.main)
       .Raw("googletest_minor", binary.googletest_minor)
-      .String("collection_hash",
-              absl::StrCat(absl::Hex(binary.collection_hash, absl::kZeroPad16)))
-      .Text();
+      .String("collection_hash", absl::StrCat(absl::Hex(binary.collection_hash,
+                                                        absl::kZeroPad16)));
+  if (binary.start_up) object.Seconds("start_up", *binary.start_up);
+  return object.Text();
+}
+
+std::string ShardText(const RunRecord& record) {
+  JsonObject object;
+  object.Raw("index", record.shard.index)
+      .Raw("total", record.shard.total)
+      .StringIfAny("balance_hash", record.balance_hash)
+      .StringIfAny("split_hash", record.split_hash);
+  if (record.tests_in_all_shards)
+    object.Raw("all_tests", *record.tests_in_all_shards);
+  return object.Text();
+}
+
+JsonObject SuiteObject(const Catalog& catalog, SuiteId id) {
+  const Suite& suite = catalog.suites[id];
+  return JsonObject()
+      .String("binary", catalog.binaries[suite.binary].name)
+      .String("suite", suite.name);
 }
 
 std::string CountsText(const Counts& counts) {
@@ -211,10 +230,8 @@ JsonObject RunObject(const RunRecord& record,
       .StringIfAny("interrupted_by", record.interrupted_by)
       .String("collection_hash", collection_hash)
       .Raw("seed", record.seed)
-      .Raw("shard", JsonObject()
-                        .Raw("index", record.shard.index)
-                        .Raw("total", record.shard.total)
-                        .Text())
+      .Raw("shard", ShardText(record))
+      .StringIfAny("bazel_target", record.bazel_target)
       .Raw("counts", CountsText(counts))
       .Raw("totals", JsonObject()
                          .Raw("reruns", counts.reruns)
@@ -263,10 +280,7 @@ void Write(const RunRecord& record, absl::string_view collection_hash,
     return TestObject(catalog, id, positions[id]).Text();
   };
   const auto suite_text = [&](const auto& entry) {
-    const Suite& suite = catalog.suites[entry.first];
-    return JsonObject()
-        .String("binary", catalog.binaries[suite.binary].name)
-        .String("suite", suite.name)
+    return SuiteObject(catalog, entry.first)
         .Raw("properties", PropertiesText(entry.second))
         .Text();
   };
@@ -278,6 +292,15 @@ void Write(const RunRecord& record, absl::string_view collection_hash,
   WriteLines(out, "tests", record.results, result_text);
   WriteLines(out, "disabled", disabled, test_text);
   WriteLines(out, "suite_properties", record.suite_properties, suite_text);
+  std::vector<SuiteId> set_up;
+  for (SuiteId id = 0; id < record.suite_overheads.size(); ++id) {
+    if (record.suite_overheads[id]) set_up.push_back(id);
+  }
+  WriteLines(out, "suite_overheads", set_up, [&](SuiteId id) {
+    return SuiteObject(catalog, id)
+        .Seconds("seconds", *record.suite_overheads[id])
+        .Text();
+  });
   WriteLines(out, "errors", record.errors, error_text);
   out << "}\n";
 }

@@ -14,10 +14,10 @@ std::string Lane(int worker) {
   return absl::StrCat(R"("pid":1,"tid":)", worker + 1);
 }
 
-std::string LaneEvents(int worker) {
+std::string LaneEvents(const RunRecord& record, int worker) {
   return absl::StrCat(
       ",\n{", Lane(worker), R"(,"ph":"M","name":"thread_name","args":{"name":)",
-      QuoteJson(WorkerName(worker)), "}},\n{", Lane(worker),
+      QuoteJson(LaneName(record, worker)), "}},\n{", Lane(worker),
       R"(,"ph":"M","name":"thread_sort_index","args":{"sort_index":)", worker,
       "}}");
 }
@@ -56,7 +56,7 @@ void WriteTrace(const RunRecord& record, std::ostream& out) {
       << QuoteJson(Reconciliation(record)) << "}}";
   int lane = -1;
   for (const Slice& slice : Timeline(record)) {
-    if (slice.worker != lane) out << LaneEvents(slice.worker);
+    if (slice.worker != lane) out << LaneEvents(record, slice.worker);
     lane = slice.worker;
     out << absl::StrCat(",\n{", Lane(lane), R"(,"ph":"X","ts":)", slice.start,
                         R"(,"dur":)", slice.end - slice.start, ",",

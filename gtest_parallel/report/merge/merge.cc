@@ -13,8 +13,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/model/hash.h"
+#include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/files/catalog_builder.h"
+#include "gtest_parallel/report/merge/runs.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -39,24 +42,29 @@ std::string SelectionFlags(const RunRecord& record) {
                          : absl::StrCat(" --gtest_repeat=", record.repeat));
 }
 
+// How its tests were shared out.
+std::string SplitOf(const RunRecord& record) {
+  return record.balance_hash.empty()
+             ? "GoogleTest's"
+             : absl::StrCat(record.split_hash, ", from times with the hash ",
+                            record.balance_hash);
+}
+
 // The first of the largest group of reports that can be of one run, so that the
-// odd one out is blamed wherever it stands. Null if none is readable.
+// odd one out is blamed wherever it stands.
 const ShardReport* FindModel(const std::vector<ShardReport>& shards) {
   const auto run_of = [](const ShardReport& shard) {
-    return std::tuple(shard.report->collection_hash,
-                      RecordOf(shard).shard.total,
-                      SelectionFlags(RecordOf(shard)));
+    return std::tuple(
+        shard.report->collection_hash, RecordOf(shard).shard.total,
+        SelectionFlags(RecordOf(shard)) + SplitOf(RecordOf(shard)));
   };
   std::map<std::tuple<std::string, int, std::string>, size_t> sizes;
   for (const ShardReport& shard : shards) {
-    if (shard.report.ok()) ++sizes[run_of(shard)];
+    ++sizes[run_of(shard)];
   }
-  const ShardReport* model = nullptr;
+  const ShardReport* model = &shards.front();
   for (const ShardReport& shard : shards) {
-    if (shard.report.ok() &&
-        (model == nullptr || sizes[run_of(shard)] > sizes[run_of(*model)])) {
-      model = &shard;
-    }
+    if (sizes[run_of(shard)] > sizes[run_of(*model)]) model = &shard;
   }
   return model;
 }
@@ -84,6 +92,10 @@ std::string Difference(const ShardReport& shard, const ShardReport& model) {
   if (SelectionFlags(own) != SelectionFlags(other)) {
     return contrast("selected its tests differently: with", SelectionFlags(own),
                     SelectionFlags(other));
+  }
+  if (SplitOf(own) != SplitOf(other)) {
+    return contrast("was split differently (--parallel_balance): its split is",
+                    SplitOf(own), SplitOf(other));
   }
   return "";
 }
@@ -116,10 +128,6 @@ std::vector<ShardReport> KeepOneRun(std::vector<ShardReport> shards,
   std::set<int> present;
   const ShardReport* const model = FindModel(shards);
   for (ShardReport& shard : shards) {
-    if (!shard.report.ok()) {
-      problems.emplace_back(shard.report.status().message());
-      continue;
-    }
     const Shard place = RecordOf(shard).shard;
     if (place.total == RecordOf(*model).shard.total) {
       present.insert(place.index);
@@ -132,9 +140,7 @@ std::vector<ShardReport> KeepOneRun(std::vector<ShardReport> shards,
           "; its results are left out. Pass one report a shard"));
     }
   }
-  if (model != nullptr) {
-    CheckNoneIsMissing(present, RecordOf(*model).shard.total, problems);
-  }
+  CheckNoneIsMissing(present, RecordOf(*model).shard.total, problems);
   std::vector<ShardReport> run;
   run.reserve(kept.size());
   for (const auto& [index, shard] : kept) run.push_back(std::move(*shard));
@@ -184,28 +190,18 @@ void CheckStatus(const ShardReport& shard, Problems& problems) {
   }
 }
 
-// Shards may each have their own name for the one binary of a build.
-void AgreeOnBinaryName(std::vector<ShardReport>& shards) {
-  const std::string* name = nullptr;
-  for (ShardReport& shard : shards) {
-    std::vector<Binary>& binaries = shard.report->record.catalog.binaries;
-    if (binaries.size() != 1) continue;
-    if (name == nullptr) name = &binaries[0].name;
-    binaries[0].name = *name;
-  }
-}
-
 // Stock deals a binary's tests out in turn, from shard 0. So a shard has as
 // many as any before it, or one fewer.
 void CheckSizes(const std::vector<const ShardReport*>& shards,
                 Problems& problems) {
-  std::map<std::string, std::vector<size_t>> sizes;
+  std::map<BinaryId, std::vector<size_t>> sizes;
   for (size_t i = 0; i < shards.size(); ++i) {
     const Catalog& catalog = RecordOf(*shards[i]).catalog;
     for (TestId id = 0; id < catalog.tests.size(); ++id) {
-      if (catalog.tests[id].selection != Selection::kSelected) continue;
-      const std::string& binary = catalog.BinaryOf(id).name;
-      ++sizes.try_emplace(binary, shards.size()).first->second[i];
+      const Test& test = catalog.tests[id];
+      if (test.selection != Selection::kSelected || test.entry) continue;
+      ++sizes.try_emplace(catalog.SuiteOf(id).binary, shards.size())
+            .first->second[i];
     }
   }
   for (const auto& [binary, size] : sizes) {
@@ -214,13 +210,33 @@ void CheckSizes(const std::vector<const ShardReport*>& shards,
       const size_t other = size[i] > size[i - 1] ? i - 1 : 0;
       problems.push_back(absl::StrCat(
           Label(*shards[other]), " has ", Plural(size[other], "test"), " of ",
-          binary, " and ", Label(*shards[i]), " has ", size[i],
+          RecordOf(*shards[size[i] > 0 ? i : other])
+              .catalog.binaries[binary]
+              .name,
+          " and ", Label(*shards[i]), " has ", size[i],
           ", which GoogleTest's sharding cannot give: tests are missing. Run "
           "every shard with the same flags, and without "
           "--parallel_only_failed"));
       break;
     }
   }
+}
+
+// For a split of our own, with every shard at hand.
+void CheckTotal(const std::vector<const ShardReport*>& shards,
+                Problems& problems) {
+  const RunRecord& first = RecordOf(*shards.front());
+  uint64_t found = 0;
+  for (const ShardReport* shard : shards)
+    found += RecordOf(*shard).catalog.SelectedCount();
+  if (shards.size() < static_cast<size_t>(first.shard.total) ||
+      first.repeat == 0 || found >= first.tests_in_all_shards)
+    return;
+  problems.push_back(
+      absl::StrCat("the shards have ", found, " of ",
+                   Plural(*first.tests_in_all_shards, "test"),
+                   " between them. Run every shard with the same flags, and "
+                   "without --parallel_only_failed"));
 }
 
 void AddCounts(const Counts& more, Counts& counts) {
@@ -251,6 +267,8 @@ RunRecord CommonSettings(const std::vector<ShardReport>& shards) {
   for (const ShardReport& shard : shards) {
     const RunRecord& record = shard.report->record;
     run.started = std::min(run.started, record.started);
+    run.is_partial |= record.filter != "*";
+    if (run.repeat == 1) run.repeat = record.repeat;
     run.fail_on_flaky = run.fail_on_flaky || record.fail_on_flaky;
     workers += record.workers;
     if (record.shuffled != first.shuffled || record.seed != first.seed) {
@@ -267,8 +285,9 @@ class Joiner {
  public:
   explicit Joiner(RunRecord& run) : run_(run) {}
 
-  // Takes the shard's results and processes.
-  void AddResults(StatedReport& report) {
+  // Takes the shard's results and processes. `label` opens the names of its
+  // lanes.
+  void AddResults(StatedReport& report, const std::string& label) {
     RunRecord& shard = report.record;
     const Duration delay = absl::ToChronoNanoseconds(
         absl::FromChrono(shard.started) - absl::FromChrono(run_.started));
@@ -277,7 +296,14 @@ class Joiner {
     };
     const std::vector<TestId> ids = AddTests(report);
     const auto first_process = static_cast<ProcessId>(run_.processes.size());
+    std::map<int, int> lanes;
+    for (const ProcessRecord& process : shard.processes) lanes[process.worker];
+    for (auto& [worker, lane] : lanes) {
+      lane = static_cast<int>(run_.lanes.size());
+      run_.lanes.push_back(label + WorkerName(worker));
+    }
     for (ProcessRecord& process : shard.processes) {
+      process.lane = lanes[process.worker];
       process.start = shift(process.start);
       process.end = shift(process.end);
       run_.processes.push_back(std::move(process));
@@ -308,6 +334,11 @@ class Joiner {
       if (const std::optional<SuiteId> suite = suite_in_run(id)) {
         AddProperties(properties, run_.suite_properties[*suite]);
       }
+    }
+    for (SuiteId id = 0; id < shard.suite_overheads.size(); ++id) {
+      if (const std::optional<SuiteId> suite = suite_in_run(id);
+          suite && shard.suite_overheads[id])
+        run_.suite_overheads[*suite] = shard.suite_overheads[id];
     }
     for (RunError& error : shard.errors) {
       if (error.suite) error.suite = suite_in_run(*error.suite);
@@ -379,29 +410,64 @@ class Joiner {
 // message for each thing that is wrong.
 std::vector<std::string> CheckShards(std::vector<ShardReport>& shards) {
   Problems problems;
-  if (shards.empty()) problems.emplace_back("there is no report to merge");
   shards = KeepOneRun(std::move(shards), problems);
-  AgreeOnBinaryName(shards);
   std::vector<const ShardReport*> complete;
   for (ShardReport& shard : shards) {
     CheckStatus(shard, problems);
     if (CheckCounts(shard, problems)) complete.push_back(&shard);
   }
-  CheckSizes(complete, problems);
+  if (!complete.empty() && RecordOf(*complete.front()).tests_in_all_shards) {
+    CheckTotal(complete, problems);
+  } else {
+    CheckSizes(complete, problems);
+  }
   return problems;
 }
 
 }  // namespace
 
 StatedReport MergeShards(std::vector<ShardReport> shards) {
-  std::vector<std::string> problems = CheckShards(shards);
-  StatedReport merged = {CommonSettings(shards), "", {}};
-  if (!shards.empty()) {
-    merged.collection_hash = shards.front().report->collection_hash;
+  Problems problems;
+  if (shards.empty()) problems.emplace_back("there is no report to merge");
+  std::vector<ShardReport> readable;
+  for (ShardReport& shard : std::exchange(shards, {})) {
+    if (shard.report.ok()) {
+      readable.push_back(std::move(shard));
+    } else {
+      problems.emplace_back(shard.report.status().message());
+    }
   }
+  std::vector<std::vector<ShardReport>> runs =
+      SortIntoRuns(std::move(readable));
+  for (std::vector<ShardReport>& run : runs) {
+    const std::string name = NameOfRun(RecordOf(run.front()));
+    for (const std::string& problem : CheckShards(run))
+      problems.push_back(runs.size() == 1 ? problem
+                                          : absl::StrCat(name, ": ", problem));
+  }
+  NameBinariesApart(runs);
+  Hash hash;
+  std::vector<std::string> labels;
+  for (std::vector<ShardReport>& run : runs) {
+    hash.Add(run.front().report->collection_hash);
+    for (ShardReport& shard : run) {
+      const RunRecord& record = RecordOf(shard);
+      labels.push_back(
+          absl::StrCat(runs.size() == 1 ? "" : NameOfRun(record) + " ",
+                       record.shard.total == 1
+                           ? ""
+                           : absl::StrCat("shard ", record.shard.index, " ")));
+      shards.push_back(std::move(shard));
+    }
+  }
+
+  StatedReport merged = {CommonSettings(shards), "", {}};
+  merged.collection_hash =
+      runs.size() == 1 ? shards.front().report->collection_hash : hash.Hex();
   RunRecord& run = merged.record;
   Joiner joiner(run);
-  for (ShardReport& shard : shards) joiner.AddResults(*shard.report);
+  for (size_t index = 0; index < shards.size(); ++index)
+    joiner.AddResults(*shards[index].report, labels[index]);
   merged.positions = joiner.FinishCatalog();
   for (ShardReport& shard : shards) joiner.AddTheRest(shard.report->record);
   joiner.AddOverlaps(problems);
@@ -411,6 +477,7 @@ StatedReport MergeShards(std::vector<ShardReport> shards) {
     error.message = PrintableLine(problem);
   }
   run.status = Judge(run);
+  run.is_partial |= run.status == RunStatus::kBroken;
   return merged;
 }
 

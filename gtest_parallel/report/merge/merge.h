@@ -1,5 +1,5 @@
-// Joins the reports of shards into the record of one run, and reconciles them
-// across machines.
+// Joins the reports of shards, and of different binaries, into the record of
+// one run, and reconciles them across machines.
 
 #ifndef GTEST_PARALLEL_REPORT_MERGE_MERGE_H_
 #define GTEST_PARALLEL_REPORT_MERGE_MERGE_H_

@@ -103,6 +103,12 @@ std::string AttemptJson(const RunRecord& record, const Attempt& attempt,
       .String("outcome", Name(attempt.outcome))
       .String("worker", WorkerName(record.processes[attempt.process].worker))
       .StringIfAny("cause", Printable(attempt.cause))
+      .StringIfAny("frame", Printable(Whereabouts(attempt.stacks)))
+      .StringIfAny(
+          "folder",
+          attempt.outcome >= Outcome::kFailed
+              ? Printable(record.processes[attempt.process].temp_folder)
+              : "")
       .Raw("parts", JsonArray(attempt.parts, part_json))
       .Raw("subtests", JsonArray(attempt.subtests, subtest_json))
       .Raw("sanitizer", JsonArray(attempt.sanitizer_reports, QuoteLine))
@@ -128,6 +134,7 @@ std::string DetailsJson(const RunRecord& record, const TestResult& result,
       .StringIfAny("parameters",
                    Printable(Parameters(record.catalog, result.test)))
       .StringIfAny("reason", Printable(result.reason));
+  if (result.is_set_aside) details.Bool("aside", true);
   if (record.catalog.tests[result.test].entry)
     details.String("origin",
                    PrintableLine(Origin(record.catalog, result.test)));
@@ -140,7 +147,8 @@ std::string DetailsJson(const RunRecord& record, const TestResult& result,
                 }));
     if (FailsRun(result.verdict, /*fail_on_flaky=*/true))
       details.StringIfAny("rerun",
-                          Printable(RerunCommand(record.catalog, result.test)));
+                          Printable(RerunCommand(record.catalog, result.test,
+                                                 result.diagnosis)));
   }
   return details.fields().empty() ? "" : "," + details.Text();
 }
@@ -163,6 +171,7 @@ std::string ErrorJson(const Catalog& catalog, const RunError& error,
       .String("noun", ErrorNoun(error))
       .StringIfAny("place", Printable(ErrorPlace(catalog, error)))
       .StringIfAny("cause", error.part ? "" : Printable(error.message))
+      .StringIfAny("frame", Printable(Whereabouts(error.stacks)))
       .StringIfAny("diagnosis",
                    error.diagnosis ? Printable(Describe(*error.diagnosis)) : "")
       .Raw("parts",
@@ -219,6 +228,8 @@ void WriteData(const RunRecord& record, std::ostream& out) {
              .String("status", Name(record.status))
              .String("reconciliation", Printable(Reconciliation(record)))
              .String("facts", Printable(Facts(record)))
+             .StringIfAny("note", LeftOutNote(record))
+             .ArrayIfAny("lanes", JsonArray(record.lanes, QuoteLine))
              .fields();
   WriteLines(out, "counts", kAllVerdicts, [&](Verdict verdict) {
     return absl::StrCat("[\"", Name(verdict), "\",", record.counts[verdict],

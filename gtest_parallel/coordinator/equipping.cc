@@ -1,0 +1,50 @@
+#include "gtest_parallel/coordinator/equipping.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/private_network.h"
+#include "gtest_parallel/schedule/bookings.h"
+
+namespace gtest_parallel::internal {
+
+const std::string& WhyNoPrivateNetwork() {
+  static const auto& cause =
+      *new std::string(os::PrivateNetwork::Create().status().message());
+  return cause;
+}
+
+void FitToMachine(const Settings& settings, Policies& policies,
+                  std::vector<std::string>& notes) {
+  const auto note = [&](const std::string& line) {
+    if (std::count(notes.begin(), notes.end(), line) == 0)
+      notes.push_back(line);
+  };
+  for (Policy& policy : policies.distinct) {
+    Equipment& equipment = policy.equipment;
+    if (equipment.has_private_network && !WhyNoPrivateNetwork().empty()) {
+      note(WhyNoPrivateNetwork() +
+           "; the tests with network=private take turns instead");
+      equipment.has_private_network = false;
+      policy.locks.emplace_back("network");
+      std::sort(policy.locks.begin(), policy.locks.end());
+      policy.locks.erase(std::unique(policy.locks.begin(), policy.locks.end()),
+                         policy.locks.end());
+    }
+    if (equipment.uses.empty()) continue;
+    if (!settings.resources) {
+      note(
+          "tests that use resources get no slots and are not held back, as "
+          "there is no --parallel_resources");
+      equipment.uses.clear();
+    } else if (const std::string there =
+                   Bookings(*settings.resources).Shortage(equipment.uses);
+               !there.empty()) {
+      policy.refusal =
+          absl::StrCat("not run: it uses ", FormatUses(equipment.uses),
+                       ", and the resource file has ", there);
+    }
+  }
+}
+
+}  // namespace gtest_parallel::internal
