@@ -18,9 +18,11 @@ from trees import Tree  # noqa: E402
 POSIX_MATTERS = {
     "crashes", "death_and_mocks", "fork_launch", "hangs", "hooks", "hostile_machine",
     "like_a_stock_process", "locks_between_runs", "output_capture", "privacy", "signals",
-    "started_under", "terminal", "timeouts", "unruly_tests", "workers"}
+    "started_under", "terminal", "timeouts", "unruly_tests", "watch", "workers"}
 # The public-API build differs in how a worker runs its tests, which these never come to.
-PUBLIC_API_IS_ALIKE = {"bad_input", "history", "merge", "pictures", "privacy", "terminal"}
+PUBLIC_API_IS_ALIKE = {
+    "bad_input", "balance", "history", "merge", "pictures", "privacy", "stacks", "terminal",
+    "watch"}
 
 
 def pytest_configure() -> None:

@@ -1,6 +1,7 @@
 #include "gtest_parallel/os/stack.h"
 
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,21 +54,46 @@ void OnSanitizerDeath() {
 }
 #endif
 
-// Calls `prepare` with each thread, and then asks it. Returns how many it
-// asked.
+#if GTEST_PARALLEL_LINUX
+// Not if its process has no handler yet, or the thread blocks the signal.
+bool WillAnswer(const std::string& task) {
+  const std::string status = ReadFile(task + "/status", 1U << 16U).value_or("");
+  const auto has_request = [&](absl::string_view field) {
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(status, field);
+    uint64_t signals = 0;
+    return absl::SimpleHexAtoi(parts.second.substr(0, parts.second.find('\n')),
+                               &signals) &&
+           (signals >> (kStackRequest - 1U) & 1U) != 0;
+  };
+  return has_request("SigCgt:") && !has_request("SigBlk:");
+}
+#endif
+
+// It may be our child, or that of a process which reaps it at once.
+bool IsGone(pid_t process) {
+  siginfo_t end = {};
+  waitid(P_PID, static_cast<id_t>(process), &end, WEXITED | WNOHANG | WNOWAIT);
+  return end.si_pid != 0 || kill(process, 0) != 0;
+}
+
+// Calls `prepare` with each thread, and then asks it. Returns how many answers
+// to expect.
 template <typename Prepare>
 size_t AskThreads(pid_t process, [[maybe_unused]] const Prepare& prepare) {
   if (process <= 1) return 0;
 #if GTEST_PARALLEL_LINUX
   const std::vector<std::string> tasks =
       EntriesOf(absl::StrCat("/proc/", process, "/task"));
+  size_t answers = 0;
   for (const std::string& task : tasks) {
     pid_t thread = 0;
     if (!absl::SimpleAtoi(BaseName(task), &thread)) continue;
+    if (WillAnswer(task)) ++answers;
     prepare(thread);
     syscall(SYS_tgkill, process, thread, kStackRequest);
   }
-  if (!tasks.empty()) return tasks.size();
+  if (!tasks.empty()) return answers;
 #endif
   return kill(process, kStackRequest) == 0 ? 1 : 0;
 }
@@ -134,16 +160,21 @@ std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
       pthread_create(&tracer, nullptr, AskForGlimpses, &glimpses) == 0)
     pthread_join(tracer, nullptr);
 
-  const auto deadline = MonotonicNow() + std::chrono::seconds(2);
+  // Elsewhere it is not known whether an answer will come at all.
+  const auto deadline =
+      MonotonicNow() +
+      std::chrono::milliseconds(GTEST_PARALLEL_LINUX != 0 ? 2000 : 150);
   std::vector<std::string> texts;
   for (const Glimpse& glimpse : glimpses) {
     std::string& text = texts.emplace_back();
     // The file stays, for a thread that answers late.
     for (;; Nap(std::chrono::milliseconds(5))) {
+      const bool is_late = MonotonicNow() >= deadline;
+      const bool is_gone = glimpse.threads == 0 || IsGone(glimpse.process);
       text = ReadFile(glimpse.path, size_t{1} << 26U).value_or("");
       const std::vector<absl::string_view> stacks =
           absl::StrSplit(text, "\n\n");
-      if (stacks.size() > glimpse.threads || MonotonicNow() >= deadline) break;
+      if (stacks.size() > glimpse.threads || is_late || is_gone) break;
     }
   }
   return texts;

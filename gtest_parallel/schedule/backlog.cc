@@ -115,9 +115,15 @@ Unit Backlog::Take(const Needs& needs, const Portion& portion) {
   std::deque<Unit>& units = entry->second.units;
   if (portion.hands > 1) Deal(units, portion.hands);
   Unit taken = units.front().EmptyCopy();
+  // A batch runs in GoogleTest's order, whichever of its tests is urgent.
+  const auto is_urgent = [&](const Unit& unit) {
+    return plan_.failed_last_time.count(needs.binary) > 0 &&
+           plan_.hints.failed[unit.tests.front()];
+  };
   const auto can_join = [&](const Unit& next) {
     const bool alike =
         next.iteration == taken.iteration &&
+        is_urgent(next) == is_urgent(taken) &&
         (portion.is_batch || (next.death_tests == taken.death_tests &&
                               next.has_locks == taken.has_locks));
     const bool plain = !next.whole && !taken.whole &&

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/file.h"
@@ -15,11 +16,17 @@ namespace gtest_parallel::internal {
 namespace {
 
 constexpr std::chrono::seconds kTimeToSymbolise(30);
+constexpr absl::string_view kStringInFull =
+    "std::__cxx11::basic_string<char, std::char_traits<char>, "
+    "std::allocator<char> >";
 
 // `place` reads "a.cc:7", "a.cc:7 (discriminator 2)", "a.cc:?" or "??:0".
 Frame FrameOf(absl::string_view function, absl::string_view place) {
   Frame frame;
-  if (function != "??") frame.function = std::string(function);
+  if (function != "??") {
+    frame.function =
+        absl::StrReplaceAll(function, {{kStringInFull, "std::string"}});
+  }
   const size_t colon = place.rfind(':');
   const absl::string_view rest = place.substr(colon + 1);
   if (absl::SimpleAtoi(rest.substr(0, rest.find(' ')), &frame.line) &&

@@ -2,8 +2,7 @@
 
 import json
 import shutil
-from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 import pytest
 
@@ -12,13 +11,6 @@ from script import passing, write
 from trees import Tree
 
 BALANCE = "--parallel_balance=times.json"
-
-
-@pytest.fixture(params=["linked", "wrapper"])
-def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
-    runner = Runner(request.param, tmp_path)
-    yield runner
-    runner.close()
 
 
 def suite(overhead: float = 0, **seconds: float) -> Any:
@@ -56,7 +48,8 @@ def test_shards_are_split_by_time_and_the_file_is_only_read(run: Runner) -> None
     assert (run.folder / "times.json").read_bytes() == before
     assert len({result.report["shard"]["balance_hash"] for result in results}) == 1
     merged = merge(run, *results)
-    assert (merged.last_line, len(merged.report["disabled"])) == ("PASSED: 4 selected = 4 passed", 1)
+    assert merged.last_line == "PASSED: 4 selected = 4 passed"
+    assert len(merged.report["disabled"]) == 1
     explained = shards(run, 2, *run.command("scripted"), BALANCE, "--parallel_explain")
     assert [each.stdout.count("A.T") for each in explained] == [len(r.verdicts) for r in results]
 

@@ -59,6 +59,7 @@ class Storm:
             f"--parallel_max_restarts={choose(['0', '1', 'unlimited', 'unlimited'])}",
             f"--parallel_isolation={choose(['worker', 'worker', 'suite'])}",
             f"--parallel_launch={choose(['auto', 'exec', 'fork'])}",
+            "--parallel_keep_temp=none",
             *(rule for rule in rules if self.dice.random() < 0.25),
             *(limits if self.freezes else []),
         ]

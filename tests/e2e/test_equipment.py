@@ -120,7 +120,8 @@ def meet_on(port: int, count: int) -> dict[str, list[str]]:
 def test_tests_hold_one_port_at_once_as_their_own_user(
     user: UnprivilegedRunner, port: int, flags: list[str]
 ) -> None:
-    script = {"@no_start": [], **meet_on(port, 3), "Who.Is": 'shell id -u >"$TEST_TMPDIR/id"; id -u'}
+    script = {"@no_start": [], **meet_on(port, 3),
+              "Who.Is": 'shell id -u >"$TEST_TMPDIR/id"; id -u'}
     write(user, script)
     user.give(user.folder / "journal")
     result = user("scripted", "-j4", PRIVATE, *flags)

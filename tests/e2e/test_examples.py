@@ -27,7 +27,7 @@ def test_the_readme_shows_how_the_demo_ends(linked: Runner) -> None:
 
     shown = (ROOT / "README.md").read_text(encoding="utf-8").split("Its run ends:")[1]
     result = linked.start_command([BUILD / "examples" / "demo_test"]).wait()
-    printed = result.stdout.replace(str(BUILD), "build")
+    printed = result.stdout.replace(str(BUILD), "build").replace(str(ROOT), "...")
     assert steady(printed).endswith(steady(shown.split("```")[1]))
 
 

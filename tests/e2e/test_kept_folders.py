@@ -31,7 +31,7 @@ def test_the_path_that_a_failed_test_printed_still_holds(run: Runner, trouble: s
     assert attempt["temp_folder"] == str(picture.parent)
     assert f"its temporary folder is kept: {picture.parent}\n" in summary(result)
     assert "temp_folder" not in only_attempt(result, "A.Bare")
-    assert [path for path in picture.parents[1].iterdir() if path.name[0] != "."] == [picture.parent]
+    assert list(picture.parents[1].glob("[!.]*")) == [picture.parent]
     assert {stat.S_IMODE(folder.stat().st_mode) for folder in picture.parents[:2]} == {0o700}
 
 

@@ -160,7 +160,7 @@ def test_an_output_that_cannot_be_written_breaks_the_others(linked: Runner) -> N
     "arguments, cause",
     [
         ([], "no report was given"),
-        (["--parallel_jobs=2", "in.json"], "the flags are"),
+        (["--parallel_jobs=2", "in.json"], "--parallel_jobs=2: no such flag"),
         (["--parallel_report=./in.json", "in.json"], "also an input"),
     ],
 )

@@ -78,10 +78,9 @@ def test_what_has_not_passed_whole_runs_again(
     wrapper: Runner, steps: dict[str, str], flags: list[str]
 ) -> None:
     copies(wrapper, "a")
-    write(wrapper, {**passing("A", 2), **steps})
-    wrap(wrapper, FLAG, "a", *flags)
-    assert left_out(wrap(wrapper, FLAG, "a", *flags)) == []
-    assert left_out(wrap(wrapper, FLAG, "a")) == []
+    for given in (flags, flags, []):
+        write(wrapper, {**passing("A", 2), **steps})
+        assert left_out(wrap(wrapper, FLAG, "a", *given)) == []
 
 
 def test_a_failure_in_a_run_without_the_flag_undoes_the_pass(wrapper: Runner) -> None:
@@ -143,9 +142,11 @@ def test_a_tree_leaves_out_entries_but_no_script_or_fixture(tree: Tree) -> None:
     tree.add("user", [built], fixtures_required="db")
     tree.add("declares", [built], environment_modification="MODE=string_append:x")
 
-    assert left_out(tree(FLAG)) == []
-    result = tree(FLAG)
+    # Beside a failure, a test has not been seen to let its process exit cleanly.
+    flags = [FLAG, "--parallel_rule=A.Fails isolation=test"]
+    assert left_out(tree(*flags)) == []
+    result = tree(*flags)
     assert left_out(result) == ["A.Passes", "plain", "requires", "declares"]
     assert list(result.verdicts) == ["A.Fails", "script.main", "set_up.main", "user.main"]
     needed.write_text("two")
-    assert left_out(tree(FLAG, env={"MODE": "other"})) == ["A.Passes", "plain"]
+    assert left_out(tree(*flags, env={"MODE": "other"})) == ["A.Passes", "plain"]

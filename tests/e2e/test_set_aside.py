@@ -27,7 +27,8 @@ def test_a_skipped_test_does_not_run_and_is_listed_even_in_brief(run: Runner) ->
 @pytest.mark.parametrize("repeat", [1, 3])
 def test_a_run_that_skips_all_passes(run: Runner, repeat: int) -> None:
     result = play(run, passing("A", 2), "--parallel_rule=* skip", f"--gtest_repeat={repeat}")
-    assert (result.last_line, ran(run)) == (f"PASSED: {2 * repeat} selected = {2 * repeat} skipped", [])
+    assert result.last_line == f"PASSED: {2 * repeat} selected = {2 * repeat} skipped"
+    assert ran(run) == []
 
 
 def test_a_quarantined_test_runs_once_and_fails_nothing(run: Runner) -> None:

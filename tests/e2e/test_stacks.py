@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 import pytest
 
@@ -14,13 +14,6 @@ from script import (await_visits, cue, finish, only_attempt, passing, play, star
                     summary, wait_until, write)
 
 SOURCE = ROOT / "tests/fixtures/scripted.cc"
-
-
-@pytest.fixture(params=["linked", "wrapper"])
-def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
-    runner = Runner(request.param, tmp_path)
-    yield runner
-    runner.close()
 
 
 def line_of(text: str) -> int:
@@ -46,7 +39,9 @@ def test_a_crash_shows_functions_files_and_lines(run: Runner, symboliser: str) -
     attempt = only_attempt(result, "A.Crashes")
     (stack,) = attempt["stacks"]
     inner, outer = stack["frames"][:2]
-    assert "ReadAt" in inner["function"] and "ReadThroughNull" in outer["function"]
+    assert "ReadThroughNull" in outer["function"]
+    # addr2line gives an inlined function of internal linkage its caller's name.
+    assert "ReadAt" in inner["function"] or symboliser == "addr2line"
     assert [(Path(frame["file"]).name, frame["line"], frame["inlined"], frame["user"])
             for frame in (inner, outer)] == [
         ("scripted.cc", line_of("return *place;"), True, True),
@@ -89,7 +84,8 @@ def test_a_hang_shows_all_threads_with_the_main_one_first(run: Runner) -> None:
 
 def test_a_crash_outside_any_test_has_its_stack_too(run: Runner) -> None:
     result = play(run, {"@set_up A": "segfault", "A.Never": []})
-    assert "WriteThroughNull" in users_frames(result.report["errors"][0]["stacks"][0])[0]["function"]
+    (stack,) = result.report["errors"][0]["stacks"]
+    assert "WriteThroughNull" in users_frames(stack)[0]["function"]
     assert "    in script::WriteThroughNull() at " in summary(result)
 
 

@@ -131,7 +131,7 @@ def test_our_help_follows_googletests(run_main: Runner, stock: Runner, flag: str
 def test_the_reference_and_the_help_name_the_same_flags(run: Runner) -> None:
     reference = (ROOT / "docs" / "reference.md").read_text()
     documented = re.findall(r"(?m)^\| `(--parallel_\w+)` \|( \||)", reference)
-    helped = re.findall(r"(?m)^  (--parallel_\w+)(=?)", run("everyday", "--help").stdout)
+    helped = re.findall(r"(?m)^  (--parallel_\w+)\[?(=?)", run("everyday", "--help").stdout)
     assert len(helped) > 20
     assert sorted((flag, not switch) for flag, switch in documented) == sorted(
         (flag, bool(value)) for flag, value in helped

@@ -17,7 +17,7 @@ from trees import Tree, entry_results, shell
 def test_an_entry_that_is_not_built_fails_by_name(tree: Tree) -> None:
     tree.add("absent", [tree.build / "absent"], will_fail="ON")
     result = tree()
-    assert "the program of the entry absent is not built" in summary(result)
+    assert "absent.main\n    not run: its program is not built" in summary(result)
 
 
 def test_an_earlier_entry_may_build_the_program_which_may_be_a_bare_script(tree: Tree) -> None:
@@ -119,10 +119,10 @@ def test_entries_that_a_script_makes_up_are_not_kept(tree: Tree) -> None:
 
 
 def test_what_cannot_be_honoured_is_named(tree: Tree) -> None:
-    tree.add("gpu", ["true"], resource_groups="gpus:1", fail_regular_expression="a**")
+    tree.add("gpu", ["true"], processor_affinity="ON", fail_regular_expression="a**")
     assert tree().report["warnings"] == [
         '"a**" is no regular expression, and matches nothing, in the entry gpu',
-        "RESOURCE_GROUPS is not honoured, in the entry gpu"]
+        "PROCESSOR_AFFINITY is not honoured, in the entry gpu"]
 
 
 def test_reports_name_the_entry_and_merge(tree: Tree, tmp_path: Path) -> None:

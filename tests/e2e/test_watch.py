@@ -8,7 +8,6 @@ import shutil
 import signal
 import termios
 from pathlib import Path
-from typing import Iterator
 
 import pytest
 
@@ -18,13 +17,6 @@ from script import (await_visits, is_alive, passing, play, ran, survivors, visit
 from trees import Tree, shell
 
 IDLE = "Ctrl-C ends it"
-
-
-@pytest.fixture(params=["linked", "wrapper"])
-def run(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Runner]:
-    runner = Runner(request.param, tmp_path)
-    yield runner
-    runner.close()
 
 
 class Watch:
@@ -57,7 +49,7 @@ class Watch:
 def link(run: Runner, name: str, tail: bytes = b"") -> None:
     """Replaces the binary, as a linker does."""
     path = run.folder / name
-    main = "linked" if run.way == "linked" else "stock"
+    main = "stock" if run.way == "wrapper" else run.way
     path.unlink(missing_ok=True)
     path.write_bytes(fixture_binary("scripted", main).read_bytes() + tail)
     path.chmod(0o755)
@@ -77,7 +69,8 @@ def test_a_failed_build_runs_nothing(run: Runner) -> None:
     write(run, passing("A", 1))
     result = run("scripted", "--parallel_build=echo no such type >&2; exit 7")
     assert (result.status, ran(run)) == (2, [])
-    assert "no such type\ngtest_parallel: the build has failed (exited with status 7)" in result.stderr
+    said = "no such type\ngtest_parallel: the build has failed (exited with status 7)"
+    assert said in result.stderr
 
 
 def test_the_binary_need_not_exist_before_the_build(wrapper: Runner) -> None:
@@ -137,6 +130,7 @@ def test_a_watch_runs_what_has_changed_and_last_times_failures_first(wrapper: Ru
     assert watch.type_ctrl_c() == -signal.SIGINT
 
 
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)  # It takes ELF.
 def test_a_half_written_binary_is_waited_for(run: Runner) -> None:
     link(run, "a")
     write(run, passing("A", 1))

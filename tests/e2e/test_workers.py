@@ -100,7 +100,8 @@ def test_workers_do_not_share_a_temporary_folder(run: Runner) -> None:
 
 def test_a_replacement_does_not_inherit_the_dead_workers_files(run: Runner) -> None:
     make = 'shell mkdir "$TEST_TMPDIR/one path"'
-    result = play(run, {"A.Dies": [make, "abort"], "A.Next": make}, "--parallel_jobs=1")
+    result = play(run, {"A.Dies": [make, "abort"], "A.Next": make}, "--parallel_jobs=1",
+                  "--parallel_keep_temp=none")
     assert result.verdicts["A.Next"] == "passed"
 
 
