@@ -68,7 +68,7 @@ struct Binary {
   // that.
   Duration load_time{};
   // From a process's start to its first suite, once a run has measured it.
-  std::optional<Duration> start_up;
+  std::optional<Duration> start_up = {};
 };
 
 struct Suite {
