@@ -27,7 +27,7 @@ IMAGES = ROOT / "docs" / "images"
 
 COLUMNS = 128
 LETTER_WIDTH, LINE_HEIGHT, MARGIN = 8, 18, 16
-PAGE_SIZE = 1056, 1290
+PAGE_SIZE = 1056, 1262
 STYLES = {
     "1": "font-weight: bold", "2": "opacity: 0.7", "31": "color: #ff7b72", "32": "color: #4ac26b",
     "33": "color: #e3b341", "34": "color: #6ba1e0", "35": "color: #e08ae0", "36": "color: #3cc4ba"}

@@ -86,6 +86,14 @@ def test_a_run_that_did_not_pass_each_test_once_gets_no_figures(
     assert line_with(run.stdout, "lit 99") == ["", f"**failed**: {error}", "", "", "", ""]
 
 
+def test_the_shard_benchmark_prints_a_row_for_each_number_of_shards() -> None:
+    table = subprocess.check_output(
+        [sys.executable, ROOT / "tools" / "benchmark" / "shards.py", *SMALL,
+         "--rows", "setup", "--shards", "2", "3"], encoding="utf-8", timeout=2 * PATIENCE_SECONDS)
+    rows = [line.split(" | ") for line in table.splitlines()[2:]]
+    assert [(row[:2], len(row)) for row in rows] == [(["| `setup`", count], 5) for count in "23"]
+
+
 def test_a_helper_that_outlasts_the_runner_is_counted(tmp_path: Path) -> None:
     helper = f"sleep 0.2; {sys.executable} -c 'b\"x\" * 200_000_000'"
     run = benchmark_of_script(tmp_path, f"./suite_test; echo '  Passed: 25'; ({helper}) &")

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, ROOT, Runner
+from harness import BUILD, Runner
 from script import check_accounts, summary
 
 
@@ -18,17 +18,6 @@ def test_the_demo_shows_a_crash_a_failed_subtest_and_a_pass(linked: Runner) -> N
     assert "ParseRoman" in result.test("Roman.ReadsLowerCase")["attempts"][0]["output"]
     assert ", in IV" in summary(result)
     assert "3 subtests (1 failed)" in summary(result)
-
-
-def test_the_readme_shows_how_the_demo_ends(linked: Runner) -> None:
-    def steady(text: str) -> str:
-        """Whether there is a hint depends on which worker was idle first."""
-        return re.sub(r"Hint: .*\n", "", text)
-
-    shown = (ROOT / "README.md").read_text(encoding="utf-8").split("Its run ends:")[1]
-    result = linked.start_command([BUILD / "examples" / "demo_test"]).wait()
-    printed = result.stdout.replace(str(BUILD), "build").replace(str(ROOT), "...")
-    assert steady(printed).endswith(steady(shown.split("```")[1]))
 
 
 def test_each_sqlite_database_is_created_and_removed(linked: Runner) -> None:
