@@ -67,7 +67,7 @@ def test_a_linked_binary_leaves_itself_out(linked: Runner) -> None:
 
 @pytest.mark.parametrize("steps, flags", [
     ({"A.T0": "fail"}, []),
-    ({"A.T0": "first 1 fail"}, ["--parallel_reruns=1"]),
+    ({"A.T0": "attempt 1 fail"}, ["--parallel_reruns=1"]),
     ({"A.T0": "fail"}, ["--parallel_rule=A.T0 quarantine"]),
     ({"@exit": "in worker abort"}, []),
     ({}, ["--gtest_filter=A.T0"]),
