@@ -36,6 +36,8 @@ cmake --build "$BUILD_DIR" --parallel "$JOBS" --target fuzz || status=1
 ctest --test-dir "$BUILD_DIR" --parallel "$JOBS" --output-on-failure --no-tests=error || status=1
 # Nothing is preloaded into a sanitized stock binary, so it writes no stack.
 chosen='not posix and not (wrapper and (test_stacks.py or annotated_at_their_lines))'
+# Nor is a sanitized process traced, which is what keeps its sleep whole.
+chosen+=' and not disturbs_no_test'
 /usr/bin/python3 -m pytest --quiet --numprocesses "$JOBS" -k "$chosen" "${left_out[@]}" ||
   status=1
 for report in "$reports"/*; do

@@ -103,6 +103,14 @@ size_t AskThreads(pid_t process, [[maybe_unused]] const Prepare& prepare) {
 // waits in. It goes on when the calling thread has ended.
 void HoldBeforeItsCall([[maybe_unused]] pid_t thread) {
 #if GTEST_PARALLEL_LINUX && defined(__x86_64__)
+  // LeakSanitizer traces its process at exit, and fails it if another does. It
+  // is known by the terabytes of addresses that it reserves.
+  const std::string sizes =
+      ReadFile(absl::StrCat("/proc/", thread, "/statm"), 256).value_or("");
+  if (uint64_t pages = 0;
+      !absl::SimpleAtoi(sizes.substr(0, sizes.find(' ')), &pages) ||
+      pages >= uint64_t{1} << 28U)
+    return;
   if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) return;
   ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
   user_regs_struct state = {};

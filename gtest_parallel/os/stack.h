@@ -22,8 +22,8 @@ void WriteStacksTo(int descriptor);
 void RequestLastStacks(pid_t process, const std::string& stem);
 
 // The stacks of each process, as far as they come within a moment. The
-// processes go on. Unless this is x86-64 Linux and we may trace them, a call
-// in which they sleep may return early.
+// processes go on. Unless this is x86-64 Linux, they have no sanitizer and we
+// may trace them, a call in which they sleep may return early.
 std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
                                        const std::string& stem);
 
