@@ -38,6 +38,8 @@ ctest --test-dir "$BUILD_DIR" --parallel "$JOBS" --output-on-failure --no-tests=
 chosen='not posix and not (wrapper and (test_stacks.py or annotated_at_their_lines))'
 # Nor is a sanitized process traced, which is what keeps its sleep whole.
 chosen+=' and not disturbs_no_test'
+# addr2line does not find the inlined frames in Clang's DWARF 5.
+chosen+=' and not addr2line'
 /usr/bin/python3 -m pytest --quiet --numprocesses "$JOBS" -k "$chosen" "${left_out[@]}" ||
   status=1
 for report in "$reports"/*; do

@@ -102,9 +102,13 @@ void Transcript::Replace(std::string output, std::vector<Part> parts) {
 Attempt Transcript::SoFar(absl::string_view more) const {
   Attempt attempt;
   attempt.output = absl::StrCat(head_, cut_ > 0 || !tail_.empty() ? "" : more);
-  attempt.output.resize(std::min(attempt.output.size(), kOutputEdgeBytes));
+  // A dying process's stack waits until its addresses have been resolved.
+  attempt.output.resize(
+      std::min({attempt.output.size(), kOutputEdgeBytes,
+                attempt.output.find("\n*** Crashed; stack")}));
+  const size_t shown = std::min(head_.size(), attempt.output.size());
   for (const Part& part : parts_) {
-    if (part.output_position <= head_.size()) attempt.parts.push_back(part);
+    if (part.output_position <= shown) attempt.parts.push_back(part);
   }
   return attempt;
 }

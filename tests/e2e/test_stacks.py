@@ -61,6 +61,19 @@ def test_the_frames_of_others_are_folded_after_the_users(run: Runner) -> None:
     assert folded.startswith(f"    and {sum(not frame['user'] for frame in frames)} frames of ")
 
 
+def test_a_stack_is_not_shown_while_its_process_still_runs(linked: Runner) -> None:
+    """At one worker, output is shown as it comes; this would be a second, unresolved stack."""
+    log = linked.folder / "log"
+    steps = ["shell printf 'before\\n\\n*** Crashed; stack\\n'", "await 1 cue"]
+    with open(log, "w") as file:
+        running = start(linked, {"A.Dies": steps}, "-j1", stdout=file)
+    wait_until(lambda: "before" in log.read_text(), "its output is shown")
+    assert "*** Crashed" not in log.read_text()
+    cue(linked)
+    running.wait()
+    assert log.read_text().count("*** Crashed") == 1
+
+
 def test_a_recursion_is_one_line(run: Runner) -> None:
     output = only_attempt(play(run, {"A.Deep": "overflow"}), "A.Deep")["output"]
     assert re.search(r"Recurse.* \(6\d times\)", output) and output.count("Recurse") <= 2
@@ -112,14 +125,15 @@ def test_without_debug_information_it_shows_names_and_says_how_to_build(run: Run
 def test_a_run_that_passes_starts_no_symboliser(run: Runner) -> None:
     variables = with_only(run)
     spy = variables["PATH"] / "llvm-symbolizer"
-    spy.write_text("#!/bin/sh\necho >>symbolised\nexit 1\n")
+    spy.write_text('#!/bin/sh\necho "$*" >>symbolised\nexit 1\n')
     spy.chmod(0o755)
     play(run, {"A.Passes": "print *** Stack of process 1:", "A.Fails": "fail"}, env=variables)
     assert not (run.folder / "symbolised").exists()
     # One that fails costs only the lines, and is not asked the same again.
     result = play(run, passing("A", 3, "segfault"), env=variables)
     assert set(result.verdicts.values()) == {"crashed"}
-    assert (run.folder / "symbolised").read_text() == "\n"
+    asked = (run.folder / "symbolised").read_text().splitlines()
+    assert len(asked) == len(set(asked)) > 0
 
 
 def test_ctrl_backslash_shows_the_pid_and_stacks_and_disturbs_no_test(run: Runner) -> None:

@@ -47,12 +47,12 @@ class Watch:
 
 
 def link(run: Runner, name: str, tail: bytes = b"") -> None:
-    """Replaces the binary, as a linker does."""
-    path = run.folder / name
+    """Replaces the binary at once, however slow the disk is."""
+    path = run.folder / f"{name}.new"
     main = "stock" if run.way == "wrapper" else run.way
-    path.unlink(missing_ok=True)
     path.write_bytes(fixture_binary("scripted", main).read_bytes() + tail)
     path.chmod(0o755)
+    path.replace(run.folder / name)
 
 
 def command_for(run: Runner, name: str) -> list[Argument]:
@@ -62,7 +62,7 @@ def command_for(run: Runner, name: str) -> list[Argument]:
 def test_a_build_comes_first_and_once(run: Runner) -> None:
     result = play(run, {"A.Finds": "shell test -e built"}, "--parallel_build=echo one >>built")
     assert (result.status, (run.folder / "built").read_text()) == (0, "one\n")
-    assert play(run, {"A.Fails": "fail"}, "--parallel_build=true").status == 1
+    assert play(run, {"A.Fails": "fail"}, "--parallel_build=exit 0").status == 1
 
 
 def test_a_failed_build_runs_nothing(run: Runner) -> None:
@@ -138,9 +138,7 @@ def test_a_half_written_binary_is_waited_for(run: Runner) -> None:
     watch.until()
     path = run.folder / "a"
     whole = path.read_bytes() + b"1"
-    path.unlink()
-    path.write_bytes(whole[:len(whole) // 2])
-    path.chmod(0o755)
+    os.truncate(path, len(whole) // 2)
     assert "selected" not in watch.until("/a is written")
     path.write_bytes(whole)
     assert "PASSED: 1 selected = 1 passed" in watch.until()
