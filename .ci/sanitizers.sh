@@ -7,6 +7,7 @@ set -euo pipefail
 left_out=(
   # These need builds of their own.
   --ignore=tests/packaging --ignore=tests/e2e/test_{benchmark,examples,real_suites,sanitizers}.py
+  --deselect=tests/e2e/test_page.py::test_sanitizer_reports_are_problems
   # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
   # or when short of memory, descriptors or processes.
   --ignore=tests/e2e/test_{debugger,hostile_machine,limits,started_under}.py

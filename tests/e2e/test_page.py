@@ -202,14 +202,14 @@ def test_400_failed_assertions_and_equal_attempts_fold(browser: Browser, linked:
     assert height(browser) < 2000
     (attempts,) = browser.texts(".attempt summary")
     assert attempts.startswith("Attempts 1–5 of 5 failed all alike")
-    first, last = browser.texts(".part")
+    first, last = map(str.rstrip, browser.texts(".part"))
     assert first.endswith("Failure, 2 times\nFailed\nvalue 0") and last.endswith("the last")
     tab_to(browser, ".card .more")
     for _ in range(16):
         browser.evaluate("document.querySelector('.card .more').focus()")
         browser.press("Enter")
     assert len(browser.texts(".part")) == 401 and browser.texts(".card .more") == []
-    assert browser.evaluate(f"{FOCUS}.textContent").endswith("value 376")
+    assert browser.evaluate(f"{FOCUS}.textContent").rstrip().endswith("value 376")
 
 
 def test_attempts_are_told_apart_and_capped(browser: Browser, linked: Runner) -> None:

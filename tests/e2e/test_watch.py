@@ -138,7 +138,10 @@ def test_a_half_written_binary_is_waited_for(run: Runner) -> None:
     watch.until()
     path = run.folder / "a"
     whole = path.read_bytes() + b"1"
-    os.truncate(path, len(whole) // 2)
+    half = run.folder / "half"
+    half.write_bytes(whole[:len(whole) // 2])
+    half.chmod(0o755)
+    half.replace(path)
     assert "selected" not in watch.until("/a is written")
     path.write_bytes(whole)
     assert "PASSED: 1 selected = 1 passed" in watch.until()
