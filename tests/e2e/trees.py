@@ -24,6 +24,7 @@ class Tree:
 
     def __init__(self, run: Runner) -> None:
         self.run = run
+        self.kept: set[Path] = set()
         self.source = run.folder / "the source"
         self.build = run.folder / "the build"
         self.source.mkdir()
@@ -74,7 +75,11 @@ class Tree:
         result = self.command(self.build, *flags, **options)
         assert result.report_path.exists(), result
         script.check_accounts(result)
-        assert list(self.run.temp.iterdir()) == []
+        # An entry that is killed may leave something, and its folder is then kept and named.
+        kept = {Path(attempt["temp_folder"]).parent for test in result.report["tests"]
+                for attempt in test["attempts"] if "temp_folder" in attempt}
+        self.kept |= kept
+        assert set(self.run.temp.iterdir()) <= self.kept
         return result
 
     def with_ctest(self, *flags: str, ctest: Argument = "ctest") -> dict[str, str]:
