@@ -271,8 +271,9 @@ def test_each_iteration_has_its_own_address(browser: Browser, linked: Runner) ->
 
 
 def test_sanitizer_reports_are_problems(browser: Browser, linked: Runner) -> None:
-    linked("address_faults", HTML, "--gtest_filter=*.OverflowsOnce:*.Leaks", "--parallel_jobs=2",
-           env={"ASAN_OPTIONS": "symbolize=0"})
+    # A process that crashes looks for no leaks.
+    linked("address_faults", HTML, "--gtest_filter=*.OverflowsOnce:*.Leaks", "--parallel_jobs=1",
+           "--parallel_rule=*.OverflowsOnce isolation=test", env={"ASAN_OPTIONS": "symbolize=0"})
     reopen(browser, linked, "")
     assert problems(browser) == [("worker error", "exit"), ("crashed", "Memory.OverflowsOnce")]
     leak, overflow = browser.texts("#problem-list .why")
