@@ -87,11 +87,12 @@ size_t TargetsToAwait(const Job& job) {
 void SelectTests(Catalog& catalog, const std::string& gtest_filter,
                  bool runs_disabled, Shard shard) {
   const Filter filter(gtest_filter);
+  const bool takes_all = gtest_filter == "*";
   int64_t runnable = 0;
   for (TestId id = 0; id < catalog.tests.size(); ++id) {
     Test& test = catalog.tests[id];
     test.selection = Selection::kExcluded;
-    if (!filter.Matches(catalog.FullName(id))) continue;
+    if (!takes_all && !filter.Matches(catalog.FullName(id))) continue;
     const bool runs =
         runs_disabled || !IsDisabledName(catalog.SuiteOf(id).name, test.name);
     if (runnable % shard.total == shard.index)

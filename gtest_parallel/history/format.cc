@@ -28,12 +28,13 @@ SuiteHistory ReadSuite(const JsonFields& fields) {
   SuiteHistory suite;
   suite.overhead = ReadSeconds(fields, "overhead");
   suite.quick_mean = ReadSeconds(fields, "quick_mean");
-  const JsonFields tests = fields.Object("tests");
-  for (const std::string& name : tests.Keys()) {
-    const JsonFields test = tests.Object(name);
-    suite.tests[name] = {ReadSeconds(test, "seconds"), test.Bool("failed"),
-                         test.Bool("as_ctest")};
-  }
+  fields.Object("tests").ForEachObject(
+      [&](const std::string& name, const JsonFields& test) {
+        suite.tests.emplace_hint(
+            suite.tests.end(), name,
+            TestHistory{ReadSeconds(test, "seconds"), test.Bool("failed"),
+                        test.Bool("as_ctest")});
+      });
   return suite;
 }
 
@@ -72,13 +73,14 @@ ParsedHistory ParseHistory(absl::string_view text) {
   if (version > kVersion) return {State::kNewer, {}};
 
   ParsedHistory parsed;
-  const JsonFields binaries = root.Object("binaries");
-  for (const std::string& name : binaries.Keys()) {
-    const JsonFields suites = binaries.Object(name);
-    BinaryHistory& binary = parsed.binaries[name];
-    for (const std::string& suite : suites.Keys())
-      binary[suite] = ReadSuite(suites.Object(suite));
-  }
+  root.Object("binaries")
+      .ForEachObject([&](const std::string& name, const JsonFields& suites) {
+        BinaryHistory& binary = parsed.binaries[name];
+        suites.ForEachObject(
+            [&](const std::string& suite, const JsonFields& fields) {
+              binary[suite] = ReadSuite(fields);
+            });
+      });
   if (version != kVersion || !status.ok()) return {State::kDamaged, {}};
   return parsed;
 }

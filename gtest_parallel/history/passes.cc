@@ -38,11 +38,10 @@ Passes LoadPasses(const std::string& history_file) {
   const JsonFields fingerprints = root.Object("fingerprints");
   for (const std::string& key : fingerprints.Keys())
     passes.fingerprints[key] = fingerprints.String(key);
-  const JsonFields files = root.Object("files");
-  for (const std::string& path : files.Keys()) {
-    const JsonFields file = files.Object(path);
-    passes.files[path] = {file.String("stamp"), file.String("digest")};
-  }
+  root.Object("files").ForEachObject(
+      [&](const std::string& path, const JsonFields& file) {
+        passes.files[path] = {file.String("stamp"), file.String("digest")};
+      });
   return root.String("format") == kPassesFormat && status.ok() ? passes
                                                                : Passes();
 }

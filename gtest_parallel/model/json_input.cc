@@ -233,6 +233,16 @@ std::vector<std::string> JsonFields::Strings(absl::string_view key) const {
   return strings;
 }
 
+void JsonFields::ForEachObject(
+    const std::function<void(const std::string&, const JsonFields&)>& visit)
+    const {
+  if (object_ == nullptr) return;
+  for (const auto& [key, value] : object_->get_ref<const Json::object_t&>()) {
+    visit(key, value.is_object() ? JsonFields(&value, PathOf(key), status_)
+                                 : Object(key));
+  }
+}
+
 std::vector<std::string> JsonFields::Keys() const {
   std::vector<std::string> keys;
   if (object_ == nullptr) return keys;

@@ -66,6 +66,9 @@ class JsonFields {
   JsonFields Object(absl::string_view key) const;
   std::vector<JsonFields> Objects(absl::string_view key) const;
   std::vector<std::string> Strings(absl::string_view key) const;
+  // Calls `visit` with each key, in their order, and the object that it holds.
+  void ForEachObject(const std::function<void(const std::string&,
+                                              const JsonFields&)>& visit) const;
   // This object's keys, sorted.
   std::vector<std::string> Keys() const;
 

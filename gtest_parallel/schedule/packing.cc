@@ -173,20 +173,31 @@ std::vector<int> Pack(const Workload& workload, int shards) {
   std::vector<Filling::Pile> piles(workload.suites.size());
   int64_t total = 0;
   int64_t largest = 0;
+  int64_t least_entry = INT64_MAX;
   for (uint32_t index = 0; index < workload.pieces.size(); ++index) {
     const Workload::Piece& piece = workload.pieces[index];
     piles[piece.suite].emplace_back(piece.weight, index);
     total += piece.weight;
-    largest =
-        std::max(largest, piece.weight + EntryCost(workload, piece.suite));
+    const int64_t entry = EntryCost(workload, piece.suite);
+    largest = std::max(largest, piece.weight + entry);
+    least_entry = std::min(least_entry, entry);
   }
   for (Filling::Pile& pile : piles) std::sort(pile.begin(), pile.end());
+
+  // Every shard waits for this search, and small pieces nearly always fit an
+  // even share at once. Beside a longer piece, filling would leave shards idle.
+  const int64_t share = total / shards + least_entry;
+  int64_t too_little = largest - 1;
+  if (share > largest) {
+    too_little = share + share / 500;
+    if (auto filled = Filling(workload, piles).Run(shards, too_little))
+      return *std::move(filled);
+  }
 
   // Seeks the least limit to which filling gets all in, to a part in a
   // thousand.
   std::vector<int> best = DealOut(workload, shards);
   int64_t enough = LongestShard(workload, best);
-  int64_t too_little = std::max(total / shards, largest) - 1;
   while (enough - too_little > 1 + enough / 1000) {
     const int64_t limit = too_little + (enough - too_little) / 2;
     std::optional<std::vector<int>> filled =

@@ -77,6 +77,18 @@ TEST(Packing, IsWithinAFiftiethOfTheBoundOnUnevenAndSkewedTests) {
   }
 }
 
+// The times are only estimates, so a shard should not be filled for nothing.
+TEST(Packing, SpreadsTheRestBesideAPieceThatBoundsTheRun) {
+  Workload workload = {{3000}, {}, {}};
+  AddSuites(workload, 1, 1, 20, [] { return 2000000; });
+  AddSuites(workload, 1, 6, 20, [] { return 100; });
+  const std::vector<int> shard_of = Pack(workload, 4);
+  for (int shard = 0; shard < 4; ++shard) {
+    EXPECT_EQ(std::count(shard_of.begin(), shard_of.end(), shard),
+              shard == shard_of.front() ? 1 : 2);
+  }
+}
+
 TEST(Packing, RepeatsACostlySetUpOnlyWhereThatGains) {
   Workload workload = {{300000}, {}, {}};
   AddSuites(workload, 4, 50, 200000, [] { return 1000; });
