@@ -12,7 +12,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import workloads
 from programs import ROOT, Programs
@@ -24,7 +24,9 @@ WORKLOADS = {
     "setup": workloads.SETUP,
     "abseil": workloads.ABSEIL,
 }
-ROUNDS = 3
+# A time is the best of at least so many runs, which together last at least so long.
+LEAST_RUNS = 3
+LEAST_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Suite:
     program: Path
     workload: Workload
     folder: Path
+    scale: float
 
     def seconds(self, *flags: str, index: int = 0, total: int = 1) -> float:
         tally = self.folder / "tally"
@@ -46,33 +49,52 @@ class Suite:
         )
         return time.perf_counter() - start
 
-    def slowest(self, total: int, *flags: str) -> float:
-        """A shard's time is its best of ROUNDS. Only one that may be the slowest runs again."""
+    def is_enough(self, runs: list[float]) -> bool:
+        return len(runs) >= LEAST_RUNS and sum(runs) >= LEAST_SECONDS * self.scale
+
+    def slowest(self, total: int, *flags: str, between: Callable[[], None] = lambda: None) -> float:
+        """Only a shard that may be the slowest runs again."""
         runs = [[self.seconds(*flags, index=index, total=total)] for index in range(total)]
         while True:
             index = max(range(total), key=lambda each: min(runs[each]))
-            if len(runs[index]) == ROUNDS:
+            if self.is_enough(runs[index]):
                 return min(runs[index])
             runs[index].append(self.seconds(*flags, index=index, total=total))
+            if len(runs[index]) == max(map(len, runs)):
+                between()
 
 
-def _print_rows(name: str, suite: Suite, totals: list[int]) -> None:
-    history, report = suite.folder / "times.json", suite.folder / "report.json"
+@dataclass(frozen=True)
+class Recording:
+    whole: float
+    history: Path
+    times: dict[str, float]
+
+
+def _record(suite: Suite, number: int) -> Recording:
+    history, report = suite.folder / f"times{number}.json", suite.folder / "report.json"
     whole = suite.seconds(f"--parallel_history={history}", f"--parallel_report={report}")
     tests: list[dict[str, Any]] = json.loads(report.read_text())["tests"]
-    times = {test["name"]: test["attempts"][0]["seconds"] for test in tests}
+    return Recording(
+        whole, history, {test["name"]: test["attempts"][0]["seconds"] for test in tests})
+
+
+def _row(suite: Suite, recording: Recording, total: int) -> str:
+    times = recording.times
     quickest = min(times, key=times.__getitem__)
-    # What no shard can avoid: start-up, the Environments and one suite's set-up.
-    least = min(suite.seconds(f"--gtest_filter={quickest}") for _ in range(ROUNDS))
-    least -= times[quickest]
-    one_set_up = suite.workload.suite_setup_seconds
-    for total in totals:
-        even_share = (whole - least + one_set_up) / total - one_set_up
-        ideal = least + max(even_share, sum(times.values()) / total, max(times.values()))
-        ours = suite.slowest(total, f"--parallel_balance={history}")
-        theirs = suite.slowest(total)
-        print(f"| `{name}` | {total} | {ideal:.3f} s | {ours / ideal:.2f} | {theirs / ideal:.2f} |",
-              flush=True)
+    # What no shard can avoid: start-up, the Environments and one suite's set-up. It is timed
+    # between the shards, since the machine's speed drifts.
+    floors = []
+
+    def time_floor() -> None:
+        floors.append(suite.seconds(f"--gtest_filter={quickest}") - times[quickest])
+
+    ours = suite.slowest(total, f"--parallel_balance={recording.history}", between=time_floor)
+    theirs = suite.slowest(total)
+    floor, one_set_up = min(floors), suite.workload.suite_setup_seconds
+    even_share = (recording.whole - floor + one_set_up) / total - one_set_up
+    ideal = floor + max(even_share, sum(times.values()) / total, max(times.values()))
+    return f"{total} | {ideal:.3f} s | {ours / ideal:.3f} | {theirs / ideal:.3f}"
 
 
 def main() -> None:
@@ -91,8 +113,12 @@ def main() -> None:
     print("|---|---|---|---|---|")
     for name, workload in chosen.items():
         with tempfile.TemporaryDirectory() as folder:
-            suite = Suite(programs.suite(workload.program, "linked"), workload, Path(folder))
-            _print_rows(name, suite, arguments.shards)
+            program = programs.suite(workload.program, "linked")
+            suite = Suite(program, workload, Path(folder), arguments.scale)
+            recording = min((_record(suite, number) for number in range(LEAST_RUNS)),
+                            key=lambda each: each.whole)
+            for total in arguments.shards:
+                print(f"| `{name}` | {_row(suite, recording, total)} |", flush=True)
 
 
 if __name__ == "__main__":
