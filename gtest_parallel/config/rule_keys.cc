@@ -41,10 +41,7 @@ absl::Status AddLock(Text name, Text /*source*/, Policy& policy) {
   if (absl::StrContains(name, ','))
     return absl::InvalidArgumentError(
         "a name cannot hold a comma; for two locks, write lock=a lock=b");
-  const auto place =
-      std::lower_bound(policy.locks.begin(), policy.locks.end(), name);
-  if (place == policy.locks.end() || *place != name)
-    policy.locks.insert(place, name);
+  InsertLock(std::string(name), policy.locks);
   return absl::OkStatus();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/result.h"
 #include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/schedule/bookings.h"
 
@@ -26,10 +27,7 @@ void FitToMachine(const Settings& settings, Policies& policies,
       note(WhyNoPrivateNetwork() +
            "; the tests with network=private take turns instead");
       equipment.has_private_network = false;
-      policy.locks.emplace_back("network");
-      std::sort(policy.locks.begin(), policy.locks.end());
-      policy.locks.erase(std::unique(policy.locks.begin(), policy.locks.end()),
-                         policy.locks.end());
+      InsertLock("network", policy.locks);
     }
     if (equipment.uses.empty()) continue;
     if (!settings.resources) {
@@ -41,7 +39,7 @@ void FitToMachine(const Settings& settings, Policies& policies,
                    Bookings(*settings.resources).Shortage(equipment.uses);
                !there.empty()) {
       policy.refusal =
-          absl::StrCat("not run: it uses ", FormatUses(equipment.uses),
+          absl::StrCat(kNotRunOpening, "it uses ", FormatUses(equipment.uses),
                        ", and the resource file has ", there);
     }
   }

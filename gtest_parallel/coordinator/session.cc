@@ -223,8 +223,11 @@ int PrintExplanation(Job& job) {
   const std::vector<Rule> rules = RulesOfTargets(job);
   // The plan selects a balanced shard's tests.
   RunRecord record = OpenRecord(job);
-  if (Notes notes; job.balance)
-    MakePlan(job, History(), /*in_process=*/false, record, notes).IgnoreError();
+  if (Notes notes; job.balance) {
+    const absl::StatusOr<Plan> plan =
+        MakePlan(job, History(), /*in_process=*/false, record, notes);
+    if (!plan.ok()) return Refuse(plan.status());
+  }
   os::WriteStdout(AsLogText(Explain(record.catalog, job.settings, rules)));
   return kExitPassed;
 }

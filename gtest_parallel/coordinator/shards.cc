@@ -1,6 +1,5 @@
 #include "gtest_parallel/coordinator/shards.h"
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/history/history.h"
@@ -15,22 +14,23 @@
 namespace gtest_parallel::internal {
 namespace {
 
+absl::StatusOr<BinaryHistories> TimesInReport(const std::string& text) {
+  const absl::StatusOr<StatedReport> report = ParseStatedReport(text);
+  if (!report.ok()) return report.status();
+  const RunRecord& record = report->record;
+  BinaryHistories times;
+  for (BinaryId binary = 0; binary < record.catalog.binaries.size(); ++binary)
+    times[PrintableLine(record.catalog.binaries[binary].name)] =
+        Updated({}, record, binary);
+  return times;
+}
+
 absl::StatusOr<BinaryHistories> TimesIn(const std::string& text) {
   using State = ParsedHistory::State;
   // By its start, since a report is too large to parse twice.
-  if (absl::StrContains(text.substr(0, kKiB), "\"schema\"") ||
-      !absl::StrContains(text, "gtest_parallel history")) {
-    const absl::StatusOr<StatedReport> report = ParseStatedReport(text);
-    if (!report.ok()) return report.status();
-    const RunRecord& record = report->record;
-    BinaryHistories times;
-    for (BinaryId binary = 0; binary < record.catalog.binaries.size(); ++binary)
-      times[PrintableLine(record.catalog.binaries[binary].name)] =
-          Updated({}, record, binary);
-    // As it would be read from a file, with its bounds on times.
-    return ParseHistory(FormatHistory(times)).binaries;
-  }
+  if (BeginsAsReport(text)) return TimesInReport(text);
   ParsedHistory history = ParseHistory(text);
+  if (history.state == State::kForeign) return TimesInReport(text);
   if (history.state == State::kSound) return std::move(history.binaries);
   return absl::InvalidArgumentError(history.state == State::kNewer
                                         ? "it is from a newer version"

@@ -3,6 +3,7 @@
 #ifndef GTEST_PARALLEL_MODEL_POLICY_H_
 #define GTEST_PARALLEL_MODEL_POLICY_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +16,13 @@
 
 namespace gtest_parallel::internal {
 
+// `locks` stays sorted, with each name once.
+inline void InsertLock(const std::string& name,
+                       std::vector<std::string>& locks) {
+  const auto place = std::lower_bound(locks.begin(), locks.end(), name);
+  if (place == locks.end() || *place != name) locks.insert(place, name);
+}
+
 struct Policy {
   Duration timeout = kNever;  // With --parallel_timeout_scale applied.
   // Completes "timed out after …": "10s, from db_test.cc:12;
@@ -22,7 +30,7 @@ struct Policy {
   std::string timeout_explained;
   int reruns = 0;
   bool serial = false;
-  std::vector<std::string> locks;  // Sorted, each once.
+  std::vector<std::string> locks;  // As InsertLock keeps them.
   int cpus = 1;
   Equipment equipment;
   std::string refusal;  // Why it fails without running, if it does.

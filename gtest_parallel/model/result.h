@@ -56,6 +56,9 @@ struct ExitStatus {
   std::string Describe() const;
 };
 
+// Opens the cause of an attempt that could not start.
+inline constexpr const char* kNotRunOpening = "not run: ";
+
 struct Attempt {
   Outcome outcome = Outcome::kPassed;
   ProcessId process = 0;

@@ -29,7 +29,7 @@ Cause CauseOfResult(const Catalog& catalog, const TestResult& result) {
                  attempt.sanitizer_reports.end());
     has_place |= !Whereabouts(attempt.stacks).empty() ||
                  !attempt.sanitizer_reports.empty() ||
-                 absl::StartsWith(attempt.cause, "not run: ");
+                 absl::StartsWith(attempt.cause, kNotRunOpening);
   }
   if (has_place) return cause;
   const std::string family = FamilyOf(catalog, result.test);

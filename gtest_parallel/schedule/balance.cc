@@ -15,11 +15,14 @@ namespace {
 // What it costs to run any test, and what one is taken for if none is known.
 constexpr int64_t kLeastMicroseconds = 5;
 constexpr int64_t kUnknownMicroseconds = 1000;
+// Keeps sums from overflowing, whatever the file says.
+constexpr Duration kLongestWeighed = std::chrono::hours(24);
 
 std::optional<int64_t> TimeAt(const std::vector<std::optional<Duration>>& times,
                               size_t index) {
   if (index >= times.size() || !times[index]) return std::nullopt;
-  return *times[index] / std::chrono::microseconds(1);
+  return std::clamp(*times[index], Duration(), kLongestWeighed) /
+         std::chrono::microseconds(1);
 }
 
 std::vector<int64_t> WeightsOfTests(const Catalog& catalog, const Plan& plan,

@@ -74,12 +74,7 @@ void Grouping::Constrain(Unit& unit, TestId test) const {
     return;
   }
   needs.cpus = std::max(needs.cpus, std::min(policy.cpus, plan_.workers));
-  for (const std::string& lock : policy.locks) {
-    const auto place =
-        std::lower_bound(needs.locks.begin(), needs.locks.end(), lock);
-    if (place == needs.locks.end() || *place != lock)
-      needs.locks.insert(place, lock);
-  }
+  for (const std::string& lock : policy.locks) InsertLock(lock, needs.locks);
   const auto kept = whole_suites_.find(catalog_.tests[test].suite);
   // A rerun gets a fresh process, so one worker is as good as another.
   if (kept != whole_suites_.end() && unit.attempt == 1)

@@ -105,7 +105,7 @@ class CommandLink final : public BatchLink {
     if (refusal == nullptr || refusal->out_of_resources || entry_ == nullptr)
       return BatchLink::Conclude(std::move(last));
     Announce();
-    return Finish({Outcome::kFailed, "not run: " + refusal->message}, {});
+    return Finish({Outcome::kFailed, kNotRunOpening + refusal->message}, {});
   }
 
   Heard ConcludeProcess(Exited exited) override {

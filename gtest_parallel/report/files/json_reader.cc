@@ -399,6 +399,13 @@ absl::StatusOr<StatedReport> ParseStatedReport(absl::string_view text) {
   return reader.Finish(*json);
 }
 
+bool BeginsAsReport(absl::string_view text) {
+  const absl::string_view start = text.substr(0, kKiB);
+  return absl::StartsWith("{\"schema\"", start) ||
+         absl::StrContains(start, "\"schema\"") ||
+         absl::StrContains(start, "\"collection_hash\"");
+}
+
 absl::StatusOr<StatedReport> ReadStatedReport(const std::string& path) {
   const absl::StatusOr<std::string> text = os::ReadFile(path, kMaxReportBytes);
   if (!text.ok()) return text.status();

@@ -23,6 +23,10 @@ inline constexpr Duration kLongestReportedTime =
 // Unknown fields are ignored, and a newer schema is refused.
 absl::StatusOr<StatedReport> ParseStatedReport(absl::string_view text);
 
+// Whether `text`, of which the first kilobyte is enough, begins as a report
+// does. One that is cut short counts, however little is left of it.
+bool BeginsAsReport(absl::string_view text);
+
 // Errors name the file.
 absl::StatusOr<StatedReport> ReadStatedReport(const std::string& path);
 

@@ -17,14 +17,10 @@ namespace {
 
 constexpr const char* kBazelsReport = "gtest_parallel/report.json";
 
-// One that is cut short counts, however little is left of it.
 bool LooksLikeReport(const std::string& path) {
   absl::StatusOr<os::Descriptor> file = os::OpenToRead(path);
-  if (!file.ok() || absl::EndsWith(path, kBazelsReport)) return true;
-  const std::string start = os::LogFile(*std::move(file)).Read(0, kKiB);
-  return absl::StartsWith("{\"schema\"", start) ||
-         absl::StrContains(start, "\"schema\"") ||
-         absl::StrContains(start, "\"collection_hash\"");
+  return !file.ok() || absl::EndsWith(path, kBazelsReport) ||
+         BeginsAsReport(os::LogFile(*std::move(file)).Read(0, kKiB));
 }
 
 void AddFromZip(const std::string& path, std::vector<ShardReport>& reports) {
