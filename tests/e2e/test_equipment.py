@@ -159,9 +159,16 @@ def test_where_namespaces_are_forbidden_the_tests_take_turns(linked: Runner, way
 
 @needs_namespaces
 def test_diagnosis_proposes_a_private_network_for_a_port(linked: Runner, port: int) -> None:
-    # In a network of the run's own, the port is free.
-    holds = [f"port {port}", "shell echo cue >>journal", "first 1 await 2 cue", "sleep 150"]
-    write(linked, {"A.Holds": holds, "B.Wants": ["sleep 50", "first 1 await 1 cue", *holds[:2]]})
+    def wait(tenths: int, condition: str) -> str:
+        return f"shell for _ in $(seq {tenths}); do [ {condition} ] && break; sleep 0.1; done"
+
+    # In a network of the run's own, the port is free. The two wait for each other the first time.
+    # Later each lingers, so that they clash whenever they are started together.
+    takes, cues, leaves = f"port {port}", "shell echo cue >>journal", "shell rm -f held"
+    write(linked, {
+        "A.Holds": [takes, "shell touch held", cues, "first 1 await 2 cue",
+                    wait(50, "! -e held"), leaves],
+        "B.Wants": ["first 1 await 1 cue", wait(5, "-e held"), takes, cues, leaves]})
     result = linked.start_command([
         "unshare", "-Urn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
         *linked.command("scripted"), "-j2", "--parallel_diagnose"]).wait()
