@@ -24,10 +24,12 @@ mkdir "$reports"
 clang++ -c .ci/sanitizer_options.cc -DREPORTS="\"$reports/pid\"" -o "$SCRATCH/options.o"
 
 export BUILD_DIR=$SCRATCH/build
-# That GoogleTest needs the newer libstdc++ which is installed with it.
+# That GoogleTest needs the newer libstdc++ which is installed with it. GNU ld
+# would take a third of this build's time.
+linking=("$SCRATCH/options.o" "-L$googletest/lib" "-Wl,-rpath,$googletest/lib" -fuse-ld=lld)
 tools/configure.sh -DCMAKE_CXX_COMPILER=clang++ -DGTEST_PARALLEL_WERROR=ON \
   -DGTest_DIR="$googletest/lib/cmake/GTest" \
-  -DCMAKE_EXE_LINKER_FLAGS="$SCRATCH/options.o -L$googletest/lib -Wl,-rpath,$googletest/lib" \
+  -DCMAKE_EXE_LINKER_FLAGS="${linking[*]}" \
   -DGTEST_PARALLEL_FUZZ=ON -DGTEST_PARALLEL_SEAL=OFF
 cmake --build "$BUILD_DIR" --parallel "$JOBS" \
   --target unit_tests gtest_parallel_run gtest_parallel_merge plain_fixtures fuzzers
@@ -35,8 +37,11 @@ cmake --build "$BUILD_DIR" --parallel "$JOBS" \
 status=0
 cmake --build "$BUILD_DIR" --parallel "$JOBS" --target fuzz || status=1
 ctest --test-dir "$BUILD_DIR" --parallel "$JOBS" --output-on-failure --no-tests=error || status=1
+# The other builds of our main have the same engine. These reach what one of them adds.
+chosen='not posix and (not public_api or test_crashes.py or test_customised_main.py'
+chosen+=' or test_death_and_mocks.py or test_reruns.py or test_workers.py)'
 # Nothing is preloaded into a sanitized stock binary, so it writes no stack.
-chosen='not posix and not (wrapper and (test_stacks.py or annotated_at_their_lines))'
+chosen+=' and not (wrapper and (test_stacks.py or annotated_at_their_lines))'
 # Nor is a sanitized process traced, which is what keeps its sleep whole.
 chosen+=' and not disturbs_no_test'
 # addr2line does not find the inlined frames in Clang's DWARF 5.

@@ -12,7 +12,7 @@ build=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
 test=(bazel-bootstrap:bazel ccache:ccache chromium:chromium davix-tests dpkg-dev file:file gdb:gdb git:git
   iproute2 libfaketime libxml2-utils:xmllint llvm:llvm-symbolizer llvm-N-tools:lit mpich:mpirun procps
   python3-pytest python3-pytest-xdist qemu-user tmux:tmux unzip:unzip util-linux valgrind:valgrind zip:zip)
-ci=(clang clang-format clang-tidy libclang-rt-dev flake8 mypy shellcheck tidy)
+ci=(clang clang-format clang-tidy libclang-rt-dev lld flake8 mypy shellcheck tidy)
 
 case ${1:-} in
   build) wanted=("${build[@]}") ;;
