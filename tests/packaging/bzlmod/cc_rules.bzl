@@ -8,6 +8,7 @@ _Library = provider(fields = ["headers", "compile_flags", "link_steps"])
 
 _ATTRIBUTES = {
     "copts": attr.string_list(),
+    "data": attr.label_list(allow_files = True),
     "deps": attr.label_list(providers = [_Library]),
     "linkopts": attr.string_list(),
     "linkstatic": attr.bool(),
@@ -84,7 +85,7 @@ def _program_impl(context):
     arguments.add_all([flag for step in steps for flag in step.flags] + context.attr.linkopts)
     archives = [file for step in steps for file in step.archives]
     _run(context, "c++", arguments, objects + archives, program)
-    return [DefaultInfo(executable = program)]
+    return [DefaultInfo(executable = program, runfiles = context.runfiles(context.files.data))]
 
 def _system_library_impl(context):
     return [_library(context, compile_flags = context.attr.cflags, link_flags = context.attr.libs)]
