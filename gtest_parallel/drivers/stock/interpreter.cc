@@ -170,7 +170,7 @@ void Interpreter::CloseFlight() {
   if (!rest && !is_decided)
     rest = printout_.TakeUpToResult(name, Outcome::kFailed);
   is_printed_ = rest.has_value();
-  flight.transcript.AddOutput(rest ? *rest : printout_.TakeRest());
+  flight.transcript.AddOutput(rest ? *rest : printout_.TakeUpToLeaks());
   Attempt said;
   flight.transcript.MoveInto(said);
   if (is_decided) return Finish(flight.test, std::move(said), likely);

@@ -32,6 +32,8 @@ class Batch {
             [this](const Event& event, const Excerpt& /*output*/) {
               if (const auto* left = std::get_if<TestLeft>(&event))
                 left_.push_back(*left);
+              if (const auto* said = std::get_if<TestTranscribed>(&event))
+                tests_output_ += said->output;
             }},
         lease);
     Send(Kind::kSuiteStart, "S");
@@ -41,13 +43,19 @@ class Batch {
     const std::string name = absl::StrCat("T", test);
     const std::string lines = absl::StrCat(
         "[ RUN      ] S.", name, "\n[       OK ] S.", name, " (7 ms)\n");
-    if (is_printed) {
-      EXPECT_TRUE(os::WriteAll(log_.file().descriptor(), lines).ok());
-    }
+    if (is_printed) Print(lines);
     Send(Kind::kTestStart, name);
     Send(Kind::kTestEnd, "");
   }
 
+  void Print(const std::string& text) {
+    EXPECT_TRUE(os::WriteAll(log_.file().descriptor(), text).ok());
+  }
+
+  // Returns the output that is no test's.
+  std::string Exit(int code) { return interpreter_->Conclude({"", code}).head; }
+
+  const std::string& tests_output() const { return tests_output_; }
   bool MayLag() const { return interpreter_->MayLag(); }
   const std::vector<TestLeft>& left() const { return left_; }
 
@@ -65,6 +73,7 @@ class Batch {
   LogReader log_{os::LogFile::Create(testing::TempDir()).value(), {}};
   std::optional<Interpreter> interpreter_;
   std::vector<TestLeft> left_;
+  std::string tests_output_;
 };
 
 TEST(Interpreter, PassesOnTheBinarysOwnTimeOfATest) {
@@ -89,6 +98,19 @@ TEST(Interpreter, MayNotLagWithoutThePrintersLines) {
   for (TestId test = 0; test < 50; ++test)
     batch.Pass(test, /*is_printed=*/false);
   EXPECT_FALSE(batch.MayLag());
+}
+
+TEST(Interpreter, GivesNoTestTheLeaksOfAProcessThatIsHeardLate) {
+  for (const std::string leaks :
+       {"a.cc:7: ERROR: this mock object should be deleted\n",
+        "==12==ERROR: LeakSanitizer: detected memory leaks\n"}) {
+    Batch batch(2);
+    batch.Print("ERROR: its own\n" + leaks);
+    batch.Pass(0, /*is_printed=*/false);
+    batch.Pass(1, /*is_printed=*/false);
+    EXPECT_EQ(batch.Exit(1), leaks);
+    EXPECT_EQ(batch.tests_output(), "ERROR: its own\n");
+  }
 }
 
 }  // namespace

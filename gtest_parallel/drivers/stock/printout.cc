@@ -142,6 +142,23 @@ std::optional<Excerpt> Printout::TakeUpToResult(const std::string& test,
   return std::nullopt;
 }
 
+Excerpt Printout::TakeUpToLeaks() {
+  constexpr absl::string_view kError = "ERROR: ";
+  const uint64_t size = log_.file().Size();
+  for (auto at = Find(kError, position_); at && *at < size;
+       at = Find(kError, *at + 1)) {
+    const absl::string_view what = Window(*at + kError.size(), kKiB);
+    if (!absl::StartsWith(what, "this mock object") &&
+        !absl::StartsWith(what, "LeakSanitizer"))
+      continue;
+    const uint64_t from = *at - std::min<uint64_t>(*at - position_, kKiB);
+    // npos + 1 is 0.
+    const uint64_t line = from + (log_.file().Read(from, *at).rfind('\n') + 1);
+    return Take(line, line);
+  }
+  return Take(size, size);
+}
+
 Excerpt Printout::TakeRest() {
   const uint64_t size = log_.file().Size();
   if (size < position_) position_ = 0;

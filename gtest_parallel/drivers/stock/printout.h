@@ -39,6 +39,10 @@ class Printout {
   std::optional<Excerpt> TakeUpToResult(const std::string& test,
                                         Outcome outcome);
 
+  // For a test that has no result line: all there is, short of a report of
+  // leaks. The process may be at its exit by now, and that report is no test's.
+  Excerpt TakeUpToLeaks();
+
   Excerpt TakeRest();
 
  private:
