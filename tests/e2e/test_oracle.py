@@ -33,9 +33,15 @@ def test_the_wrapper_has_the_same_verdicts_however_it_starts_processes(
     program = compose(seed)
     # One worker, so that the same tests share a process each time.
     flags = [flag for flag in program.our_flags if "launch" not in flag and "jobs" not in flag]
+    script = {**program.script, "@no_start": ()}
+    if any(flag.endswith(" together") for flag in flags):
+        # A rerun runs the tests before it in its group too, and two reruns come in either order.
+        # So it is open whether a test's second run is its second attempt.
+        script.update({name: ("first 1 fail once",) for name, steps in script.items()
+                       if steps == ("first 2 fail twice",)})
     stories = []
     for launch in "exec", "auto", "fork":
-        launched = Program({**program.script, "@no_start": ()}, program.flags,
+        launched = Program(script, program.flags,
                            [*flags, "--parallel_jobs=1", f"--parallel_launch={launch}"])
         result = perform("wrapper", launched, tmp_path / launch).result
         # How far a batch gets before a signal stops it is a matter of chance.
