@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,9 @@ target_link_libraries(test gtest_parallel::main)"""
 
 def installed_with(folder: Path, *options: str) -> Path:
     """Where there is ccache, this compiles nothing that the main build has."""
-    build = folder / "library"
+    # ccache 4.7 hashes the path of the sources relative to a build that is inside them.
+    build = BUILD.with_name(f"{BUILD.name}-for-packaging")
+    shutil.rmtree(build, ignore_errors=True)
     alike = "-DGTEST_PARALLEL_WERROR=" + cache(BUILD)["GTEST_PARALLEL_WERROR"]
     call(ROOT / "tools/configure.sh", alike, "-DBUILD_TESTING=OFF", *options,
          env={"BUILD_DIR": build})
