@@ -1,13 +1,14 @@
 """What a run shows on GitHub Actions, read as GitHub's runner reads a log."""
 
 import re
+import shutil
 from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import unquote
 
 import pytest
 
-from harness import MERGE, ROOT, Result, Runner
+from harness import MERGE, ROOT, WRAPPER, Result, Runner, fixture_binary
 from script import Script, passing, play
 
 HOSTILE = ["print ::set-output name=a::b", "print \u00a0 ::add-mask::x", "print a\r::error::b",
@@ -84,6 +85,18 @@ def test_names_and_output_issue_no_command_and_stay_text(run: Runner, flags: lis
     summary = JobSummary(run)
     assert not {"b", "img"} & summary.tags and f"{name}: failed" in summary.texts
     assert "\n\n" not in summary.source.strip()  # Markdown would begin there.
+
+
+def test_tests_of_one_name_are_told_apart_by_their_binaries(wrapper: Runner) -> None:
+    for name in "db_test", "net_test":
+        shutil.copy(fixture_binary("shown", "stock"), wrapper.folder / name)
+    wrapper.start_command(
+        [WRAPPER, "./db_test", "./net_test", "--gtest_filter=Trouble.Fails",
+         "--parallel_ci=github"],
+        env={"GITHUB_STEP_SUMMARY": wrapper.folder / "summary.md"}).wait()
+    texts = JobSummary(wrapper).texts
+    slowest = texts[texts.index("Slowest"):]
+    assert {"Trouble.Fails [db_test]", "Trouble.Fails [net_test]"} <= set(slowest)
 
 
 def test_it_keeps_within_githubs_limits(linked: Runner) -> None:

@@ -69,17 +69,21 @@ void AddLine(absl::string_view line, Problem& problem) {
     absl::StrAppend(&problem.text, problem.text.empty() ? "" : "\n", line);
 }
 
+std::string NameAndOrigin(const Catalog& catalog, TestId test) {
+  const absl::string_view origin = Origin(catalog, test);
+  return absl::StrCat(catalog.FullName(test),
+                      origin.empty() ? "" : absl::StrCat(" [", origin, "]"));
+}
+
 // One for each place at which the first of them went wrong.
 void AddProblems(const Catalog& catalog,
                  const std::vector<const TestResult*>& group,
                  std::vector<Problem>& problems) {
   const TestResult& result = *group.front();
   const Binary& binary = catalog.BinaryOf(result.test);
-  const absl::string_view origin = Origin(catalog, result.test);
   Problem blank;
   blank.title = absl::StrCat(
-      catalog.FullName(result.test),
-      origin.empty() ? "" : absl::StrCat(" [", origin, "]"),
+      NameAndOrigin(catalog, result.test),
       group.size() > 1 ? absl::StrCat(" and ", group.size() - 1, " more") : "",
       ": ", Name(result.verdict));
   blank.base = (fs::path(binary.folder) / binary.path).parent_path();
@@ -245,7 +249,7 @@ std::string JobSummary(const RunRecord& record, size_t room) {
   summary += "<h4>Slowest</h4>\n<table>\n";
   for (const auto& [time, test] : SlowestTests(record, kSlowestInSummary)) {
     absl::StrAppend(&summary, "<tr><td align=\"right\">", FormatElapsed(time),
-                    "</td><td><code>", Html(catalog.FullName(test)),
+                    "</td><td><code>", Html(NameAndOrigin(catalog, test)),
                     "</code></td></tr>\n");
   }
   return summary + "</table>\n\n";
