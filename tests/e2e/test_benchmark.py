@@ -91,7 +91,7 @@ def test_the_shard_benchmark_prints_a_row_for_each_number_of_shards() -> None:
         [sys.executable, ROOT / "tools" / "benchmark" / "shards.py", *SMALL,
          "--rows", "setup", "--shards", "2", "3"], encoding="utf-8", timeout=2 * PATIENCE_SECONDS)
     rows = [line.split(" | ") for line in table.splitlines()[2:]]
-    assert [(row[:2], len(row)) for row in rows] == [(["| `setup`", count], 5) for count in "23"]
+    assert [(row[:2], len(row)) for row in rows] == [(["| `setup`", count], 6) for count in "23"]
 
 
 def test_a_helper_that_outlasts_the_runner_is_counted(tmp_path: Path) -> None:

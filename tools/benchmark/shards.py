@@ -8,9 +8,10 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
 
@@ -29,6 +30,12 @@ LEAST_RUNS = 3
 LEAST_SECONDS = 2
 
 
+@dataclass(frozen=True, order=True)
+class Run:
+    seconds: float
+    tests: dict[str, float] = field(compare=False)  # The seconds of each.
+
+
 @dataclass(frozen=True)
 class Suite:
     program: Path
@@ -36,65 +43,68 @@ class Suite:
     folder: Path
     scale: float
 
-    def seconds(self, *flags: str, index: int = 0, total: int = 1) -> float:
-        tally = self.folder / "tally"
+    def run(self, *flags: str, index: int = 0, total: int = 1) -> Run:
+        tally, report = self.folder / "tally", self.folder / "report.json"
         tally.write_bytes(bytes(self.workload.size + 1))
+        report.unlink(missing_ok=True)
         shard = {"GTEST_SHARD_INDEX": str(index), "GTEST_TOTAL_SHARDS": str(total),
                  "BENCHMARK_TALLY": str(tally)}
         start = time.perf_counter()
         subprocess.run(
-            [str(self.program), "--parallel_jobs=1", "--parallel_history=off", *flags],
+            [str(self.program), "--parallel_jobs=1", "--parallel_history=off",
+             f"--parallel_report={report}", *flags],
             env={**os.environ, **self.workload.variables(), **shard},
             cwd=self.folder, stdout=subprocess.DEVNULL, check=True,
         )
-        return time.perf_counter() - start
+        seconds = time.perf_counter() - start
+        tests: list[dict[str, Any]] = json.loads(report.read_text())["tests"]
+        return Run(seconds, {test["name"]: test["attempts"][0]["seconds"] for test in tests})
 
-    def is_enough(self, runs: list[float]) -> bool:
-        return len(runs) >= LEAST_RUNS and sum(runs) >= LEAST_SECONDS * self.scale
+    def is_enough(self, runs: list[Run]) -> bool:
+        return (len(runs) >= LEAST_RUNS
+                and sum(run.seconds for run in runs) >= LEAST_SECONDS * self.scale)
 
-    def slowest(self, total: int, *flags: str, between: Callable[[], None] = lambda: None) -> float:
-        """Only a shard that may be the slowest runs again."""
-        runs = [[self.seconds(*flags, index=index, total=total)] for index in range(total)]
+    def shards(self, total: int, *flags: str, between: Callable[[], None]) -> list[Run]:
+        """The best run of each. Only a shard that may be the slowest runs again."""
+        runs = [[self.run(*flags, index=index, total=total)] for index in range(total)]
         while True:
             index = max(range(total), key=lambda each: min(runs[each]))
             if self.is_enough(runs[index]):
-                return min(runs[index])
-            runs[index].append(self.seconds(*flags, index=index, total=total))
+                return [min(each) for each in runs]
+            runs[index].append(self.run(*flags, index=index, total=total))
             if len(runs[index]) == max(map(len, runs)):
                 between()
 
 
-@dataclass(frozen=True)
-class Recording:
-    whole: float
-    history: Path
-    times: dict[str, float]
+def _record(suite: Suite, number: int) -> tuple[Run, Path]:
+    history = suite.folder / f"times{number}.json"
+    return suite.run(f"--parallel_history={history}"), history
 
 
-def _record(suite: Suite, number: int) -> Recording:
-    history, report = suite.folder / f"times{number}.json", suite.folder / "report.json"
-    whole = suite.seconds(f"--parallel_history={history}", f"--parallel_report={report}")
-    tests: list[dict[str, Any]] = json.loads(report.read_text())["tests"]
-    return Recording(
-        whole, history, {test["name"]: test["attempts"][0]["seconds"] for test in tests})
-
-
-def _row(suite: Suite, recording: Recording, total: int) -> str:
-    times = recording.times
-    quickest = min(times, key=times.__getitem__)
-    # What no shard can avoid: start-up, the Environments and one suite's set-up. It is timed
-    # between the shards, since the machine's speed drifts.
+def _slowest_and_ideal(suite: Suite, whole: Run, total: int, *flags: str) -> tuple[float, float]:
+    """The machine's speed drifts, so the ideal is made of times taken in and between the shards."""
+    quickest = min(whole.tests, key=whole.tests.__getitem__)
+    # What no shard can avoid: start-up, the Environments and one suite's set-up.
     floors = []
 
     def time_floor() -> None:
-        floors.append(suite.seconds(f"--gtest_filter={quickest}") - times[quickest])
+        run = suite.run(f"--gtest_filter={quickest}")
+        floors.append(run.seconds - run.tests[quickest])
 
-    ours = suite.slowest(total, f"--parallel_balance={recording.history}", between=time_floor)
-    theirs = suite.slowest(total)
-    floor, one_set_up = min(floors), suite.workload.suite_setup_seconds
-    even_share = (recording.whole - floor + one_set_up) / total - one_set_up
-    ideal = floor + max(even_share, sum(times.values()) / total, max(times.values()))
-    return f"{total} | {ideal:.3f} s | {ours / ideal:.3f} | {theirs / ideal:.3f}"
+    shards = suite.shards(total, *flags, between=time_floor)
+    if sorted(name for shard in shards for name in shard.tests) != sorted(whole.tests):
+        sys.exit(f"{total} shards did not run each test once")
+    times = [seconds for shard in shards for seconds in shard.tests.values()]
+    one_set_up = suite.workload.suite_setup_seconds
+    set_ups = one_set_up * sum(group.suites for group in suite.workload.groups)
+    even_share = (sum(times) + set_ups) / total - one_set_up
+    return max(shards).seconds, min(floors) + max(even_share, sum(times) / total, max(times))
+
+
+def _row(suite: Suite, whole: Run, history: Path, total: int) -> str:
+    splits = [_slowest_and_ideal(suite, whole, total, f"--parallel_balance={history}"),
+              _slowest_and_ideal(suite, whole, total)]
+    return " | ".join(f"{slowest:.3f} s | {slowest / ideal:.3f}" for slowest, ideal in splits)
 
 
 def main() -> None:
@@ -109,16 +119,15 @@ def main() -> None:
     chosen = {name: WORKLOADS[name].scaled(arguments.scale) for name in arguments.rows}
     programs.build(programs.suite(workload.program, main)
                    for workload in chosen.values() for main in ("stock", "linked"))
-    print("| Workload | Shards | Ideal | Balanced ÷ ideal | GoogleTest's ÷ ideal |")
-    print("|---|---|---|---|---|")
+    print("| Workload | Shards | Balanced | ÷ ideal | GoogleTest's | ÷ ideal |")
+    print("|---|---|---|---|---|---|")
     for name, workload in chosen.items():
         with tempfile.TemporaryDirectory() as folder:
             program = programs.suite(workload.program, "linked")
             suite = Suite(program, workload, Path(folder), arguments.scale)
-            recording = min((_record(suite, number) for number in range(LEAST_RUNS)),
-                            key=lambda each: each.whole)
+            whole, history = min(_record(suite, number) for number in range(LEAST_RUNS))
             for total in arguments.shards:
-                print(f"| `{name}` | {_row(suite, recording, total)} |", flush=True)
+                print(f"| `{name}` | {total} | {_row(suite, whole, history, total)} |", flush=True)
 
 
 if __name__ == "__main__":
