@@ -58,6 +58,8 @@ struct Entry {
   std::vector<std::string> command;  // Empty if its program is not built.
   bool disabled = false;
   std::shared_ptr<const EntryProperties> properties;
+  // Why we cannot run it as CTest would. It fails when its turn comes.
+  std::string refusal = {};
 };
 
 }  // namespace gtest_parallel::internal
