@@ -67,15 +67,10 @@ std::shared_ptr<Standby> Probe::Begin(
   StartAfresh();
   is_over_ = listers_.empty();
   if (is_over_) return nullptr;
-  if (library != nullptr && target_.LinksGoogleTest() &&
-      target_.launcher.empty()) {
-    const os::Command command = Question();
-    // Another preloaded library may want the same functions.
-    if (command.variables.count("LD_PRELOAD") == 0) {
-      standby_ = Standby::Start(command, *library, setting_.folder->folder(),
-                                setting_.folder->guardian())
-                     .value_or(nullptr);
-    }
+  if (library != nullptr && target_.LinksGoogleTest()) {
+    standby_ = Standby::Start(Question(), *library, setting_.folder->folder(),
+                              setting_.folder->guardian())
+                   .value_or(nullptr);
   }
   is_preloaded_ = standby_ != nullptr;
   if (standby_) library_ = std::move(library);

@@ -58,10 +58,6 @@ struct Target {
 // The error names a program that cannot run.
 absl::StatusOr<Target> TargetAt(const std::string& path);
 
-// Whether the file is a compiled program that holds one of these strings.
-bool HoldsAny(const os::LogFile& file,
-              std::initializer_list<absl::string_view> marks);
-
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_DISCOVERY_TARGET_H_

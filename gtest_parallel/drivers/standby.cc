@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/socket.h"
 
@@ -41,6 +42,13 @@ std::vector<std::string> Changes(const os::Variables& before,
   return changes;
 }
 
+bool TakesPreloading(const os::Command& command) {
+  // Another preloaded library may want the same functions.
+  return command.launcher.empty() &&
+         command.variables.count("LD_PRELOAD") == 0 &&
+         KindOfProgram(command.program).takes_library;
+}
+
 // `socket` may be -1.
 absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
     os::Command command, const os::Descriptor& library, int socket,
@@ -60,6 +68,7 @@ absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
 absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
     const os::Command& command, const os::Descriptor& library,
     const std::string& folder, os::Guardian* guardian) {
+  if (!TakesPreloading(command)) return nullptr;
   absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder);
   if (!log.ok()) return log.status();
   auto ends = os::SocketPair();
@@ -91,10 +100,9 @@ void Standby::Read() {
   const auto ready = TakeWhole<preload::Ready>(inbox_);
   if (!ready) return;
   // A library's initialiser may have started a program before ours could hide.
-  const bool is_its_own = ready->process == child_->family().process;
-  takes_library_ = is_its_own && !ready->is_sanitized;
+  takes_library_ = ready->process == child_->family().process;
   // Each process is to show all that its start-up has printed.
-  state_ = state_ == State::kStarting && is_its_own && ready->waits &&
+  state_ = state_ == State::kStarting && takes_library_ && ready->waits &&
                    log_.Size() <= kOutputEdgeBytes
                ? State::kWaiting
                : State::kGoingOn;
@@ -232,8 +240,9 @@ absl::StatusOr<std::unique_ptr<Child>> StartChild(
         standby->Run(command, library != nullptr);
     if (!child.ok() || *child != nullptr) return child;
   }
-  return library == nullptr ? SpawnChild(command, guardian)
-                            : SpawnPreloaded(command, *library, -1, guardian);
+  return library != nullptr && TakesPreloading(command)
+             ? SpawnPreloaded(command, *library, -1, guardian)
+             : SpawnChild(command, guardian);
 }
 
 }  // namespace gtest_parallel::internal

@@ -32,7 +32,8 @@ class Standby {
     kGone,
   };
 
-  // Starts `command`, with the file `library` preloaded.
+  // Starts `command`, with the file `library` preloaded. Null if it does not
+  // take that.
   static absl::StatusOr<std::shared_ptr<Standby>> Start(
       const os::Command& command, const os::Descriptor& library,
       const std::string& folder, os::Guardian* guardian);
@@ -51,7 +52,7 @@ class Standby {
     return names_.count(variable) > 0;
   }
   uint64_t memory() const { return memory_; }
-  // Whether the library has come as far as main, and met no sanitizer.
+  // Whether the library has come as far as main.
   bool TakesLibrary() const { return takes_library_; }
 
   // Before any order: lets it go on, and gives it up, with its output.
@@ -101,7 +102,7 @@ class Standby {
 };
 
 // From `standby`, which may be null, if that can run the command; or else
-// afresh. With the `library` to preload, it writes stacks.
+// afresh. Given a `library`, it writes stacks if it takes that.
 absl::StatusOr<std::unique_ptr<Child>> StartChild(
     const os::Command& command, os::Guardian* guardian, Standby* standby,
     const os::Descriptor* library = nullptr);

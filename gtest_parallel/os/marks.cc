@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <limits>
+#include <set>
 
 namespace gtest_parallel::internal::os {
 namespace {
@@ -20,10 +21,22 @@ Range Ask(const Descriptor& file, int question, int type, uint64_t number) {
   return range;
 }
 
+// By their FileIdentity.
+std::set<std::optional<std::string>>& MarkedFiles() {
+  static auto& files = *new std::set<std::optional<std::string>>();
+  return files;
+}
+
 }  // namespace
 
 Marks::Marks(const std::string& path)
-    : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+    : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  MarkedFiles().insert(FileIdentity(path));
+}
+
+bool Marks::MayBeOn(const std::string& path) {
+  return MarkedFiles().count(FileIdentity(path)) > 0;
+}
 
 void Marks::Set(uint64_t number) const { Ask(file_, F_SETLK, F_RDLCK, number); }
 

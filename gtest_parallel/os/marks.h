@@ -17,6 +17,9 @@ class Marks {
  public:
   explicit Marks(const std::string& path);
 
+  // Whether this process has ever opened that file to mark it.
+  static bool MayBeOn(const std::string& path);
+
   void Set(uint64_t number) const;
   void Clear(uint64_t number) const;
   bool IsSetByAnother(uint64_t number) const;

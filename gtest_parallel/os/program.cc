@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstring>
@@ -14,11 +15,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/os/environment.h"
-#include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/platform.h"
 
 #if GTEST_PARALLEL_LINUX
 #include <link.h>
+#include <sys/auxv.h>
+#include <sys/xattr.h>
 #endif
 
 namespace gtest_parallel::internal::os {
@@ -57,11 +59,13 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
   return name;
 }
 
-std::optional<ProgramHeader> HeaderOf(
-    [[maybe_unused]] const std::string& path) {
+std::optional<ProgramHeader> HeaderOf(const std::string& path) {
+  return HeaderOf(LogFile(
+      Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC))));
+}
+
+std::optional<ProgramHeader> HeaderOf([[maybe_unused]] const LogFile& file) {
 #if GTEST_PARALLEL_LINUX
-  const LogFile file(
-      Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
   const auto read = [&](uint64_t at, auto& part) {
     const std::string bytes = file.Read(at, at + sizeof part);
     std::memcpy(&part, bytes.data(), bytes.size());
@@ -86,9 +90,52 @@ std::optional<ProgramHeader> HeaderOf(
     header.loader = file.Read(segment.p_offset, segment.p_offset + PATH_MAX);
     header.loader.resize(std::strlen(header.loader.c_str()));
   }
+  // Not by segments, since some linkers put the constants in that of the code.
+  ElfW(Shdr) section = {};
+  for (uint64_t index = 0;
+       index < start.e_shnum &&
+       read(start.e_shoff + index * sizeof section, section);
+       ++index) {
+    const bool is_constant =
+        section.sh_type == SHT_PROGBITS &&
+        (section.sh_flags & (SHF_WRITE | SHF_EXECINSTR)) == 0;
+    if ((is_constant || section.sh_type == SHT_STRTAB) &&
+        (section.sh_flags & SHF_ALLOC) != 0) {
+      header.constants.emplace_back(
+          section.sh_offset,
+          std::min(file.Size(), uint64_t{section.sh_offset} + section.sh_size));
+    }
+  }
   return header;
 #else
   return std::nullopt;
+#endif
+}
+
+bool CanPreload([[maybe_unused]] const LogFile& program,
+                [[maybe_unused]] const ProgramHeader& header) {
+  // These are the systems for which preload/ is not empty.
+#if GTEST_PARALLEL_LINUX && defined(__GLIBC__) && !defined(__powerpc__)
+  std::string own_loader;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t /*size*/, void* name) {
+        if (module->dlpi_addr != getauxval(AT_BASE)) return 0;
+        *static_cast<std::string*>(name) = module->dlpi_name;
+        return 1;
+      },
+      &own_loader);
+  // Our own loader means our machine, and a C library that is new enough. It
+  // ignores the variable in a program that gains privileges.
+  std::error_code ignored;
+  struct stat facts = {};
+  return fs::equivalent(header.loader, own_loader, ignored) &&
+         fstat(program.descriptor(), &facts) == 0 &&
+         (facts.st_mode & (S_ISUID | S_ISGID)) == 0 &&
+         fgetxattr(program.descriptor(), "security.capability", nullptr, 0) <
+             0 &&
+         IsFolder("/proc/self/fd");
+#else
+  return false;
 #endif
 }
 

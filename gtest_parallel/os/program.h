@@ -3,11 +3,15 @@
 #ifndef GTEST_PARALLEL_OS_PROGRAM_H_
 #define GTEST_PARALLEL_OS_PROGRAM_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/log_file.h"
 
 namespace gtest_parallel::internal::os {
 
@@ -21,10 +25,18 @@ absl::StatusOr<std::string> FindProgram(const std::string& name);
 struct ProgramHeader {
   bool is_whole = false;  // The file is as long as it should be.
   std::string loader;     // Empty if it needs none.
+  // Where its constants and the names that it imports begin and end in the
+  // file. Empty if it does not say.
+  std::vector<std::pair<uint64_t, uint64_t>> constants;
 };
 
 // Absent unless this is Linux, and it is an ELF file with our size of word.
 std::optional<ProgramHeader> HeaderOf(const std::string& path);
+std::optional<ProgramHeader> HeaderOf(const LogFile& file);
+
+// Whether the program would load a library that was built along with ours, if
+// LD_PRELOAD named a descriptor of it.
+bool CanPreload(const LogFile& program, const ProgramHeader& header);
 
 // The program of this process. On Linux it stays the running image even after
 // the file has been rebuilt or deleted.

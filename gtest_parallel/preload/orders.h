@@ -19,7 +19,6 @@ inline constexpr const char* kVariable = "GTEST_PARALLEL_INTERNAL_STANDBY";
 struct Ready {
   int32_t process = 0;
   bool waits = false;
-  bool is_sanitized = false;
   uint64_t memory = 0;  // Bytes that no file holds.
   // The variables that it has read or set so far, each ended by a NUL.
   std::array<char, 4000> names = {};

@@ -16,9 +16,6 @@
 #include <cstdio>
 #include <cstring>
 
-extern "C" [[gnu::weak, gnu::visibility("default")]] void
-__sanitizer_set_death_callback(void (*)());
-
 namespace gtest_parallel::internal::preload {
 namespace {
 
@@ -128,9 +125,6 @@ bool HasLine(const char* path, const char* first, const char* second) {
   return found;
 }
 
-// A sanitizer's runtime stands in for the same functions, and checks at exit.
-bool HasSanitizer() { return __sanitizer_set_death_callback != nullptr; }
-
 bool HasTimer() {
   for (const auto which : {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF}) {
     itimerval timer = {};
@@ -183,11 +177,11 @@ Ready AssessStartUp(int socket) {
       names_size < names.size() && Streams() == streams_at_first &&
       descriptors_at_first > 0 &&
       CountDescriptors(socket) == descriptors_at_first &&
-      !DealsWithChildren() && !HasTimer() && !HasSanitizer() &&
+      !DealsWithChildren() && !HasTimer() &&
       // Shared memory that has no file, as far as another process can tell.
       !HasLine("/proc/self/maps", " rw-s ", "(deleted)") &&
       CanChangeAppearance();
-  return {getpid(), waits, HasSanitizer(), OwnMemory(), names};
+  return {getpid(), waits, OwnMemory(), names};
 }
 
 // Each is bound to its symbol by a label: the headers declare the real names in

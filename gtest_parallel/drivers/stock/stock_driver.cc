@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -218,27 +217,11 @@ class StockDriver final : public Driver {
     if (options_.flags.also_run_disabled)
       Switch("also_run_disabled_tests", true, setup.standby.get(),
              setup.command);
-    return OpenStockLink(
-        std::move(setup), options_.wants_properties,
-        [this, &target] { return HasSanitizer(target.program); });
+    return OpenStockLink(std::move(setup), options_.wants_properties);
   }
 
  private:
-  // The file stays open, since closing it would drop the run's locks on it.
-  bool HasSanitizer(const std::string& path) {
-    const auto [known, is_new] = sanitized_.try_emplace(path);
-    if (!is_new) return known->second;
-    if (auto file = os::OpenToRead(path); file.ok()) {
-      known->second =
-          HoldsAny(opened_.emplace_back(*std::move(file)),
-                   {"__asan_init", "__msan_init", "__ubsan_handle_"});
-    }
-    return known->second;
-  }
-
   const StockOptions options_;
-  std::map<std::string, bool> sanitized_;
-  std::vector<os::LogFile> opened_;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/drivers/batch_link.h"
 #include "gtest_parallel/drivers/stock/interpreter.h"
 #include "gtest_parallel/model/filter.h"
@@ -32,12 +33,10 @@ constexpr int kBriefDescriptors = 3;
 
 class StockLink final : public BatchLink {
  public:
-  StockLink(LinkSetup link_setup, bool wants_properties,
-            std::function<bool()> has_sanitizer, os::Listener listener,
+  StockLink(LinkSetup link_setup, bool wants_properties, os::Listener listener,
             os::Descriptor streams_place)
       : BatchLink(std::move(link_setup)),
         wants_properties_(wants_properties),
-        has_sanitizer_(std::move(has_sanitizer)),
         stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)),
         listener_(std::move(listener)),
         streams_place_(std::move(streams_place)) {
@@ -100,14 +99,16 @@ class StockLink final : public BatchLink {
 
     events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
-        Interpreter::Sources{setup().catalog, setup().log,
-                             [this](bool needed) { return ReadReport(needed); },
-                             [this](Event event, Excerpt output) {
-                               setup().hear({std::move(event),
-                                             setup().clock.Now().wall,
-                                             std::move(output)});
-                             },
-                             has_sanitizer_},
+        Interpreter::Sources{
+            setup().catalog, setup().log,
+            [this](bool needed) { return ReadReport(needed); },
+            [this](Event event, Excerpt output) {
+              setup().hear({std::move(event), setup().clock.Now().wall,
+                            std::move(output)});
+            },
+            [this] {
+              return KindOfProgram(setup().target.program).is_sanitized;
+            }},
         lease);
     return absl::OkStatus();
   }
@@ -200,7 +201,6 @@ class StockLink final : public BatchLink {
   }
 
   const bool wants_properties_;
-  const std::function<bool()> has_sanitizer_;
   const std::string stem_;  // Of the batch's two files.
   os::Listener listener_;
   os::Descriptor streams_place_;  // Held until the first call.
@@ -226,9 +226,8 @@ void Switch(const std::string& flag, bool is_on, const Standby* standby,
   }
 }
 
-absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(
-    LinkSetup setup, bool wants_properties,
-    std::function<bool()> has_sanitizer) {
+absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(LinkSetup setup,
+                                                    bool wants_properties) {
   // A link takes all its descriptors now. Were it to take them as it needs
   // them, many workers could each hold a part, and none be able to run.
   absl::StatusOr<os::Listener> listener =
@@ -239,7 +238,7 @@ absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(
       os::ReserveDescriptor(kBriefDescriptors);
   if (!place.ok()) return place.status();
   return std::make_unique<StockLink>(std::move(setup), wants_properties,
-                                     std::move(has_sanitizer),
+
                                      *std::move(listener), *std::move(place));
 }
 
