@@ -171,7 +171,7 @@ void Probe::End() {
   is_over_ = true;
   listers_.clear();
   if (std::vector<Binary>& found = finding_.catalog.binaries;
-      library_ && !found.empty() && found.front().abilities.is_overheard) {
+      library_ && !found.empty() && found.front().abilities.is_stock) {
     found.front().abilities.shows_stacks = true;
     target_.library = library_;
   }
@@ -183,7 +183,7 @@ void Probe::End() {
   Binary& binary = finding_.catalog.binaries.front();
   if (setting_.job.settings.launch != Launch::kFork) {
     binary.load_time = load_time_;
-  } else if (binary.abilities.is_overheard) {
+  } else if (binary.abilities.is_stock) {
     standby->BecomeTemplate();
   }
 }

@@ -122,9 +122,9 @@ std::map<std::string, Fate> FatesOf(const Job& job, const RunRecord& record) {
       const Test& listed = catalog.tests[test];
       if (job.tree && !listed.entry) continue;
       Fate& fate = fate_of(listed.entry.get());
-      const std::optional<Verdict> verdict = record.standings[test].verdict;
+      const std::optional<Verdict> verdict = record.last_results[test].verdict;
       fate.has_run |= verdict.has_value();
-      fate.is_whole &= verdict ? !record.standings[test].exit_is_unchecked
+      fate.is_whole &= verdict ? !record.last_results[test].exit_is_unchecked
                                : listed.selection != Selection::kSelected;
       fate.went_wrong |=
           verdict && (FailsRun(*verdict, true) || excused.count(test) > 0);

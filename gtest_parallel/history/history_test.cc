@@ -15,12 +15,12 @@ namespace fs = std::filesystem;
 using std::chrono::microseconds;
 using std::chrono::milliseconds;
 using Durations = std::vector<std::optional<Duration>>;
-using Standings = std::vector<TestStanding>;
+using LastResults = std::vector<LastResult>;
 
-constexpr TestStanding kNotRun = {};
-constexpr TestStanding kQuick = {Verdict::kPassed, microseconds(10)};
-constexpr TestStanding kSlow = {Verdict::kPassed, milliseconds(100)};
-constexpr TestStanding kFailed = {Verdict::kFailed, microseconds(50)};
+constexpr LastResult kNotRun = {};
+constexpr LastResult kQuick = {Verdict::kPassed, microseconds(10)};
+constexpr LastResult kSlow = {Verdict::kPassed, milliseconds(100)};
+constexpr LastResult kFailed = {Verdict::kFailed, microseconds(50)};
 
 class HistoryTest : public ::testing::Test {
  protected:
@@ -34,15 +34,17 @@ class HistoryTest : public ::testing::Test {
     return os::ReadFile(settings.history, kMiB).value_or("");
   }
 
-  void Save(const History& history, Standings standings) const {
+  void Save(const History& history, LastResults last_results) const {
     RunRecord record;
     record.catalog = catalog;
-    record.standings = std::move(standings);
+    record.last_results = std::move(last_results);
     record.suite_overheads = overheads;
     const absl::Status status = history.Save(record);
     EXPECT_TRUE(status.ok()) << status;
   }
-  void Finish(Standings standings) const { Save(Load(), std::move(standings)); }
+  void Finish(LastResults last_results) const {
+    Save(Load(), std::move(last_results));
+  }
 
   Scratch scratch;
   Catalog catalog = CatalogOf({"Db.A", "Db.B", "Db.C"});

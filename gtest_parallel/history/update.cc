@@ -14,20 +14,20 @@ constexpr Duration kNoise = std::chrono::milliseconds(5);
 constexpr Duration kNoiseInStartUp = std::chrono::milliseconds(250);
 constexpr Duration kNoiseInMean = std::chrono::microseconds(100);
 
-bool TellsAnything(const TestStanding& standing) {
-  return standing.verdict.has_value() &&
-         (standing.verdict != Verdict::kCancelled || standing.was_blocked ||
-          standing.elapsed.has_value());
+bool TellsAnything(const LastResult& last) {
+  return last.verdict.has_value() &&
+         (last.verdict != Verdict::kCancelled || last.was_blocked ||
+          last.elapsed.has_value());
 }
 
-TestHistory UpdatedTest(TestHistory test, const TestStanding& standing,
+TestHistory UpdatedTest(TestHistory test, const LastResult& last,
                         bool fail_on_flaky) {
-  const Verdict verdict = standing.verdict.value_or(Verdict::kLost);
+  const Verdict verdict = last.verdict.value_or(Verdict::kLost);
   test.failed = FailsRun(verdict, fail_on_flaky);
   // A cancelled test would have taken longer than it got.
-  if (standing.elapsed.has_value() &&
-      (verdict != Verdict::kCancelled || standing.elapsed > test.elapsed)) {
-    test.elapsed = standing.elapsed;
+  if (last.elapsed.has_value() &&
+      (verdict != Verdict::kCancelled || last.elapsed > test.elapsed)) {
+    test.elapsed = last.elapsed;
   }
   return test;
 }
@@ -57,11 +57,11 @@ void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
     const std::string& name = record.catalog.tests[test].name;
     const TestHistory* listed = FindEntry(before.tests, name);
     TestHistory entry = listed == nullptr ? TestHistory() : *listed;
-    const TestStanding& standing = record.standings[test];
-    if (TellsAnything(standing))
-      entry = UpdatedTest(entry, standing, record.fail_on_flaky);
-    if (failed_around && standing.verdict) entry.failed = true;
-    entry.as_ctest |= standing.needs_ctests_process;
+    const LastResult& last = record.last_results[test];
+    if (TellsAnything(last))
+      entry = UpdatedTest(entry, last, record.fail_on_flaky);
+    if (failed_around && last.verdict) entry.failed = true;
+    entry.as_ctest |= last.needs_ctests_process;
     if (entry.failed || entry.as_ctest || entry.elapsed >= kNotable) {
       after.tests[PrintableLine(name)] = entry;
       continue;
@@ -104,9 +104,9 @@ bool AnyTestDiffers(const SuiteHistory& one, const SuiteHistory& other) {
 
 bool LearnedAbout(const RunRecord& record, BinaryId binary) {
   const auto [first, end] = record.catalog.TestsOf(binary);
-  return end <= record.standings.size() &&
-         std::any_of(record.standings.begin() + first,
-                     record.standings.begin() + end, TellsAnything);
+  return end <= record.last_results.size() &&
+         std::any_of(record.last_results.begin() + first,
+                     record.last_results.begin() + end, TellsAnything);
 }
 
 BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
@@ -115,7 +115,7 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
   // A stock binary lists only what passes the filter, so a test that is not in
   // the catalog may still exist.
   const bool partial =
-      record.is_partial || catalog.binaries[binary].abilities.is_overheard;
+      record.is_partial || catalog.binaries[binary].abilities.is_stock;
   BinaryHistory after = partial ? before : BinaryHistory();
   const SuiteHistory unknown;
   for (SuiteId id = 0; id < catalog.suites.size(); ++id) {

@@ -28,7 +28,7 @@ struct Abilities {
   // We hear only what GoogleTest streams and prints. So times are rough, output
   // is ahead of events, main may set fail_fast unseen, and a filter hides tests
   // from the listing.
-  bool is_overheard;
+  bool is_stock;
   bool may_be_rerun = true;
 };
 inline constexpr Abilities kLinked = {"gtest_parallel", false, true, true,

@@ -92,7 +92,7 @@ std::vector<std::string> FlagsToRunInOrder(const Catalog& catalog,
   };
   std::vector<std::string> flags = {"--gtest_filter=" +
                                     ExactFilter(catalog, tests)};
-  if (!catalog.binaries[binary].abilities.is_overheard)
+  if (!catalog.binaries[binary].abilities.is_stock)
     flags.emplace_back("--parallel_jobs=1");
   if (gives_order(std::nullopt)) return flags;
   constexpr int kMostSeeds = 100;

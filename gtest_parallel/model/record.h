@@ -67,7 +67,7 @@ struct RunError {
 RunError FailureInCollection(const std::string& binary, std::string message);
 
 // The last word on a test, kept even where its TestResult is not.
-struct TestStanding {
+struct LastResult {
   std::optional<Verdict> verdict;   // A failing one, if any iteration had one.
   std::optional<Duration> elapsed;  // Of its last attempt.
   bool was_blocked = false;         // By a fixture's set-up.
@@ -114,7 +114,7 @@ struct RunRecord {
   // left out when no report or diagnosis needs them, and an endless run stops
   // at kMaxEndlessResults; `counts` covers all.
   std::vector<TestResult> results;
-  std::vector<TestStanding> standings;  // By TestId.
+  std::vector<LastResult> last_results;  // By TestId.
   // By SuiteId: how long set-up and tear-down took, where they ran.
   std::vector<std::optional<Duration>> suite_overheads;
   std::vector<RunError> errors;

@@ -150,7 +150,7 @@ class TreeListing {
     if (piece.members.empty()) return;
     // Under CTest, a whole binary with our main shares its tests out just so.
     piece.target.policy.has_trials =
-        catalog.binaries.front().abilities.is_overheard ||
+        catalog.binaries.front().abilities.is_stock ||
         FilterOf(*entries_[piece.members.front()]);
     pieces_.push_back(std::move(piece));
   }

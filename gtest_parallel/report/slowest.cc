@@ -14,8 +14,9 @@ using Times = std::vector<std::pair<Duration, uint32_t>>;
 
 Times TimesOfTests(const RunRecord& record) {
   Times times;
-  for (TestId test = 0; test < record.standings.size(); ++test) {
-    if (const std::optional<Duration> elapsed = record.standings[test].elapsed)
+  for (TestId test = 0; test < record.last_results.size(); ++test) {
+    if (const std::optional<Duration> elapsed =
+            record.last_results[test].elapsed)
       times.emplace_back(*elapsed, test);
   }
   return times;

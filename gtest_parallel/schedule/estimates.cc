@@ -36,7 +36,7 @@ void Estimates::Grow() {
 
 Duration Estimates::Weight(TestId test) const {
   if (hints_.durations.empty()) return kUnknown;
-  const bool is_rough = catalog_.BinaryOf(test).abilities.is_overheard;
+  const bool is_rough = catalog_.BinaryOf(test).abilities.is_stock;
   return std::clamp(hints_.durations[test].value_or(kUnknown),
                     is_rough ? kLeastOfStock : kLeast, kMost);
 }

@@ -143,8 +143,8 @@ class Inquiry {
     for (const TestId test :
          StockOrder(catalog, catalog.SuiteOf(test_).binary, std::nullopt)) {
       if (test == test_) break;
-      const std::optional<Verdict> verdict = record_.standings[test].verdict;
-      if (record_.standings[test].elapsed && verdict <= Verdict::kFailed &&
+      const std::optional<Verdict> verdict = record_.last_results[test].verdict;
+      if (record_.last_results[test].elapsed && verdict <= Verdict::kFailed &&
           verdict != Verdict::kFlaky)
         earlier.push_back(test);
     }
@@ -181,7 +181,7 @@ class Inquiry {
     const ProcessRecord& ours = record_.processes[attempt_.process];
     const ProcessRecord& theirs = record_.processes[other.process];
     const auto is_rough = [&](const ProcessRecord& process) {
-      return record_.catalog.binaries[process.binary].abilities.is_overheard;
+      return record_.catalog.binaries[process.binary].abilities.is_stock;
     };
     return other.process != attempt_.process &&
            (is_rough(ours) || is_rough(theirs)) &&
@@ -358,11 +358,11 @@ Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,
     return Inconclusive("time ran out, or the error comes and goes");
   // If any test at all will do, none of them is the cause.
   std::vector<TestId> others;
-  for (TestId test = 0; test < record.standings.size() && others.empty();
+  for (TestId test = 0; test < record.last_results.size() && others.empty();
        ++test) {
     const bool same_binary =
         record.catalog.SuiteOf(test).binary == record.processes[process].binary;
-    if (same_binary && record.standings[test].verdict == Verdict::kPassed &&
+    if (same_binary && record.last_results[test].verdict == Verdict::kPassed &&
         test != found->front())
       others.push_back(test);
   }

@@ -19,7 +19,7 @@ namespace {
 bool IsKnownToNeedCtestsProcess(const Context& context, TestId test) {
   const std::vector<bool>& hints = context.plan.hints.as_ctest;
   return (!hints.empty() && hints[test]) ||
-         context.record.standings[test].needs_ctests_process ||
+         context.record.last_results[test].needs_ctests_process ||
          context.plan.policies.For(test).isolation == Isolation::kTest;
 }
 
@@ -324,7 +324,7 @@ void EntryTrials::Decide(Case& one, const Attempt& attempt) {
   }
   if (one.is_suspected &&
       (attempt.outcome == Outcome::kPassed || !was_waited_for))
-    context_.ledger.StandingOf(one.tests.front()).needs_ctests_process = true;
+    context_.ledger.LastResultOf(one.tests.front()).needs_ctests_process = true;
 }
 
 void EntryTrials::DecideTest(Case& one, TestId test, const Attempt& whole,
@@ -351,7 +351,7 @@ void EntryTrials::DecideTest(Case& one, TestId test, const Attempt& whole,
     ledger.Resolve(test, iteration_, std::nullopt, std::nullopt,
                    "it also goes wrong as CTest runs it");
   } else if (is_on_trial) {
-    ledger.StandingOf(test).needs_ctests_process = true;
+    ledger.LastResultOf(test).needs_ctests_process = true;
     const Verdict verdict =
         own->outcome == Outcome::kSkipped ? Verdict::kSkipped : Verdict::kFlaky;
     ledger.Resolve(test, iteration_, std::move(own), verdict,
@@ -393,7 +393,7 @@ bool EntryTrials::Continue(BinaryId binary) {
     // A failure seldom hides another, so that is looked into only to pass.
     if (!context_.ledger.HasFailure()) docket.cut_off.merge(docket.explained);
     for (const Case* one : docket.explained)
-      context_.ledger.StandingOf(one->tests.front()).exit_is_unchecked = true;
+      context_.ledger.LastResultOf(one->tests.front()).exit_is_unchecked = true;
     docket.halves.emplace_back(docket.cut_off.begin(), docket.cut_off.end());
     docket.cut_off.clear();
     docket.explained.clear();
@@ -426,7 +426,7 @@ void EntryTrials::GiveUp(BinaryId binary, Verdict verdict,
   bool is_unfinished = docket.mapped().halves_out > 0;
   for (auto& [entry, one] : docket.mapped().cases) {
     if (verdict == Verdict::kCancelled)
-      context_.ledger.StandingOf(one.tests.front()).exit_is_unchecked = true;
+      context_.ledger.LastResultOf(one.tests.front()).exit_is_unchecked = true;
     is_unfinished |= one.step != Step::kShared && one.step != Step::kDone;
     Uphold(one, verdict, reason);
   }

@@ -67,7 +67,7 @@ bool ExitChecks::BeginRound(const std::vector<TestId>& order,
 
 void ExitChecks::Close() {
   for (const auto& [test, attempt] : owed_)
-    ledger_.StandingOf(test).exit_is_unchecked = true;
+    ledger_.LastResultOf(test).exit_is_unchecked = true;
   if (owed_.empty() || ledger_.HasFailure()) return;
   const TestId first = owed_.begin()->first;
   RunError error;

@@ -122,7 +122,7 @@ void Ledger::FitCatalog(size_t added) {
   for (size_t place = selected_.size() - added; place < selected_.size();
        ++place)
     places_[selected_[place]] = static_cast<uint32_t>(place);
-  record_.standings.resize(record_.catalog.tests.size());
+  record_.last_results.resize(record_.catalog.tests.size());
   record_.suite_overheads.resize(record_.catalog.suites.size());
 }
 
@@ -164,7 +164,7 @@ bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt,
     ++counts.subtests;
     if (WentWrong(subtest.outcome)) ++counts.failed_subtests;
   }
-  record_.standings[test].elapsed = attempt.elapsed;
+  record_.last_results[test].elapsed = attempt.elapsed;
   TestResult result = TakeResult(test, iteration);
   if (!result.attempts.empty()) ++counts.reruns;
   result.attempts.push_back(std::move(attempt));
@@ -198,7 +198,7 @@ void Ledger::Resolve(TestId test, int64_t iteration,
     // Reports would show the failure before a skip as the test's last word.
     if (verdict == Verdict::kSkipped) result.attempts.clear();
     if (!result.attempts.empty()) ++record_.counts.reruns;
-    record_.standings[test].elapsed = attempt->elapsed;
+    record_.last_results[test].elapsed = attempt->elapsed;
     result.attempts.push_back(*std::move(attempt));
   }
   result.verdict =
@@ -232,7 +232,7 @@ void Ledger::Overturn(TestId test, int64_t iteration, Attempt attempt,
   result.verdict = Plainly(attempt.outcome);
   ++record_.counts[result.verdict];
   ++record_.counts.reruns;
-  record_.standings[test].verdict = result.verdict;
+  record_.last_results[test].verdict = result.verdict;
   has_failure_ = true;
   result.attempts.push_back(std::move(attempt));
   result.reason = std::move(reason);
@@ -299,14 +299,13 @@ void Ledger::Settle(TestResult& result, bool new_attempt) {
   }
   ExplainSettingAside(plan_.policies.For(result.test), result);
   ++record_.counts[result.verdict];
-  std::optional<Verdict>& standing = record_.standings[result.test].verdict;
-  const bool had_failed =
-      standing && FailsRun(*standing, record_.fail_on_flaky);
+  std::optional<Verdict>& last = record_.last_results[result.test].verdict;
+  const bool had_failed = last && FailsRun(*last, record_.fail_on_flaky);
   const bool fails = FailsRun(result.verdict, record_.fail_on_flaky);
   // A later iteration that never ran says nothing new about the test.
-  const bool no_news = standing && result.verdict == Verdict::kCancelled &&
-                       result.attempts.empty();
-  if (!had_failed && !no_news) standing = result.verdict;
+  const bool no_news =
+      last && result.verdict == Verdict::kCancelled && result.attempts.empty();
+  if (!had_failed && !no_news) last = result.verdict;
   has_failure_ = has_failure_ || fails;
   reporter_.TestSettled(result, new_attempt);
   if (plan_.keep_passed || !IsPlainPass(result))

@@ -74,7 +74,7 @@ class Ledger {
   // The test has passed, and its entry, which has no other, has since failed.
   void Overturn(TestId test, int64_t iteration, Attempt attempt,
                 std::string reason);
-  TestStanding& StandingOf(TestId test) { return record_.standings[test]; }
+  LastResult& LastResultOf(TestId test) { return record_.last_results[test]; }
   // The test did not pass, and runs again only to learn whether it skipped. If
   // it then passes, this attempt is the one that counts.
   void Doubt(TestId test, int64_t iteration, Attempt failed) {

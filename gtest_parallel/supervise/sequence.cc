@@ -39,11 +39,11 @@ void Sequence::Open(std::vector<std::vector<TestId>> tests, int64_t iteration,
 
 bool Sequence::HasFailed(BinaryId binary) const {
   const auto [first, end] = context_.catalog.TestsOf(binary);
-  const auto standings = context_.record.standings.begin();
-  return std::any_of(
-      standings + first, standings + end, [](const TestStanding& standing) {
-        return standing.verdict && FailsRun(*standing.verdict, false);
-      });
+  const auto last_results = context_.record.last_results.begin();
+  return std::any_of(last_results + first, last_results + end,
+                     [](const LastResult& last) {
+                       return last.verdict && FailsRun(*last.verdict, false);
+                     });
 }
 
 bool Sequence::Begin(BinaryId binary) {
@@ -51,7 +51,7 @@ bool Sequence::Begin(BinaryId binary) {
   for (const BinaryId set_up : context_.plan.For(binary).set_ups) {
     if (!HasFailed(set_up)) continue;
     for (const TestId test : tests) {
-      context_.ledger.StandingOf(test).was_blocked = true;
+      context_.ledger.LastResultOf(test).was_blocked = true;
       context_.ledger.Abandon(
           test, iteration_, Verdict::kCancelled,
           absl::StrCat("the fixture's set-up ",

@@ -527,7 +527,7 @@ bool WorkerWatch::Doubt(Flight& flight) {
 bool WorkerWatch::WasPassedOver(const Flight& flight) const {
   const std::vector<Part>& parts = flight.transcript.parts();
   const int line = context_.catalog.tests[flight.test].line;
-  return context_.catalog.BinaryOf(flight.test).abilities.is_overheard &&
+  return context_.catalog.BinaryOf(flight.test).abilities.is_stock &&
          tally_.FailedBefore(flight.attempt.tests_before) &&
          parts.size() == 1 && parts.front().message.empty() &&
          (line == 0 || parts.front().line == line);

@@ -68,7 +68,7 @@ Results ResultsOf(const RunRecord& record) {
   std::set<std::pair<TestId, bool>> shown;  // With whether it is a skip.
   for (const TestResult& kept : record.results) {
     if (kept.attempts.empty() || !counts(kept.verdict) ||
-        kept.verdict != record.standings[kept.test].verdict)
+        kept.verdict != record.last_results[kept.test].verdict)
       continue;
     for (const Part& part : kept.attempts.back().parts) {
       results.assertions.emplace_back(Owner::kTest, kept.test,
@@ -76,8 +76,8 @@ Results ResultsOf(const RunRecord& record) {
       shown.emplace(kept.test, part.is_skip);
     }
   }
-  for (TestId test = 0; test < record.standings.size(); ++test) {
-    const std::optional<Verdict> verdict = record.standings[test].verdict;
+  for (TestId test = 0; test < record.last_results.size(); ++test) {
+    const std::optional<Verdict> verdict = record.last_results[test].verdict;
     results.ran.push_back(verdict.has_value());
     // As GoogleTest shows the tests that fail-fast leaves.
     const bool is_skip =

@@ -103,8 +103,8 @@ TEST(ResultsForMain, ShowEachFailingVerdictAndNoExcusedOne) {
   RunRecord record;
   for (const Verdict verdict :
        {Verdict::kFlaky, Verdict::kCrashed, Verdict::kCancelled})
-    record.standings.push_back({verdict, {}});
-  record.standings.emplace_back();
+    record.last_results.push_back({verdict, {}});
+  record.last_results.emplace_back();
   const Results results = ResultsOf(record);
   EXPECT_THAT(results.ran, ElementsAre(true, true, true, false));
   std::vector<std::pair<uint32_t, bool>> shown;

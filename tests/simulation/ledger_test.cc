@@ -99,11 +99,11 @@ TEST_F(LedgerTest, PlainPassesAreOnlyCountedUnlessAReportNeedsThem) {
   EXPECT_EQ(record.results[0].verdict, Verdict::kSkipped);
 }
 
-TEST_F(LedgerTest, ALaterPassDoesNotMendATestsStanding) {
+TEST_F(LedgerTest, ALaterPassDoesNotMendATestsLastResult) {
   ledger.OpenIteration(1, 0);
   ledger.Conclude(0, 0, Ended(Outcome::kFailed));
   ledger.Conclude(0, 1, Ended(Outcome::kPassed));
-  EXPECT_EQ(record.standings[0].verdict, Verdict::kFailed);
+  EXPECT_EQ(record.last_results[0].verdict, Verdict::kFailed);
 }
 
 TEST_F(LedgerTest, AnEndlessRunKeepsSoManyResultsAndEachFirstFailure) {

@@ -62,8 +62,8 @@ void AddCostlySuites(World& world, int suites) {
 // Gives the world the history that an earlier run of it leaves.
 void Remember(World& world) {
   const RunRecord record = Simulate(world).record;
-  for (const TestStanding& standing : record.standings)
-    world.plan.hints.durations.push_back(standing.elapsed);
+  for (const LastResult& last : record.last_results)
+    world.plan.hints.durations.push_back(last.elapsed);
   world.plan.hints.suite_overheads = record.suite_overheads;
 }
 

@@ -99,7 +99,7 @@ class LiveConsole final : public TextConsole {
   // A stock binary's output runs ahead of the events that we hear, so its own
   // lines and failures are passed on, and we add only what it cannot know.
   bool PrintsItsOwnLines(TestId test) const {
-    return catalog().BinaryOf(test).abilities.is_overheard;
+    return catalog().BinaryOf(test).abilities.is_stock;
   }
 
   void PrintLastAttempt(const TestResult& result) {

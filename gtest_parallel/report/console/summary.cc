@@ -366,7 +366,7 @@ void PrintSlowest(Printer& out, const RunRecord& record) {
              test && out.style().print_time) {
     out.StartLine(Color::kNone, "[   SLOW   ] ");
     PrintName(out, catalog, *test);
-    out.Add(" took ", FormatElapsed(*record.standings[*test].elapsed),
+    out.Add(" took ", FormatElapsed(*record.last_results[*test].elapsed),
             " of this run's ", FormatElapsed(record.elapsed),
             "; more workers cannot shorten it");
   }
@@ -415,7 +415,7 @@ void PrintOtherFailedCases(Printer& out, const RunRecord& record) {
       if (entry.test != nullptr) {
         const auto test =
             static_cast<size_t>(entry.test - record.catalog.tests.data());
-        if (IsListedAsFailed(*record.standings[test].verdict)) return;
+        if (IsListedAsFailed(*record.last_results[test].verdict)) return;
       }
       PrintTag(out, Verdict::kFailed);
       out.AddName(absl::StrCat(suite.name, ".", entry.name));

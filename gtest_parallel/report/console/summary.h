@@ -10,7 +10,8 @@ namespace gtest_parallel::internal {
 
 // The text that ends a run's output. It repeats every cause, so that none is
 // buried. Its last line starts with PASSED, FAILED, BROKEN or INTERRUPTED, and
-// reconciles the counts. The record needs no spans, standings or plain passes.
+// reconciles the counts. The record needs no spans, last_results or plain
+// passes.
 std::string FormatSummary(const RunRecord& record, const Style& style);
 
 }  // namespace gtest_parallel::internal

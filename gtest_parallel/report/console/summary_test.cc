@@ -171,7 +171,7 @@ std::string SummaryOfTimes(int run_seconds, const std::vector<int>& seconds,
   run.record.elapsed = std::chrono::seconds(run_seconds);
   run.record.suite_overheads = {std::nullopt, std::chrono::seconds(7)};
   for (const int time : seconds)
-    run.record.standings.push_back(
+    run.record.last_results.push_back(
         {Verdict::kPassed, std::chrono::seconds(time)});
   return SummaryOf(run);
 }

@@ -88,13 +88,12 @@ std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
               return std::tie(a.iteration, a.test) <
                      std::tie(b.iteration, b.test);
             });
-  record.standings.resize(catalog.tests.size());
+  record.last_results.resize(catalog.tests.size());
   for (const TestResult& result : record.results) {
-    TestStanding& standing = record.standings[result.test];
-    if (!standing.verdict || !FailsRun(*standing.verdict, record.fail_on_flaky))
-      standing.verdict = result.verdict;
-    if (!result.attempts.empty())
-      standing.elapsed = result.attempts.back().elapsed;
+    LastResult& last = record.last_results[result.test];
+    if (!last.verdict || !FailsRun(*last.verdict, record.fail_on_flaky))
+      last.verdict = result.verdict;
+    if (!result.attempts.empty()) last.elapsed = result.attempts.back().elapsed;
   }
   record.suite_overheads.resize(catalog.suites.size());
   return positions;

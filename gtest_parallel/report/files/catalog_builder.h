@@ -36,7 +36,7 @@ class CatalogBuilder {
   TestId AddTest(NamedTest test);
 
   // Once: sets record.catalog, then renumbers and sorts record.results, and
-  // gives each process the binary of its attempts and each test its standing.
+  // gives each process the binary of its attempts and each test its LastResult.
   // Returns the tests' positions, by their new TestId.
   std::vector<int64_t> Finish(RunRecord& record);
 
