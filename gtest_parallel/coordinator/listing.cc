@@ -157,14 +157,15 @@ int Listing::Busy() const {
 Duration Listing::AddDescriptors(std::vector<int>& descriptors) const {
   Duration due = kNever;
   for (const Probe* probe : running_) {
-    descriptors.push_back(probe->descriptor());
+    probe->AddDescriptors(descriptors);
     due = std::min(due, probe->IsOver() ? Duration() : probe->deadline());
   }
   for (const auto& [standby, left_by] : standbys_) {
-    if (standby->state() == Standby::State::kLeaving)
-      due = std::min(due, left_by == kNever && setting_.timeout != kNever
-                              ? Duration()
-                              : left_by);
+    if (standby->state() != Standby::State::kLeaving) continue;
+    standby->AddDescriptors(descriptors);
+    due = std::min(due, left_by == kNever && setting_.timeout != kNever
+                            ? Duration()
+                            : left_by);
   }
   return due;
 }

@@ -81,12 +81,12 @@ std::shared_ptr<Standby> Probe::Begin(
 void Probe::Ask() {
   ++questions_;
   os::Command command = Question();
-  absl::StatusOr<os::LogFile> log =
-      os::LogFile::Create(setting_.folder->folder());
-  if (log.ok()) command.output = log->descriptor();
+  absl::StatusOr<LogReader> log =
+      LogReader::Open(setting_.folder->folder(), {});
+  if (log.ok()) command.output = log->outlet();
   absl::StatusOr<std::unique_ptr<Child>> child =
       !log.ok()  ? log.status()
-      : standby_ ? standby_->ForkBriefly(command)
+      : standby_ ? standby_->ForkBriefly(command, *log)
                  : SpawnChild(command, setting_.folder->guardian());
   if (!child.ok()) {
     if (standby_) {
@@ -97,7 +97,7 @@ void Probe::Ask() {
     return End();
   }
   child_ = *std::move(child);
-  log_.emplace(*std::move(log), LogReader::Options());
+  log_.emplace(*std::move(log)).CloseOutlet();
 }
 
 void Probe::ReadStandby() {
@@ -114,13 +114,14 @@ void Probe::ReadStandby() {
   }
   auto [child, log] = std::exchange(standby_, nullptr)->LetGoOn();
   child_ = std::move(child);
-  log_.emplace(std::move(log), LogReader::Options());
+  log_.emplace(std::move(log));
 }
 
 void Probe::Read() {
   if (standby_ && !child_) ReadStandby();
   if (!child_) return;
   const std::optional<Event> end = child_->End();
+  log_->Drain();
   if (!end && setting_.job.clock.Now().active < deadline_) return;
   child_.reset();
   setting_.folder->orphans().KillMarked(kListingVariable, stem_);

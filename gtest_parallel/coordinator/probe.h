@@ -46,7 +46,10 @@ class Probe {
   bool IsOver() const { return is_over_; }
 
   // What to wait on, besides a child's end; -1 if nothing.
-  int descriptor() const { return standby_ ? standby_->descriptor() : -1; }
+  void AddDescriptors(std::vector<int>& descriptors) const {
+    if (standby_) standby_->AddDescriptors(descriptors);
+    if (log_) descriptors.push_back(log_->inlet());
+  }
   Duration deadline() const { return deadline_; }
   void Signal(os::GroupSignal signal) const;
 

@@ -100,8 +100,6 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
     spare_temps_.pop_back();
     held.temp->Admit(os::TempFolder::Guests::kWrite);
   }
-  absl::StatusOr<os::LogFile> log = os::LogFile::Create(run_folder_->folder());
-  if (!log.ok()) return log.status();
 
   os::Variables variables =
       WorkerVariables(request, held.temp->path(), held.inputs);
@@ -124,26 +122,22 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   if (!options_.logs_folder.empty())
     log_options.copy_path = absl::StrCat(options_.logs_folder, "/",
                                          WorkerName(request.worker), ".log");
-  if (request.piped) {
-    absl::StatusOr<os::Pipe> pipe = os::Pipe::Open();
-    if (!pipe.ok()) return pipe.status();
-    log_options.pipe = *std::move(pipe);
-  }
   if (options_.echo) {
     log_options.echo = [this,
                         worker = request.worker](absl::string_view bytes) {
       reporter_->OutputArrived(worker, bytes);
     };
   }
+  absl::StatusOr<LogReader> log =
+      LogReader::Open(run_folder_->folder(), std::move(log_options));
+  if (!log.ok()) return log.status();
   const bool may_have_started = !runs_entry && request.equipment.IsPlain();
   Driver* const driver =
       (runs_entry ? job_.tree->entry_driver : target.driver).get();
   drivers_.insert(driver);
   absl::StatusOr<std::unique_ptr<Link>> link = driver->Start(
       {request, target, record_.catalog, record_.shuffled, std::move(command),
-       run_folder_->folder(),
-       LogReader(*std::move(log), std::move(log_options)),
-       run_folder_->guardian(),
+       run_folder_->folder(), *std::move(log), run_folder_->guardian(),
        may_have_started ? target.standby.lock() : nullptr, clock_, variables_,
        *claims_, held.inputs,
        [this](const std::string& line) { run_->ledger().Warn(line); },
@@ -279,30 +273,36 @@ std::optional<Duration> ProcessPool::Advance(std::vector<int>& descriptors) {
   std::vector<int> besides;
   const std::optional<Duration> time_beside =
       beside_ == nullptr ? std::nullopt : beside_->Advance(besides);
-  if (!time_beside && MayDoze())
-    claims_->Doze(std::clamp(time_left(), {}, kDoze));
+  if (const Duration doze = std::min(time_left(), TimeToDoze());
+      !time_beside && doze > Duration())
+    claims_->Doze(doze);
 
   awaited_.clear();
   patience_ = kNever;
   for (const auto& [process, held] : processes_) {
     if (!held.link) continue;
     held.link->AddDescriptors(descriptors);
-    descriptors.push_back(held.link->log().inlet());
+    const Duration gathering = held.link->log().TimeToGather();
+    const bool gathers = gathering > Duration() && gathering != kNever;
+    if (gathers) wake = std::min(wake, clock_.Now().wall + gathering);
+    descriptors.push_back(gathers ? -1 : held.link->log().inlet());
     awaited_.emplace_back(held.link.get(), descriptors.size());
     patience_ = std::min(patience_, held.link->Patience());
   }
   for (const Driver* driver : drivers_) driver->AddDescriptors(descriptors);
+  for (const os::Pipe& pipe : unheeded_) descriptors.push_back(pipe.reader());
   descriptors.insert(descriptors.end(), besides.begin(), besides.end());
   return std::min({time_left(), patience_, time_beside.value_or(kNever)});
 }
 
-bool ProcessPool::MayDoze() const {
-  return has_caught_up_ && !processes_.empty() &&
-         std::all_of(
-             processes_.begin(), processes_.end(), [](const auto& entry) {
-               return entry.second.link && entry.second.link->MayGoUnread() &&
-                      entry.second.link->log().inlet() < 0;
-             });
+Duration ProcessPool::TimeToDoze() const {
+  if (!has_caught_up_ || processes_.empty()) return {};
+  Duration time = kDoze;
+  for (const auto& [process, held] : processes_) {
+    if (!held.link || !held.link->MayGoUnread()) return {};
+    time = std::min(time, held.link->log().TimeToGather());
+  }
+  return time;
 }
 
 void ProcessPool::Wake(const std::vector<int>& descriptors,
@@ -317,7 +317,7 @@ void ProcessPool::Wake(const std::vector<int>& descriptors,
     if (!any_ready(std::exchange(begin, end), end) &&
         link->Patience() == kNever)
       continue;
-    if (descriptors[end - 1] >= 0) link->log().CatchUp();
+    if (descriptors[end - 1] >= 0) link->log().Drain();
     int reads = 0;
     while (reads < kMostReadsInARow && link->Read()) ++reads;
     most_reads = std::max(most_reads, reads);
@@ -328,6 +328,11 @@ void ProcessPool::Wake(const std::vector<int>& descriptors,
   if (signals.child_ended || any_ready(begin, descriptors.size())) {
     for (Driver* driver : drivers_)
       may_have_ended = driver->Read() || may_have_ended;
+    for (os::Pipe& pipe : unheeded_) pipe.Read();
+    unheeded_.erase(
+        std::remove_if(unheeded_.begin(), unheeded_.end(),
+                       [](const os::Pipe& pipe) { return pipe.reader() < 0; }),
+        unheeded_.end());
   }
   if (may_have_ended) CollectEnds();
   if (beside_ != nullptr) beside_->Wake({}, signals);
@@ -356,7 +361,10 @@ void ProcessPool::CollectEnds() {
     std::optional<Heard> last =
         held.link ? held.link->CheckEnd() : std::nullopt;
     if (!last) continue;
-    if (held.link->LeavesProcesses()) held.provisioner = held.link->TakeChild();
+    if (held.link->LeavesProcesses()) {
+      held.provisioner = held.link->TakeChild();
+      unheeded_.push_back(held.link->log().TakePipe());
+    }
     held.link.reset();
     run_->Hear(process, *std::move(last), clock_.Now());
   }

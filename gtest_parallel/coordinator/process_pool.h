@@ -70,7 +70,7 @@ class ProcessPool final : public Pool, private Work {
   absl::Status Open(const StartRequest& request, Held& held);
   Link* LinkOf(ProcessId process) const;
 
-  bool MayDoze() const;
+  Duration TimeToDoze() const;
   std::optional<Duration> Advance(std::vector<int>& descriptors) override;
   void Wake(const std::vector<int>& descriptors,
             const os::Signals& signals) override;
@@ -99,6 +99,8 @@ class ProcessPool final : public Pool, private Work {
   std::vector<os::TempFolder> spare_temps_;
   std::map<ProcessId, Held> processes_;
   std::vector<Held> kept_;  // For what they have left running.
+  // What has been left running would be stopped by a full or a closed pipe.
+  std::vector<os::Pipe> unheeded_;
 
   bool has_caught_up_ = false;  // The last Wake read something, and all of it.
   // Each link, with the end of its descriptors, of which its log's is last.

@@ -16,16 +16,15 @@ bool BatchLink::Read() {
 
 void BatchLink::Give(const Lease& lease) {
   os::Command command = std::move(setup().command);
-  command.output = setup().log.outlet();
   command.variables[kAttemptVariable] = absl::StrCat(lease.attempt);
   const absl::Status prepared = Prepare(lease, command);
   absl::StatusOr<std::unique_ptr<Child>> child =
-      prepared.ok()
-          ? StartChild(command, setup().guardian, setup().standby.get(),
-                       RunsEntry(setup().request.purpose)
-                           ? nullptr
-                           : setup().target.library.get())
-          : prepared;
+      prepared.ok() ? StartChild(std::move(command), setup().log,
+                                 setup().guardian, setup().standby.get(),
+                                 RunsEntry(setup().request.purpose)
+                                     ? nullptr
+                                     : setup().target.library.get())
+                    : prepared;
   if (child.ok()) {
     Adopt(*std::move(child));
   } else {

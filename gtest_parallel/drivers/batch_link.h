@@ -14,7 +14,7 @@ class BatchLink : public Link {
   using Link::Link;
 
   Duration Patience() const override {
-    return has_child() ? kNever : Duration();
+    return has_child() ? Link::Patience() : Duration();
   }
   bool Read() final;
   void Give(const Lease& lease) final;

@@ -1,10 +1,34 @@
 #include "gtest_parallel/drivers/link.h"
 
+#include <chrono>
 #include <cstdint>
+#include <variant>
 
 #include "gtest_parallel/os/stack.h"
 
 namespace gtest_parallel::internal {
+namespace {
+
+// A child such as `tee` prints its last lines just after its parent has ended.
+// One that a test has left running for good costs this much.
+constexpr Duration kTimeForLateWriters = std::chrono::milliseconds(500);
+
+}  // namespace
+
+Duration Link::Patience() const {
+  return awaits_writers_until_ ? std::chrono::milliseconds(1) : kNever;
+}
+
+std::optional<Event> Link::End() {
+  std::optional<Event> end = child_ ? child_->End() : std::nullopt;
+  const Exited* const exited = end ? std::get_if<Exited>(&*end) : nullptr;
+  if (exited == nullptr || !exited->status.code || LeavesProcesses() ||
+      !setup_.log.HasWriters())
+    return end;
+  const Duration now = setup_.clock.Now().active;
+  if (!awaits_writers_until_) awaits_writers_until_ = now + kTimeForLateWriters;
+  return now < *awaits_writers_until_ ? std::nullopt : end;
+}
 
 void Link::Stop(Force force) {
   if (force == Force::kKill) return Signal(os::GroupSignal::kKill);
@@ -27,13 +51,10 @@ void Link::Peek() {
   if (!Read()) Hear(StillRunning{setup_.log.Untaken(size)});
 }
 
-void Link::CopySanitizerLogs() const {
+void Link::CopySanitizerLogs() {
   if (!child_) return;
-  for (const std::string& stem : sanitizer_logs_) {
-    os::WriteAll(setup_.log.file().descriptor(),
-                 SanitizerLogOf(stem, child_->family().process))
-        .IgnoreError();
-  }
+  for (const std::string& stem : sanitizer_logs_)
+    setup_.log.Append(SanitizerLogOf(stem, child_->family().process));
 }
 
 std::optional<Heard> Link::CheckEnd() {
@@ -45,7 +66,7 @@ std::optional<Heard> Link::CheckEnd() {
   constexpr int kMostReads = 4096;
   for (int reads = 0; reads < kMostReads && Read(); ++reads) {
   }
-  if (setup_.log.inlet() >= 0) setup_.log.CatchUp();
+  setup_.log.Drain();
   CopySanitizerLogs();
   Heard heard = Conclude(*std::move(last));
   setup_.log.Finish();

@@ -59,7 +59,7 @@ class Link {
   // Adds the descriptors on which it has something to read.
   virtual void AddDescriptors(std::vector<int>& descriptors) const = 0;
   // How soon it needs Read and CheckEnd, though none of them is ready.
-  virtual Duration Patience() const { return kNever; }
+  virtual Duration Patience() const;
   // Whether a moment's delay in reading it would keep no process waiting.
   virtual bool MayGoUnread() const { return false; }
   // Passes on some of what has arrived. False if nothing had.
@@ -95,10 +95,8 @@ class Link {
   std::unique_ptr<Child> TakeChild() { return std::move(child_); }
 
  protected:
-  // How it ended, if it has.
-  virtual std::optional<Event> End() {
-    return child_ ? child_->End() : std::nullopt;
-  }
+  // How it ended, if it has, and its children have had time to finish printing.
+  virtual std::optional<Event> End();
   // All that it said has been read, and `last` is how it ended.
   virtual Heard Conclude(Event last);
 
@@ -115,12 +113,13 @@ class Link {
   }
 
  private:
-  void CopySanitizerLogs() const;
+  void CopySanitizerLogs();
 
   LinkSetup setup_;
   // Where sanitizers are told to write, in place of stderr.
   const std::vector<std::string> sanitizer_logs_;
   std::unique_ptr<Child> child_;
+  std::optional<Duration> awaits_writers_until_;
 };
 
 }  // namespace gtest_parallel::internal

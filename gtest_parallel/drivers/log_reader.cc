@@ -1,6 +1,7 @@
 #include "gtest_parallel/drivers/log_reader.h"
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/supervise/tool_reports.h"
 #include "re2/re2.h"
 
@@ -17,7 +19,12 @@ namespace {
 
 constexpr uint64_t kPieceBytes = kMiB;
 constexpr size_t kMostReportBytes = 16 * kKiB;
-constexpr uint64_t kDiscardBytes = 16 * kMiB;
+constexpr uint64_t kDiscardBytes = 64 * kKiB;
+// A quarter of what a pipe holds, so that a writer seldom has to wait.
+constexpr int64_t kBytesToGather = 16 * kKiB;
+constexpr Duration kLongestGathering = std::chrono::milliseconds(5);
+// poll() would round less up to a millisecond, in which the pipe would fill.
+constexpr Duration kShortestGathering = std::chrono::microseconds(250);
 
 std::string SanitizerLines(const os::LogFile& file, uint64_t begin,
                            uint64_t end) {
@@ -39,6 +46,47 @@ std::string SanitizerLines(const os::LogFile& file, uint64_t begin,
 
 }  // namespace
 
+absl::StatusOr<LogReader> LogReader::Open(const std::string& folder,
+                                          Options options) {
+  absl::StatusOr<os::Pipe> pipe = os::Pipe::Open();
+  if (!pipe.ok()) return pipe.status();
+  LogReader log(os::LogFile::InMemory(folder), std::move(options));
+  log.pipe_ = *std::move(pipe);
+  return log;
+}
+
+bool LogReader::Drain() {
+  if (shown_ != nullptr) shown_->Withhold();
+  const std::string bytes = pipe_.Read();
+  Append(bytes);
+  if (bytes.empty()) return false;
+  const Duration now = os::MonotonicNow();
+  const Duration took =
+      std::min(now - std::exchange(drained_at_, now), 4 * kLongestGathering);
+  const Duration time =
+      std::min(took * kBytesToGather / static_cast<int64_t>(bytes.size()),
+               kLongestGathering);
+  gathers_until_ = time < kShortestGathering ? now : now + time;
+  return true;
+}
+
+Duration LogReader::TimeToGather() const {
+  const Duration left = gathers_until_ - os::MonotonicNow();
+  return left < -kLongestGathering ? kNever : std::max(left, Duration());
+}
+
+bool LogReader::HasWriters() {
+  // The end shows only in a read that brings no bytes.
+  if (Drain()) Drain();
+  return outlet() < 0 && inlet() >= 0;
+}
+
+void LogReader::Append(absl::string_view text) {
+  // First, since the worker may be waiting for it, and a disk may be slow.
+  if (shown_ != nullptr) shown_->Show(file_.Size() + text.size());
+  if (!text.empty()) file_.Append(text);
+}
+
 Excerpt LogReader::Read(uint64_t begin, uint64_t end) const {
   if (end <= begin + 2 * kOutputEdgeBytes)
     return {file_.Read(begin, end), 0, ""};
@@ -54,12 +102,14 @@ Excerpt LogReader::Read(uint64_t begin, uint64_t end) const {
 }
 
 Excerpt LogReader::TakeUpTo(uint64_t size) {
-  if (size == taken_) return {};
-  // A test that opens /dev/stdout afresh empties the file.
-  if (size < taken_) taken_ = discarded_ = echoed_ = counted_from_ = 0;
+  if (size <= taken_) return {};
+  if (size > file_.Size()) Drain();
+  size = std::min(size, file_.Size());
   EchoUpTo(size);
   Excerpt excerpt = Read(std::exchange(taken_, size), size);
-  if (options_.copy_path.empty() && taken_ - discarded_ > kDiscardBytes)
+  // So most of a lasting worker's output never reaches the disk.
+  if (shown_ != nullptr && options_.copy_path.empty() &&
+      taken_ - discarded_ > kDiscardBytes)
     file_.Discard(discarded_ = taken_);
   return excerpt;
 }

@@ -10,16 +10,18 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/events.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/pipe.h"
+#include "gtest_parallel/protocol/log_size.h"
 
 namespace gtest_parallel::internal {
 
-// Reads a process's output in the stretches that its events mark off, in
-// bounded memory however much there is.
+// Drains the pipe of a process's output into a log, and reads that in the
+// stretches that its events mark off, in bounded memory however much there is.
 class LogReader {
  public:
   struct Options {
@@ -27,19 +29,36 @@ class LogReader {
     std::string
         copy_path;  // If set, all output is added to that file in the end.
     std::function<void(absl::string_view)> echo;  // If set, it gets every byte.
-    std::optional<os::Pipe> pipe;  // If set, the output comes through it.
   };
 
+  // Much output is kept in `folder`.
+  static absl::StatusOr<LogReader> Open(const std::string& folder,
+                                        Options options);
+  // For output that is in a file already.
   LogReader(os::LogFile file, Options options)
       : file_(std::move(file)), options_(std::move(options)) {}
 
   const os::LogFile& file() const { return file_; }
-  // What the process is to write to.
-  int outlet() const {
-    return options_.pipe ? options_.pipe->writer() : file_.descriptor();
-  }
-  // When this is readable, call CatchUp. -1 if there is no need.
-  int inlet() const { return options_.pipe ? options_.pipe->reader() : -1; }
+  // What the process is to write to. Close it once the process has it.
+  int outlet() const { return pipe_.writer(); }
+  void CloseOutlet() { pipe_.CloseWriter(); }
+  // When this is readable, call Drain. -1 if there is no need.
+  int inlet() const { return pipe_.reader(); }
+  // For whoever is to drain it from now on.
+  os::Pipe TakePipe() { return std::exchange(pipe_, {}); }
+  void ShowSizeIn(LogSize& shown) { (shown_ = &shown)->Show(file_.Size()); }
+
+  // Moves what the pipe holds to the log. False if it held nothing.
+  bool Drain();
+  // To wake for each line would take a core from a worker each time. So after
+  // some output, the next is left to gather for this long, which is less the
+  // faster it comes. kNever if none has come lately.
+  Duration TimeToGather() const;
+  // Whether any process still has the pipe open.
+  bool HasWriters();
+  // Adds to the log as if the process had printed it.
+  void Append(absl::string_view text);
+
   std::function<void(absl::string_view)>& echo() { return options_.echo; }
 
   // The bytes from `begin` up to `end`: all, or their head and tail. The tail
@@ -56,10 +75,10 @@ class LogReader {
 
   // A test or a phase has begun when the file had `size` bytes.
   void StartCountingAt(uint64_t size) { counted_from_ = size; }
-  // Brings the file up to date, and echoes what is new.
+  // Drains the pipe, and echoes what is new.
   void CatchUp() {
-    if (options_.pipe) options_.pipe->MoveTo(file_.descriptor());
-    if (options_.echo) EchoUpTo(file_.Size());
+    Drain();
+    EchoUpTo(file_.Size());
   }
   // Echoes what is new. True, once, if the test or phase has printed too much.
   bool Inspect();
@@ -72,6 +91,11 @@ class LogReader {
 
   os::LogFile file_;
   Options options_;
+  os::Pipe pipe_;
+  LogSize* shown_ = nullptr;
+  // On the monotonic clock.
+  Duration drained_at_{};
+  Duration gathers_until_{};
   uint64_t taken_ = 0;
   uint64_t discarded_ = 0;
   uint64_t echoed_ = 0;

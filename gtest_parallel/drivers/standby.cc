@@ -69,15 +69,16 @@ absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
     const os::Command& command, const os::Descriptor& library,
     const std::string& folder, os::Guardian* guardian) {
   if (!TakesPreloading(command)) return nullptr;
-  absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder);
+  absl::StatusOr<LogReader> log = LogReader::Open(folder, {});
   if (!log.ok()) return log.status();
   auto ends = os::SocketPair();
   if (!ends.ok()) return ends.status();
   os::Command preloaded = command;
-  preloaded.output = log->descriptor();
+  preloaded.output = log->outlet();
   absl::StatusOr<std::unique_ptr<Child>> child = SpawnPreloaded(
       std::move(preloaded), library, ends->second.get(), guardian);
   if (!child.ok()) return child.status();
+  log->CloseOutlet();
   std::shared_ptr<Standby> standby(
       new Standby(command, *std::move(log), guardian));
   standby->socket_ = std::move(ends->first);
@@ -85,10 +86,17 @@ absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
   return standby;
 }
 
+void Standby::AddDescriptors(std::vector<int>& descriptors) const {
+  if (state_ == State::kStarting) descriptors.push_back(socket_.get());
+  if (state_ == State::kStarting || state_ == State::kLeaving)
+    descriptors.push_back(log_.inlet());
+}
+
 void Standby::Read() {
   if (state_ == State::kLeaving) {
     const std::optional<Event> end = child_->End();
-    if (end && on_end_) on_end_(std::get<Exited>(*end).status, log_);
+    log_.Drain();
+    if (end && on_end_) on_end_(std::get<Exited>(*end).status, log_.file());
     if (end) Kill();
   }
   if (state_ != State::kStarting) return;
@@ -97,13 +105,14 @@ void Standby::Read() {
   if (os::Receive(socket_, os::Wait::kNo, inbox_) == os::Received::kEnd ||
       has_ended)
     state_ = State::kGoingOn;
+  log_.Drain();
   const auto ready = TakeWhole<preload::Ready>(inbox_);
   if (!ready) return;
   // A library's initialiser may have started a program before ours could hide.
   takes_library_ = ready->process == child_->family().process;
   // Each process is to show all that its start-up has printed.
   state_ = state_ == State::kStarting && takes_library_ && ready->waits &&
-                   log_.Size() <= kOutputEdgeBytes
+                   log_.file().Size() <= kOutputEdgeBytes
                ? State::kWaiting
                : State::kGoingOn;
   memory_ = ready->memory;
@@ -116,7 +125,7 @@ void Standby::Signal(os::GroupSignal signal) const {
   if (child_) os::Signal(child_->family(), signal);
 }
 
-std::pair<std::unique_ptr<Child>, os::LogFile> Standby::LetGoOn() {
+std::pair<std::unique_ptr<Child>, LogReader> Standby::LetGoOn() {
   socket_.Close();
   state_ = State::kGone;
   return {std::move(child_), std::move(log_)};
@@ -134,7 +143,8 @@ bool Standby::CanRun(const os::Command& command) const {
                       });
 }
 
-bool Standby::Send(preload::Order::Kind kind, const os::Command& command) {
+bool Standby::Send(preload::Order::Kind kind, const os::Command& command,
+                   LogReader& log) {
   preload::Order order;
   order.kind = kind;
   order.writes_stacks = writes_stacks_;
@@ -160,13 +170,14 @@ bool Standby::Send(preload::Order::Kind kind, const os::Command& command) {
     order.bytes.at(list++) = static_cast<uint32_t>(bytes.size() - start);
   }
   std::memcpy(bytes.data(), &order, sizeof order);
-  os::WriteAll(command.output, log_.Read(0, log_.Size())).IgnoreError();
+  log.Append(log_.file().Read(0, log_.file().Size()));
   return os::Send(socket_, bytes, descriptors);
 }
 
-absl::StatusOr<std::unique_ptr<Child>> Standby::Fork(
-    preload::Order::Kind kind, const os::Command& command) {
-  if (!Send(kind, command)) {
+absl::StatusOr<std::unique_ptr<Child>> Standby::Fork(preload::Order::Kind kind,
+                                                     const os::Command& command,
+                                                     LogReader& log) {
+  if (!Send(kind, command, log)) {
     Kill();
     return SpawnChild(command, guardian_);
   }
@@ -191,13 +202,14 @@ absl::StatusOr<std::unique_ptr<Child>> Standby::Fork(
 }
 
 absl::StatusOr<std::unique_ptr<Child>> Standby::ForkBriefly(
-    const os::Command& command) {
+    const os::Command& command, LogReader& log) {
   return state_ == State::kWaiting
-             ? Fork(preload::Order::Kind::kForkBriefly, command)
+             ? Fork(preload::Order::Kind::kForkBriefly, command, log)
              : SpawnChild(command, guardian_);
 }
 
 absl::StatusOr<std::unique_ptr<Child>> Standby::Run(const os::Command& command,
+                                                    LogReader& log,
                                                     bool writes_stacks) {
   if (state_ != State::kWaiting) return nullptr;
   writes_stacks_ = writes_stacks;
@@ -208,10 +220,11 @@ absl::StatusOr<std::unique_ptr<Child>> Standby::Run(const os::Command& command,
   if (is_template_) {
     static uint64_t forks = 0;
     last_use_ = ++forks;
-    return Fork(preload::Order::Kind::kFork, command);
+    return Fork(preload::Order::Kind::kFork, command, log);
   }
   std::unique_ptr<Child> child;
-  if (Send(preload::Order::Kind::kBecome, command)) child = std::move(child_);
+  if (Send(preload::Order::Kind::kBecome, command, log))
+    child = std::move(child_);
   Kill();
   return child;
 }
@@ -228,21 +241,24 @@ void Standby::Dismiss(OnEnd on_end) {
 void Standby::Kill() {
   child_.reset();
   socket_.Close();
-  log_ = os::LogFile(os::Descriptor());
+  log_ = LogReader(os::LogFile(os::Descriptor()), {});
   state_ = State::kGone;
 }
 
 absl::StatusOr<std::unique_ptr<Child>> StartChild(
-    const os::Command& command, os::Guardian* guardian, Standby* standby,
-    const os::Descriptor* library) {
-  if (standby != nullptr) {
-    absl::StatusOr<std::unique_ptr<Child>> child =
-        standby->Run(command, library != nullptr);
-    if (!child.ok() || *child != nullptr) return child;
+    os::Command command, LogReader& log, os::Guardian* guardian,
+    Standby* standby, const os::Descriptor* library) {
+  command.output = log.outlet();
+  absl::StatusOr<std::unique_ptr<Child>> child =
+      standby == nullptr ? nullptr
+                         : standby->Run(command, log, library != nullptr);
+  if (child.ok() && *child == nullptr) {
+    child = library != nullptr && TakesPreloading(command)
+                ? SpawnPreloaded(command, *library, -1, guardian)
+                : SpawnChild(command, guardian);
   }
-  return library != nullptr && TakesPreloading(command)
-             ? SpawnPreloaded(command, *library, -1, guardian)
-             : SpawnChild(command, guardian);
+  log.CloseOutlet();
+  return child;
 }
 
 }  // namespace gtest_parallel::internal

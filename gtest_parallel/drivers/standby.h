@@ -17,7 +17,7 @@
 
 #include "absl/status/statusor.h"
 #include "gtest_parallel/drivers/child.h"
-#include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/drivers/log_reader.h"
 #include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal {
@@ -41,10 +41,8 @@ class Standby {
   // Takes in what it has said or suffered, if it is starting or leaving.
   void Read();
   State state() const { return state_; }
-  // What to wait on, besides its end; -1 if nothing.
-  int descriptor() const {
-    return state_ == State::kStarting ? socket_.get() : -1;
-  }
+  // Adds what to wait on, besides its end.
+  void AddDescriptors(std::vector<int>& descriptors) const;
   void Signal(os::GroupSignal signal) const;
 
   // Whether its start-up has read or set that variable.
@@ -56,16 +54,17 @@ class Standby {
   bool TakesLibrary() const { return takes_library_; }
 
   // Before any order: lets it go on, and gives it up, with its output.
-  std::pair<std::unique_ptr<Child>, os::LogFile> LetGoOn();
+  std::pair<std::unique_ptr<Child>, LogReader> LetGoOn();
   // A copy that runs `command`, and leaves the static objects to this one.
-  absl::StatusOr<std::unique_ptr<Child>> ForkBriefly(
-      const os::Command& command);
+  absl::StatusOr<std::unique_ptr<Child>> ForkBriefly(const os::Command& command,
+                                                     LogReader& log);
   // From now on, Run forks it.
   void BecomeTemplate() { is_template_ = true; }
   // Larger for a template that has forked later; 0 if it has not.
   uint64_t last_use() const { return last_use_; }
   // A process as `command` would start it; null if it cannot be had from this.
   absl::StatusOr<std::unique_ptr<Child>> Run(const os::Command& command,
+                                             LogReader& log,
                                              bool writes_stacks);
 
   // Has it destroy its static objects and exit. `on_end` gets how that went.
@@ -74,18 +73,20 @@ class Standby {
   void Kill();
 
  private:
-  Standby(os::Command command, os::LogFile log, os::Guardian* guardian)
+  Standby(os::Command command, LogReader log, os::Guardian* guardian)
       : command_(std::move(command)),
         log_(std::move(log)),
         guardian_(guardian) {}
 
   bool CanRun(const os::Command& command) const;
-  bool Send(preload::Order::Kind kind, const os::Command& command);
+  bool Send(preload::Order::Kind kind, const os::Command& command,
+            LogReader& log);
   absl::StatusOr<std::unique_ptr<Child>> Fork(preload::Order::Kind kind,
-                                              const os::Command& command);
+                                              const os::Command& command,
+                                              LogReader& log);
 
   const os::Command command_;
-  os::LogFile log_;
+  LogReader log_;
   os::Guardian* const guardian_;
   os::Descriptor socket_;
   std::unique_ptr<Child> child_;
@@ -102,10 +103,11 @@ class Standby {
 };
 
 // From `standby`, which may be null, if that can run the command; or else
-// afresh. Given a `library`, it writes stacks if it takes that.
+// afresh. It prints to `log`. Given a `library`, it writes stacks if it takes
+// that.
 absl::StatusOr<std::unique_ptr<Child>> StartChild(
-    const os::Command& command, os::Guardian* guardian, Standby* standby,
-    const os::Descriptor* library = nullptr);
+    os::Command command, LogReader& log, os::Guardian* guardian,
+    Standby* standby, const os::Descriptor* library = nullptr);
 
 }  // namespace gtest_parallel::internal
 

@@ -22,13 +22,42 @@ absl::StatusOr<LogFile> LogFile::Create(const std::string& folder) {
   return LogFile(std::move(file));
 }
 
+LogFile LogFile::InMemory(std::string folder) {
+  LogFile log{Descriptor()};
+  log.folder_ = std::move(folder);
+  return log;
+}
+
 uint64_t LogFile::Size() const {
+  if (!folder_.empty()) return held_from_ + held_.size();
   return static_cast<uint64_t>(
       std::max<off_t>(lseek(file_.get(), 0, SEEK_END), 0));
 }
 
+void LogFile::Append(absl::string_view bytes) {
+  constexpr size_t kUsuallyHeld = size_t{1} << 18U;
+  constexpr size_t kMostHeld = size_t{1} << 25U;
+  held_.append(bytes.data(), bytes.size());
+  if (held_.size() < kUsuallyHeld) return;
+  if (!file_.is_open()) {
+    if (absl::StatusOr<LogFile> made = Create(folder_); made.ok()) {
+      file_ = std::move(made->file_);
+      fcntl(file_.get(), F_SETFL, 0);  // Under O_APPEND, pwrite leaves no gap.
+    }
+  }
+  const auto written = static_cast<size_t>(
+      std::max<ssize_t>(pwrite(file_.get(), held_.data(), held_.size(),
+                               static_cast<off_t>(held_from_)),
+                        0));
+  const size_t gone =
+      held_.size() - written > kMostHeld ? held_.size() / 2 : written;
+  held_.erase(0, gone);
+  held_from_ += gone;
+}
+
 std::string LogFile::Read(uint64_t begin, uint64_t end) const {
-  std::string bytes(end > begin ? end - begin : 0, '\0');
+  const uint64_t file_end = folder_.empty() ? end : std::min(end, held_from_);
+  std::string bytes(file_end > begin ? file_end - begin : 0, '\0');
   size_t filled = 0;
   while (filled < bytes.size()) {
     const ssize_t count =
@@ -38,11 +67,17 @@ std::string LogFile::Read(uint64_t begin, uint64_t end) const {
     if (count <= 0) break;
     filled += static_cast<size_t>(count);
   }
-  bytes.resize(filled);
+  if (folder_.empty()) {
+    bytes.resize(filled);
+  } else if (const uint64_t from = std::max(begin, held_from_);
+             from < std::min(end, Size())) {
+    bytes.append(held_, from - held_from_, end - from);
+  }
   return bytes;
 }
 
-void LogFile::Discard([[maybe_unused]] uint64_t end) const {
+void LogFile::Discard(uint64_t end) {
+  if (end > held_from_) held_.erase(0, end - std::exchange(held_from_, end));
 #if GTEST_PARALLEL_LINUX
   fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
             static_cast<off_t>(end));

@@ -1,6 +1,8 @@
 #ifndef GTEST_PARALLEL_OS_PIPE_H_
 #define GTEST_PARALLEL_OS_PIPE_H_
 
+#include <cstddef>
+#include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -8,28 +10,30 @@
 
 namespace gtest_parallel::internal::os {
 
-// Both ends of a pipe that a child writes to.
+// A pipe that other processes write to. Unlike a file, they cannot empty it or
+// seek in it, and neither a full disk nor RLIMIT_FSIZE stops them.
 class Pipe {
  public:
+  Pipe() = default;
   static absl::StatusOr<Pipe> Open();
+  // One that writers open by `path`, and that never comes to an end.
+  static absl::StatusOr<Pipe> OpenNamed(const std::string& path);
 
+  // -1 once Read has found that no writer is left.
   int reader() const { return reader_.get(); }
   int writer() const { return writer_.get(); }
-  // Moves what it holds to the descriptor, without waiting for more.
-  void MoveTo(int descriptor) const;
+  void CloseWriter() { writer_.Close(); }
+
+  // All that it holds, without waiting for more.
+  std::string Read();
 
  private:
-  Pipe(Descriptor reader, Descriptor writer)
-      : reader_(std::move(reader)), writer_(std::move(writer)) {}
-
   Descriptor reader_;
   Descriptor writer_;
 };
 
-bool IsPipe(int descriptor);
-
-// Waits briefly until what was written to the pipe has been passed on.
-void AwaitEmptyPipe(int writer);
+// How many bytes the pipe holds, by either of its ends.
+size_t UnreadBytes(int end);
 
 }  // namespace gtest_parallel::internal::os
 

@@ -22,7 +22,7 @@ namespace gtest_parallel::internal {
 // The wrapper may be of another release than a binary. Raise this with any
 // change to a message or a WorkerRole, and it then runs the binary as a stock
 // one.
-inline constexpr int kProtocolVersion = 3;
+inline constexpr int kProtocolVersion = 4;
 
 // A worker whose hashes differ from the coordinator's asks what they stand for.
 struct CatalogWanted {};
@@ -30,7 +30,7 @@ struct CatalogWanted {};
 // From a worker or a hook.
 struct WorkerMessage {
   Duration at{};          // On the machine's monotonic clock.
-  uint64_t log_size = 0;  // How much the process had printed by then.
+  uint64_t log_size = 0;  // How much a worker had printed by then.
   std::variant<Event, CatalogWanted> body;
 };
 
@@ -38,7 +38,7 @@ struct WorkerMessage {
 struct Dismissal {};
 using Order = std::variant<Lease, Dismissal, Catalog>;
 
-// To a template. ForkWanted comes with the worker's socket and log file.
+// To a template. ForkWanted comes with the worker's socket and output pipe.
 struct ForkWanted {
   uint32_t ticket = 0;
   std::map<std::string, std::string> variables;  // To add to the template's.
@@ -85,7 +85,7 @@ struct WorkerRole {
   Kind kind = Kind::kWorker;
   // Inherited descriptors.
   int socket = -1;
-  int log = -1;
+  int log = -1;  // The pipe of its output, wherever stdout may come to lead.
   int claims = -1;
   int worker = 0;
   int seed = 0;

@@ -26,8 +26,6 @@ struct StartRequest {
   std::string uuid;
   int seed = 0;
   uint32_t attempt = 1;
-  // Its output goes through a pipe, which no limit on file sizes applies to.
-  bool piped = false;
   Purpose purpose = Purpose::kVerdicts;  // Of the unit that it starts for.
   Equipment equipment = {};
   // Those that tell it its slots.

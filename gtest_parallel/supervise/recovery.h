@@ -62,9 +62,6 @@ class Recovery {
   // The last worker that got past the suite's set-up.
   std::optional<int> HostOf(SuiteId suite) const { return suites_[suite].host; }
 
-  void UsePipes(BinaryId binary) { binaries_[binary].piped = true; }
-  bool UsesPipes(BinaryId binary) const { return binaries_[binary].piped; }
-
   // Frees the slot of the process that has ended.
   void Handle(int worker, const Ending& ending);
   // A worker has ended, and its hooks too.
@@ -86,7 +83,6 @@ class Recovery {
   struct BinaryState {
     int64_t restarts = 0;
     int failed_starts = 0;
-    bool piped = false;
     bool ever_ready = false;  // Some worker's Environments were set up.
     std::optional<int> skipped_in;
     std::string refusal;  // Why its Environments run no test.

@@ -44,8 +44,6 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
 
 void WorkerStages::Enter(Stage stage) {
   request_.stage = stage;
-  request_.piped =
-      stage == Stage::kWorker && recovery_.UsesPipes(request_.binary);
   if (stage == Stage::kWorker) {
     worker_ = std::make_unique<WorkerWatch>(context_, recovery_, request_);
   } else {

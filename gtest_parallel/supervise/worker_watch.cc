@@ -694,7 +694,8 @@ void WorkerWatch::On(Exited& event) {
     Abandon(test, Verdict::kLost, "its worker never said how it went");
   }
   const Phase phase = phase_;
-  const Ending::Kind kind = End(event.status);
+  const Ending::Kind kind =
+      in_flight_ ? EndInTest(event.status) : EndOutsideTest(event.status);
   ending_ = Ending{kind,
                    phase,
                    suite_,
@@ -714,20 +715,6 @@ void WorkerWatch::On(Exited& event) {
     error.phase = PhaseName(Phase::kExit);
     AddError(std::move(error));
   }
-}
-
-Ending::Kind WorkerWatch::End(const ExitStatus& status) {
-  if (status.signal != "SIGXFSZ" || request_.piped || stopping_)
-    return in_flight_ ? EndInTest(status) : EndOutsideTest(status);
-  // A test has limited the size of files, and the file may have been ours. If
-  // it was the test's own, it will die again.
-  recovery_.UsePipes(request_.binary);
-  if (in_flight_) {
-    Land(/*has_finished=*/false);
-    RunAgain(flight_);
-  }
-  LeavePhase();
-  return Ending::Kind::kStopped;
 }
 
 Ending::Kind WorkerWatch::EndInTest(const ExitStatus& status) {

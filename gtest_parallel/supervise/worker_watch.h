@@ -117,7 +117,6 @@ class WorkerWatch {
   bool IsDueToBeCancelled() const;
   void Stop(std::optional<Outcome> outcome, std::string cause, Force first);
   void OnLimit();
-  Ending::Kind End(const ExitStatus& status);
   Ending::Kind EndInTest(const ExitStatus& status);
   Ending::Kind EndOutsideTest(const ExitStatus& status);
   void ReportDeath(std::string message);

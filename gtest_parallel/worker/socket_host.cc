@@ -1,5 +1,6 @@
 #include "gtest_parallel/worker/socket_host.h"
 
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -18,7 +19,6 @@ namespace {
 
 // Well before the socket is full.
 constexpr uint64_t kSendsPerRing = 128;
-constexpr int kStdout = 1;
 
 [[noreturn]] void LoseCoordinator() {
   GiveUp(
@@ -31,14 +31,13 @@ constexpr int kStdout = 1;
 SocketHost::SocketHost(const WorkerRole& role)
     : socket_(os::Adopt(role.socket)),
       log_(os::Adopt(role.log)),
-      is_piped_(os::IsPipe(kStdout)),
       worker_(static_cast<size_t>(role.worker)),
       orders_(kMaxReportBytes) {
   auto claims = os::SharedWords::Map(os::Adopt(role.claims), worker_ + 1);
   if (!claims.ok()) GiveUp(claims.status().message());
   claims_ = *std::move(claims);
   if (role.kind == WorkerRole::Kind::kWorker)
-    preview_ = &claims_->BlockOf<Preview>(worker_);
+    block_ = &claims_->BlockOf<WorkerBlock>(worker_);
 }
 
 void SocketHost::Tell(Event event) {
@@ -55,24 +54,33 @@ void SocketHost::Send(decltype(WorkerMessage::body) body, bool may_wait) {
   const std::lock_guard lock(mutex_);
   // One test's end and the next one's start share a stamp and a system call.
   if (!std::exchange(is_stamped_, may_wait)) {
-    if (is_piped_) os::AwaitEmptyPipe(kStdout);
     message_.at = os::MonotonicNow();
-    message_.log_size = log_.Size();
+    if (block_ != nullptr) message_.log_size = BytesPrinted();
   }
   const Event* const event = std::get_if<Event>(&body);
-  const bool may_be_shown = preview_ != nullptr && event != nullptr &&
+  const bool may_be_shown = block_ != nullptr && event != nullptr &&
                             std::holds_alternative<TestStarted>(*event);
   message_.body = std::move(body);
   Post(message_, outbox_);
-  if (may_wait || (may_be_shown && preview_->Show(outbox_))) return;
+  if (may_wait || (may_be_shown && block_->preview.Show(outbox_))) return;
   const bool is_sent = os::Send(socket_, outbox_);
   // After a failure, that leaves a gap, since any test that was shown may be to
   // blame.
-  if (preview_ != nullptr && (is_sent || preview_->IsShowing()))
-    preview_->NoteSent(outbox_.size());
+  if (block_ != nullptr && (is_sent || block_->preview.IsShowing()))
+    block_->preview.NoteSent(outbox_.size());
   if (!is_sent) LoseCoordinator();
   outbox_.clear();
   if (++sends_ % kSendsPerRing == 0) claims_->Ring();
+}
+
+uint64_t SocketHost::BytesPrinted() const {
+  const auto unread = [this] { return os::UnreadBytes(log_.get()); };
+  // A read is over within some tries, unless the coordinator has lost its core.
+  constexpr int kTriesBeforeNaps = 64;
+  for (int tries = 0;; ++tries) {
+    if (const auto size = block_->log_size.Plus(unread)) return *size;
+    if (tries >= kTriesBeforeNaps) os::Nap(std::chrono::microseconds(50));
+  }
 }
 
 Order SocketHost::AwaitOrder() {

@@ -9,12 +9,11 @@
 #include <string>
 
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/shared_words.h"
 #include "gtest_parallel/protocol/frame.h"
+#include "gtest_parallel/protocol/log_size.h"
 #include "gtest_parallel/protocol/messages.h"
-#include "gtest_parallel/protocol/preview.h"
 #include "gtest_parallel/worker/host.h"
 
 namespace gtest_parallel::internal {
@@ -35,12 +34,12 @@ class SocketHost final : public Host {
 
  private:
   void Send(decltype(WorkerMessage::body) body, bool may_wait);
+  uint64_t BytesPrinted() const;
   Order AwaitOrder();
 
   const os::Ownership ownership_;
   const os::Descriptor socket_;
-  const os::LogFile log_;
-  const bool is_piped_;  // The coordinator copies its output to the log.
+  const os::Descriptor log_;
   std::unique_ptr<os::SharedWords> claims_;
   const size_t worker_;
   FrameReader orders_;
@@ -50,7 +49,8 @@ class SocketHost final : public Host {
   std::string outbox_;
   bool is_stamped_ = false;
   uint64_t sends_ = 0;
-  Preview* preview_ = nullptr;  // None for a hook, whose worker may be running.
+  WorkerBlock* block_ =
+      nullptr;  // None for a hook, whose worker may be running.
 };
 
 // Says why on stderr, and ends the process as a broken one.

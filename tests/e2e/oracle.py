@@ -164,8 +164,6 @@ DIFFERENCES: dict[str, Callable[[str, Program, Any], bool]] = {
         and (program.does("return any_failed") or program.does("return unit_failed"))),
     "each shuffled iteration": lambda way, program, report: (
         program.does("need_state") and program.repeats and "--gtest_shuffle" in program.flags),
-    "`RLIMIT_FSIZE`": lambda way, program, report: (
-        program.does("need_state") and program.does("limit_file_size 1")),
 }
 
 

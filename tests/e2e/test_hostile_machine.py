@@ -118,6 +118,7 @@ def test_a_disk_that_fills_up_mid_run_turns_nothing_green(run: Runner) -> None:
         "Disk.FillsUp": "passed", "Disk.FailsUnheard": "failed",
         "Disk.Crashes": "crashed", "Disk.Passes": "passed"}
     assert "on a full disk" in result.stdout
+    assert "x" * 600000 in result.test("Disk.FailsUnheard")["attempts"][0]["output"]
 
 
 def test_a_disk_that_is_full_from_the_start_blames_no_test(run: Runner) -> None:

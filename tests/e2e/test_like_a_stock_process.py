@@ -102,6 +102,15 @@ def test_a_test_may_limit_file_sizes_and_print(run: Runner, restores: bool) -> N
     result = composed(run, script, "--parallel_jobs=1")
     assert result.last_line == "PASSED: 3 selected = 3 passed"
     assert "still here" in result.stdout
+    assert [visit.place for visit in bodies(run)] == list(script)
+
+
+def test_a_test_may_leave_no_room_for_googletests_report(run: Runner) -> None:
+    # The limit is more than the journal takes, and less than a report of the failures.
+    script = {"S.A": ["limit_file_size 20000", "fail " + "x" * 30000], "S.B": "skip"}
+    result = composed(run, script, "--parallel_jobs=1")
+    assert result.verdicts == {"S.A": "failed", "S.B": "skipped"}
+    assert result.report["errors"] == []
 
 
 def test_a_test_that_outgrows_its_own_limit_crashes(run: Runner) -> None:

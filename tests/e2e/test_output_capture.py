@@ -36,6 +36,62 @@ def test_a_child_process_prints_into_its_test(run: Runner) -> None:
     assert only_attempt(result, "A.Next")["output"] == ""
 
 
+@pytest.mark.parametrize("launch", ["exec", "fork"])
+@pytest.mark.parametrize("step, printed", [
+    ("shell echo reopened >/dev/stderr", "reopened\n"),
+    ("reopen /dev/stdout", "reopened\n"),
+    ("reopen /proc/self/fd/1", "reopened\n"),
+    ("rewind_output", ""),
+    ("empty_output", ""),
+])
+def test_nothing_takes_back_what_was_printed(
+    run: Runner, launch: str, step: str, printed: str
+) -> None:
+    script = {"@no_start": (), "A.First": "print first",
+              "A.Tampers": ["print before", step, "print after"], "A.Last": "print last"}
+    result = play(run, script, ONE, f"--parallel_launch={launch}")
+    assert [test["attempts"][0]["output"] for test in result.report["tests"]] == [
+        "first\n", f"before\n{printed}after\n", "last\n"]
+
+
+@pytest.mark.parametrize("launch", ["exec", "fork"])
+def test_a_start_up_keeps_all_that_it_printed(run: Runner, launch: str) -> None:
+    # In between comes more than a pipe holds.
+    steps = ["print <before>", "shell seq 30000", "reopen /dev/stderr", "print <after>"]
+    result = play(run, {"@start": steps, "A.Only": ()}, f"--parallel_launch={launch}")
+    # The linked main's own start-up prints straight to the console.
+    times = 1 if run.way == "wrapper" else 2
+    assert re.findall("<(.*)>", result.stdout) == ["before", "after"] * times
+
+
+def test_a_hook_keeps_all_that_it_printed(linked: Runner) -> None:
+    steps = ["print before", "shell echo reopened >/dev/stderr", "print after"]
+    result = play(linked, {"@down": steps, "A.Only": ()}, fixture="scripted_hooks")
+    assert re.findall("before|reopened|after", result.stdout) == ["before", "reopened", "after"]
+
+
+def test_a_server_that_a_hook_has_started_may_go_on_printing(linked: Runner) -> None:
+    server = "(until [ -e asked ]; do sleep 0.01; done; seq 100000 && touch served; touch ended) &"
+    client = "touch asked; until [ -e ended ]; do sleep 0.01; done; test -e served"
+    script = {"@provision": f"shell {server}", "A.Asks": f"shell {client}"}
+    assert play(linked, script, fixture="scripted_hooks").status == 0
+
+
+def test_a_child_may_print_just_after_its_worker_has_ended(run: Runner) -> None:
+    # The child reads a pipe that only the worker holds open, as `tee` would.
+    result = play(run, {"A.Only": "late_child the last word"})
+    assert "the last word" in result.stdout
+
+
+def test_output_stays_with_its_test_while_the_pipe_is_drained(run: Runner) -> None:
+    script = {f"A.T{index}": [f"print {index} {'x' * (index * 37 % 3000)}"] * 3
+              for index in range(1500)}
+    result = play(run, script, "--parallel_jobs=2")
+    for test in result.report["tests"]:
+        line = script[test["name"]][0].removeprefix("print ")
+        assert test["attempts"][0]["output"] == f"{line}\n" * 3
+
+
 def test_a_phase_prints_into_no_test(run: Runner) -> None:
     places = ["@environment", "@set_up A", "@tear_down A", "@environment_down", "@exit"]
     script = {"A.Quiet": "sleep 0", **{place: f"in worker print <{place}>" for place in places}}

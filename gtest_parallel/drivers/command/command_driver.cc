@@ -32,7 +32,7 @@ class CommandLink final : public BatchLink {
   void AddDescriptors(std::vector<int>& /*descriptors*/) const override {}
   Duration Patience() const override {
     if (!announced_) return {};
-    return AwaitsMatch() ? kBetweenSearches : kNever;
+    return AwaitsMatch() ? kBetweenSearches : BatchLink::Patience();
   }
 
   void Stop(Force force) override {

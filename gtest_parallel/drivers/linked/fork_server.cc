@@ -19,11 +19,13 @@ os::Command CommandFor(const WorkerRole& role, os::Command command) {
 
 class ForkServer::ForkedChild final : public Child {
  public:
-  ForkedChild(ForkServer& server, os::Command command, os::Descriptor socket)
+  ForkedChild(ForkServer& server, os::Command command, os::Descriptor socket,
+              LogReader& log)
       : server_(server),
         ticket_(server.next_ticket_++),
         command_(std::move(command)),
-        socket_(std::move(socket)) {
+        socket_(std::move(socket)),
+        log_(log) {
     server_.children_[ticket_] = this;
     if (server_.state_ != State::kStarting) Launch();
   }
@@ -64,6 +66,7 @@ class ForkServer::ForkedChild final : public Child {
       server_.Send(std::move(wanted), {socket_.get(), command_.output});
     }
     socket_.Close();
+    log_.CloseOutlet();
   }
 
   void NoteFamily(os::Family family) {
@@ -71,9 +74,7 @@ class ForkServer::ForkedChild final : public Child {
     if (server_.guardian_ != nullptr) server_.guardian_->Watch(family_);
   }
 
-  void Print(const std::string& output) const {
-    os::WriteAll(command_.output, output).IgnoreError();
-  }
+  void Print(const std::string& output) const { log_.Append(output); }
 
   void NoteEnd(Event end) { end_ = std::move(end); }
 
@@ -100,6 +101,7 @@ class ForkServer::ForkedChild final : public Child {
   const uint32_t ticket_;
   os::Command command_;
   os::Descriptor socket_;
+  LogReader& log_;
   os::Family family_;
   std::unique_ptr<Child> spawned_;
   std::optional<Event> end_;
@@ -109,7 +111,7 @@ absl::StatusOr<std::unique_ptr<ForkServer>> ForkServer::Start(
     os::Command command, int claims, const std::string& folder,
     os::Guardian* guardian, Standby* standby,
     std::function<void(const std::string&)> say) {
-  absl::StatusOr<os::LogFile> log = os::LogFile::Create(folder);
+  absl::StatusOr<LogReader> log = LogReader::Open(folder, {});
   if (!log.ok()) return log.status();
   absl::StatusOr<std::pair<os::Descriptor, os::Descriptor>> ends =
       os::SocketPair();
@@ -117,11 +119,11 @@ absl::StatusOr<std::unique_ptr<ForkServer>> ForkServer::Start(
   WorkerRole role;
   role.kind = WorkerRole::Kind::kTemplate;
   role.socket = ends->second.get();
-  role.log = log->descriptor();
+  role.log = log->outlet();
   role.claims = claims;
   command = CommandFor(role, std::move(command));
   absl::StatusOr<std::unique_ptr<Child>> child =
-      StartChild(command, guardian, standby);
+      StartChild(command, *log, guardian, standby);
   if (!child.ok()) return child.status();
 
   std::unique_ptr<ForkServer> server(
@@ -133,9 +135,9 @@ absl::StatusOr<std::unique_ptr<ForkServer>> ForkServer::Start(
 }
 
 std::unique_ptr<Child> ForkServer::Fork(os::Command command,
-                                        os::Descriptor socket) {
+                                        os::Descriptor socket, LogReader& log) {
   return std::make_unique<ForkedChild>(*this, std::move(command),
-                                       std::move(socket));
+                                       std::move(socket), log);
 }
 
 void ForkServer::Send(const TemplateOrder& order,
@@ -148,6 +150,7 @@ void ForkServer::Send(const TemplateOrder& order,
 }
 
 bool ForkServer::Read() {
+  log_.Drain();
   if (state_ >= State::kRefused) return false;
   // First, so that all it said before its end is read.
   const std::optional<Event> end = template_->End();
@@ -199,9 +202,11 @@ void ForkServer::Take(const TemplateMessage& message) {
   }
 }
 
-std::string ForkServer::Output() const {
-  const uint64_t size = log_.Size();
-  return log_.Read(size - std::min<uint64_t>(size, kOutputEdgeBytes), size);
+std::string ForkServer::Output() {
+  log_.Drain();
+  const uint64_t size = log_.file().Size();
+  return log_.file().Read(size - std::min<uint64_t>(size, kOutputEdgeBytes),
+                          size);
 }
 
 void ForkServer::Bury(const Event& end) {

@@ -11,11 +11,11 @@
 
 #include "absl/status/statusor.h"
 #include "gtest_parallel/drivers/child.h"
+#include "gtest_parallel/drivers/log_reader.h"
 #include "gtest_parallel/drivers/standby.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/guardian.h"
-#include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/protocol/frame.h"
 #include "gtest_parallel/protocol/messages.h"
@@ -37,11 +37,13 @@ class ForkServer {
       std::function<void(const std::string&)> say);
 
   // A worker as `command` would start it. `socket` is the worker's end. The
-  // result must not outlive this server.
-  std::unique_ptr<Child> Fork(os::Command command, os::Descriptor socket);
+  // result must outlive neither this server nor `log`.
+  std::unique_ptr<Child> Fork(os::Command command, os::Descriptor socket,
+                              LogReader& log);
 
-  // What to wait on; -1 if nothing.
-  int descriptor() const { return socket_.get(); }
+  void AddDescriptors(std::vector<int>& descriptors) const {
+    descriptors.insert(descriptors.end(), {socket_.get(), log_.inlet()});
+  }
   // Takes in what the template has said or suffered. True if a child may be
   // over.
   bool Read();
@@ -53,16 +55,16 @@ class ForkServer {
   class ForkedChild;
   enum class State : uint8_t { kStarting, kReady, kRefused, kDead };
 
-  ForkServer(os::LogFile log, os::Guardian* guardian,
+  ForkServer(LogReader log, os::Guardian* guardian,
              std::function<void(const std::string&)> say)
       : log_(std::move(log)), guardian_(guardian), say_(std::move(say)) {}
 
   void Take(const TemplateMessage& message);
-  std::string Output() const;  // The last of what the template has printed.
+  std::string Output();  // The last of what the template has printed.
   void Bury(const Event& end);
   void Send(const TemplateOrder& order, const std::vector<int>& descriptors);
 
-  os::LogFile log_;
+  LogReader log_;
   os::Guardian* guardian_;
   std::function<void(const std::string&)> say_;
   os::Variables variables_;  // The template's.

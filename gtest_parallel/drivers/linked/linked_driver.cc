@@ -17,7 +17,7 @@
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/protocol/claims.h"
-#include "gtest_parallel/protocol/preview.h"
+#include "gtest_parallel/protocol/log_size.h"
 #include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
@@ -45,9 +45,11 @@ class LinkedLink final : public Link {
 
     const StartRequest& request = setup().request;
     if (request.stage == Stage::kWorker) {
-      preview_ =
-          &setup().claims.BlockOf<Preview>(static_cast<size_t>(request.worker));
+      auto& block = setup().claims.BlockOf<WorkerBlock>(
+          static_cast<size_t>(request.worker));
+      preview_ = &block.preview;
       preview_->Reset();
+      log().ShowSizeIn(block.log_size);
     }
     WorkerRole role;
     role.kind = request.stage == Stage::kWorker ? WorkerRole::Kind::kWorker
@@ -55,7 +57,7 @@ class LinkedLink final : public Link {
                     ? WorkerRole::Kind::kProvisionHook
                     : WorkerRole::Kind::kDownHook;
     role.socket = ends->second.get();
-    role.log = setup().log.file().descriptor();
+    role.log = log().outlet();
     role.claims = setup().claims.descriptor();
     role.worker = request.worker;
     role.seed = request.seed;
@@ -64,11 +66,11 @@ class LinkedLink final : public Link {
     role.parameters_hash = binary().parameters_hash;
 
     os::Command command = CommandFor(role, std::move(setup().command));
-    command.output = setup().log.outlet();
     absl::StatusOr<std::unique_ptr<Child>> child =
         forks != nullptr
-            ? forks->Fork(std::move(command), std::move(ends->second))
-            : StartChild(command, setup().guardian, setup().standby.get());
+            ? forks->Fork(std::move(command), std::move(ends->second), log())
+            : StartChild(std::move(command), log(), setup().guardian,
+                         setup().standby.get());
     if (!child.ok()) return child.status();
     Adopt(*std::move(child));
     return absl::OkStatus();
@@ -80,7 +82,7 @@ class LinkedLink final : public Link {
 
   Duration Patience() const override {
     if (!outbox_.empty()) return std::chrono::milliseconds(1);
-    return is_watching_ && listening_ ? kBetweenLooks : kNever;
+    return is_watching_ && listening_ ? kBetweenLooks : Link::Patience();
   }
 
   bool MayGoUnread() const override {
@@ -296,7 +298,6 @@ class LinkedDriver final : public Driver {
     arguments.insert(arguments.begin() + 1, selection_.begin(),
                      selection_.end());
     const bool is_forked = forks_ && setup.request.stage == Stage::kWorker &&
-                           !setup.request.piped &&
                            setup.request.equipment.IsPlain();
     const absl::StatusOr<ForkServer*> forks =
         is_forked ? ServerFor(setup) : nullptr;
@@ -309,7 +310,7 @@ class LinkedDriver final : public Driver {
 
   void AddDescriptors(std::vector<int>& descriptors) const override {
     for (const auto& [binary, server] : servers_)
-      descriptors.push_back(server->descriptor());
+      server->AddDescriptors(descriptors);
   }
 
   bool Read() override {

@@ -80,11 +80,7 @@ std::optional<uint64_t> Printout::Find(absl::string_view text, uint64_t from) {
       return from + found;
     from += bytes.size() - text.size() + 1;
   }
-  // A test that opens /dev/stdout afresh empties the file.
-  if (log_.file().Size() >= position_) return std::nullopt;
-  position_ = 0;
-  window_.clear();
-  return Find(text, 0);
+  return std::nullopt;
 }
 
 Excerpt Printout::Take(uint64_t end, uint64_t resume) {
@@ -161,7 +157,6 @@ Excerpt Printout::TakeUpToLeaks() {
 
 Excerpt Printout::TakeRest() {
   const uint64_t size = log_.file().Size();
-  if (size < position_) position_ = 0;
   return Take(size, size);
 }
 

@@ -19,6 +19,7 @@
 #include "gtest_parallel/drivers/stock/interpreter.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/pipe.h"
 #include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/os/socket.h"
 
@@ -40,6 +41,15 @@ class StockLink final : public BatchLink {
         stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)),
         listener_(std::move(listener)),
         streams_place_(std::move(streams_place)) {
+    // A test may have limited the size of files, or filled the disk. Where no
+    // such pipe can be had, the report is a file.
+    if (auto pipe = os::Pipe::OpenNamed(stem_ + ".json"); pipe.ok()) {
+      report_pipe_ = *std::move(pipe);
+    } else {
+      os::RemoveFile(stem_ + ".json");
+      // A test may leave the process to another user, who then writes it.
+      os::LetAnyUserWrite(stem_ + ".json");
+    }
     auto& echo = setup().log.echo();
     if (echo) echo = EchoWithoutPrinter(std::move(echo));
   }
@@ -53,6 +63,7 @@ class StockLink final : public BatchLink {
   void AddDescriptors(std::vector<int>& descriptors) const override {
     descriptors.push_back(listener_.socket.get());
     descriptors.push_back(stream_.get());
+    descriptors.push_back(report_pipe_.reader());
   }
 
   Duration Patience() const override {
@@ -79,16 +90,12 @@ class StockLink final : public BatchLink {
       if (!written.ok()) return written;
       selection = absl::StrCat("--gtest_flagfile=", stem_, ".flags");
     }
-    const std::string report =
-        setup().request.piped ? "/dev/null" : stem_ + ".json";
-    // A test may leave the process to another user, who then writes it.
-    os::LetAnyUserWrite(stem_ + ".json");
     command.arguments.insert(
         command.arguments.begin() + 1,
         {selection,
          absl::StrCat("--gtest_stream_result_to=127.0.0.1:", listener_.port),
-         absl::StrCat("--gtest_output=json:", report), "--gtest_repeat=1",
-         "--gtest_color=no", "--gtest_print_time=1",
+         absl::StrCat("--gtest_output=json:", stem_, ".json"),
+         "--gtest_repeat=1", "--gtest_color=no", "--gtest_print_time=1",
          absl::StrCat("--gtest_shuffle=",
                       setup().shuffled && !lease.in_order ? 1 : 0)});
     // The last one counts, and an iteration has its own.
@@ -127,10 +134,19 @@ class StockLink final : public BatchLink {
     return names;
   }
 
-  std::optional<BatchReport> ReadReport(bool needed) const {
+  bool DrainReport() {
+    const std::string bytes = report_pipe_.Read();
+    if (report_.size() < kMaxReportBytes) report_ += bytes;
+    return !bytes.empty();
+  }
+
+  std::optional<BatchReport> ReadReport(bool needed) {
     if (!needed && !wants_properties_) return std::nullopt;
+    DrainReport();
     const absl::StatusOr<std::string> text =
-        os::ReadFile(stem_ + ".json", kMaxReportBytes);
+        report_pipe_.reader() >= 0
+            ? report_
+            : os::ReadFile(stem_ + ".json", kMaxReportBytes);
     absl::StatusOr<BatchReport> report =
         text.ok() ? ParseBatchReport(*text) : text.status();
     return report.ok() ? std::optional(*std::move(report)) : std::nullopt;
@@ -138,7 +154,7 @@ class StockLink final : public BatchLink {
 
   // Later callers can wait in the listener's queue until the stream is quiet.
   bool ReadFromProcess() override {
-    return ReadStream() || (AnswerCallers() && ReadStream());
+    return ReadStream() || (AnswerCallers() && ReadStream()) || DrainReport();
   }
 
   // Whether the first has called, whose connection is the stream. Each
@@ -205,6 +221,8 @@ class StockLink final : public BatchLink {
   os::Listener listener_;
   os::Descriptor streams_place_;  // Held until the first call.
   os::Descriptor stream_;
+  os::Pipe report_pipe_;
+  std::string report_;  // What has come through it.
   StreamReader events_;
   std::optional<Interpreter> interpreter_;
   std::optional<Duration> drain_until_;
