@@ -8,7 +8,7 @@
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/coordinator/planning.h"
 #include "gtest_parallel/coordinator/replay.h"
-#include "gtest_parallel/report/files/json_reader.h"
+#include "gtest_parallel/report/files/json_report.h"
 #include "gtest_parallel/testing/catalogs_testing.h"
 
 namespace gtest_parallel::internal {
@@ -111,8 +111,7 @@ TEST(Outputs, AReportThatCannotBeWrittenBreaksTheRunInTheOthersToo) {
   RunRecord record;
   record.status = RunStatus::kPassed;
   outputs.Finish(record);
-  EXPECT_EQ(ReadStatedReport(settings.report).value().record.status,
-            RunStatus::kBroken);
+  EXPECT_EQ(ReadJsonReport(settings.report).value().status, RunStatus::kBroken);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/report/files/json_reader.h"
+#include "gtest_parallel/report/files/json_report.h"
 #include "gtest_parallel/supervise/diagnosis.h"
 
 namespace gtest_parallel::internal {
@@ -65,23 +65,23 @@ absl::StatusOr<std::vector<TestId>> SelectReplay(const Settings& settings,
                                                  RunRecord& record) {
   const auto [path, name] = SplitReplay(settings.replay);
 
-  const absl::StatusOr<StatedReport> report = ReadStatedReport(path);
+  const absl::StatusOr<RunRecord> report = ReadJsonReport(path);
   if (!report.ok()) return Refusal(std::string(report.status().message()));
   Catalog& catalog = record.catalog;
-  const auto [result, attempt] = FindAttempt(report->record, name, catalog);
+  const auto [result, attempt] = FindAttempt(*report, name, catalog);
   if (result == nullptr) {
     return Refusal(absl::StrCat(path, " has no test ", PrintableLine(name),
                                 " that was started",
-                                Suggestion(name, report->record.catalog)));
+                                Suggestion(name, report->catalog)));
   }
 
-  std::vector<TestId> reported = TestsBefore(report->record, *attempt);
+  std::vector<TestId> reported = TestsBefore(*report, *attempt);
   reported.erase(std::remove(reported.begin(), reported.end(), result->test),
                  reported.end());
   reported.push_back(result->test);
 
   const BinaryId binary =
-      BinaryNamed(catalog, report->record.catalog.BinaryOf(result->test).name)
+      BinaryNamed(catalog, report->catalog.BinaryOf(result->test).name)
           .value_or(0);
   std::map<std::string, TestId> own;
   for (auto [test, last] = catalog.TestsOf(binary); test < last; ++test)
@@ -89,23 +89,22 @@ absl::StatusOr<std::vector<TestId>> SelectReplay(const Settings& settings,
   for (Test& test : catalog.tests) test.selection = Selection::kExcluded;
   std::vector<TestId> tests;
   for (const TestId test : reported) {
-    const auto found = own.find(report->record.catalog.FullName(test));
+    const auto found = own.find(report->catalog.FullName(test));
     if (found == own.end()) {
-      return Refusal(
-          absl::StrCat("this binary has no test ",
-                       PrintableLine(report->record.catalog.FullName(test)),
-                       "; is ", path, " from another build?"));
+      return Refusal(absl::StrCat("this binary has no test ",
+                                  PrintableLine(report->catalog.FullName(test)),
+                                  "; is ", path, " from another build?"));
     }
     catalog.tests[found->second].selection = Selection::kSelected;
     tests.push_back(found->second);
   }
   record.shard = {};
   record.repeat = 1;
-  record.shuffled = report->record.shuffled;
-  if (report->record.seed != 0)
-    record.seed = report->record.shuffled
-                      ? SeedOfIteration(report->record.seed, result->iteration)
-                      : report->record.seed;
+  record.shuffled = report->shuffled;
+  if (report->seed != 0)
+    record.seed = report->shuffled
+                      ? SeedOfIteration(report->seed, result->iteration)
+                      : report->seed;
   return tests;
 }
 

@@ -8,16 +8,16 @@
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
-#include "gtest_parallel/report/files/json_reader.h"
+#include "gtest_parallel/report/files/json_report.h"
 #include "gtest_parallel/schedule/balance.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
 absl::StatusOr<BinaryHistories> TimesInReport(const std::string& text) {
-  const absl::StatusOr<StatedReport> report = ParseStatedReport(text);
+  const absl::StatusOr<RunRecord> report = ParseJsonReport(text);
   if (!report.ok()) return report.status();
-  const RunRecord& record = report->record;
+  const RunRecord& record = *report;
   BinaryHistories times;
   for (BinaryId binary = 0; binary < record.catalog.binaries.size(); ++binary)
     times[PrintableLine(record.catalog.binaries[binary].name)] =

@@ -78,6 +78,10 @@ struct LastResult {
 
 struct RunRecord {
   Catalog catalog;
+  // A catalog that was read from reports lacks the tests that did not run. Only
+  // then are these set: its whole hash, and each test's place in its binary.
+  std::string collection_hash;
+  std::vector<int64_t> positions;
   size_t unlisted = 0;  // So many binaries are yet to be appended to it.
   Settings
       settings;  // Here, every layer can read a flag. No report keeps them.

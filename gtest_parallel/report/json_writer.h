@@ -8,10 +8,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
-#include "gtest_parallel/model/time.h"
 
 namespace gtest_parallel::internal {
 
@@ -32,14 +30,8 @@ class JsonObject {
   JsonObject& StringIfAny(absl::string_view key, absl::string_view text) {
     return text.empty() ? *this : String(key, text);
   }
-  JsonObject& ArrayIfAny(absl::string_view key, absl::string_view json) {
-    return json == "[]" ? *this : Raw(key, json);
-  }
   JsonObject& Bool(absl::string_view key, bool value) {
     return Raw(key, value ? "true" : "false");
-  }
-  JsonObject& Seconds(absl::string_view key, Duration time) {
-    return Raw(key, absl::StrFormat("%.9f", ToSeconds(time)));
   }
 
   const std::string& fields() const { return fields_; }

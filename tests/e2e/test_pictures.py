@@ -37,7 +37,7 @@ def test_the_trace_has_each_attempt_inside_its_process_on_its_lane(run: Runner) 
 
 def test_the_manual_has_exactly_the_fields_that_the_json_report_writes() -> None:
     writer = (ROOT / "gtest_parallel/report/files/json_report.cc").read_text(encoding="utf-8")
-    calls = r"(?:Raw|String|Bool|Seconds|IfAny|WriteLines)"
+    calls = r"(?:Field|IfAny|Within|Choice|Hex|Group|String|WriteLines|write_suites)"
     written = set(re.findall(calls + r'\(\s*(?:out, )?"(\w+)"', writer))
     manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
     section = manual.split("\n## JSON report\n")[1].split("\n## ")[0]

@@ -43,17 +43,16 @@ bool HasExactTimes(const RunRecord& record) {
 
 void CheckRoundTrip(const RunRecord& record) {
   const std::string text = Written(WriteJsonReport, record);
-  const absl::StatusOr<StatedReport> again = ParseStatedReport(text);
+  const absl::StatusOr<RunRecord> again = ParseJsonReport(text);
   Require(again.ok(), "what is written can be read", again.status().message());
-  Require(
-      !HasExactTimes(record) || Written(WriteJsonReport, again->record) == text,
-      "it reads back alike", text);
+  Require(!HasExactTimes(record) || Written(WriteJsonReport, *again) == text,
+          "it reads back alike", text);
 }
 
 void CheckPass(const std::vector<ShardReport>& shards) {
   for (const ShardReport& shard : shards) {
     Require(shard.report.ok(), "a pass has no unreadable shard");
-    const RunRecord& record = shard.report->record;
+    const RunRecord& record = *shard.report;
     Require(record.status == RunStatus::kPassed && record.errors.empty() &&
                 static_cast<size_t>(record.shard.total) == shards.size(),
             "a pass has every shard, and each passed");
@@ -137,10 +136,10 @@ std::string ChangeAValue(absl::string_view input, unsigned seed) {
 void Fuzz(absl::string_view input) {
   std::vector<ShardReport> shards;
   for (const absl::string_view text : absl::StrSplit(input, '\f')) {
-    shards.push_back({"shard.json", ParseStatedReport(text)});
-    if (shards.back().report.ok()) CheckRoundTrip(shards.back().report->record);
+    shards.push_back({"shard.json", ParseJsonReport(text)});
+    if (shards.back().report.ok()) CheckRoundTrip(*shards.back().report);
   }
-  const RunRecord run = MergeShards(shards).record;
+  const RunRecord run = MergeShards(shards);
   Require(run.counts.Settled() == run.counts.selected, "the counts reconcile");
   if (run.status == RunStatus::kPassed) CheckPass(shards);
   CheckOutputs(run);

@@ -20,7 +20,7 @@ LAYERS = {
     "report/files": ["model", "os", "report", "json"],
     "report/console": ["model", "os", "report", "report/files"],
     "report/page": ["model", "report"],
-    "report/merge": ["model", "os", "report/files"],
+    "report/merge": ["model", "os", "report", "report/files"],
     "worker": ["bridge", "model", "os", "protocol"],
     "drivers": ["model", "os", "protocol", "preload", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],

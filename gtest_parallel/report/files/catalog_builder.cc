@@ -1,16 +1,26 @@
 #include "gtest_parallel/report/files/catalog_builder.h"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/report/group_by.h"
 
 namespace gtest_parallel::internal {
 
 std::string NamedTest::Identity() const {
   return absl::StrCat(position, " ", binary.size(), " ", binary, suite, ".",
                       test.name);
+}
+
+NamedTest NameTest(const RunRecord& record, TestId id) {
+  const Catalog& catalog = record.catalog;
+  const Suite& suite = catalog.SuiteOf(id);
+  const int64_t position = record.positions.empty()
+                               ? id - catalog.TestsOf(suite.binary).first
+                               : record.positions[id];
+  return {catalog.binaries[suite.binary].name,   suite.name, suite.type_param,
+          catalog.files[catalog.tests[id].file], position,   catalog.tests[id]};
 }
 
 void CatalogBuilder::AddBinary(Binary binary) {
@@ -29,37 +39,26 @@ TestId CatalogBuilder::AddTest(NamedTest test) {
   return static_cast<TestId>(tests_.size() - 1);
 }
 
-std::vector<std::vector<std::vector<TestId>>> CatalogBuilder::Arrange() {
-  for (const NamedTest& test : tests_) {
-    if (binary_ids_.count(test.binary) > 0) continue;
+void CatalogBuilder::Finish(RunRecord& record) {
+  std::map<std::string, std::vector<TestId>> by_binary;
+  for (TestId index = 0; index < tests_.size(); ++index) {
+    const std::string& name = tests_[index].binary;
+    by_binary[name].push_back(index);
+    if (binary_ids_.count(name) > 0) continue;
     Binary binary;
-    binary.name = binary.path = test.binary;
+    binary.name = binary.path = name;
     AddBinary(std::move(binary));
   }
-  std::vector<TestId> order(tests_.size());
-  std::iota(order.begin(), order.end(), TestId{0});
-  std::sort(order.begin(), order.end(), [this](TestId a, TestId b) {
-    return std::tie(tests_[a].position, a) < std::tie(tests_[b].position, b);
-  });
-  std::vector<std::vector<std::vector<TestId>>> suites(binaries_.size());
-  std::vector<std::map<std::string, size_t>> places(binaries_.size());
-  for (const TestId index : order) {
-    const BinaryId binary = binary_ids_[tests_[index].binary];
-    const auto [place, is_new] =
-        places[binary].try_emplace(tests_[index].suite, suites[binary].size());
-    if (is_new) suites[binary].emplace_back();
-    suites[binary][place->second].push_back(index);
-  }
-  return suites;
-}
-
-std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
   Catalog& catalog = record.catalog;
   std::vector<TestId> final_ids(tests_.size());
-  std::vector<int64_t> positions;
-  for (const std::vector<std::vector<TestId>>& suites : Arrange()) {
-    catalog.binaries.push_back(std::move(binaries_[catalog.binaries.size()]));
-    for (const std::vector<TestId>& members : suites) {
+  for (Binary& binary : binaries_) {
+    std::vector<TestId>& tests = by_binary[binary.name];
+    catalog.binaries.push_back(std::move(binary));
+    std::stable_sort(tests.begin(), tests.end(), [&](TestId a, TestId b) {
+      return tests_[a].position < tests_[b].position;
+    });
+    for (const std::vector<TestId>& members :
+         GroupBy(tests, [&](TestId index) { return tests_[index].suite; })) {
       const NamedTest& first = tests_[members.front()];
       suite_ids_[{first.binary, first.suite}] =
           static_cast<SuiteId>(catalog.suites.size());
@@ -67,7 +66,7 @@ std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
       for (const TestId index : members) {
         NamedTest& named = tests_[index];
         final_ids[index] = static_cast<TestId>(catalog.tests.size());
-        positions.push_back(named.position);
+        record.positions.push_back(named.position);
         Test& test = catalog.AddTest(std::move(named.test.name), named.file,
                                      named.test.line);
         test.selection = named.test.selection;
@@ -96,7 +95,6 @@ std::vector<int64_t> CatalogBuilder::Finish(RunRecord& record) {
     if (!result.attempts.empty()) last.elapsed = result.attempts.back().elapsed;
   }
   record.suite_overheads.resize(catalog.suites.size());
-  return positions;
 }
 
 std::optional<SuiteId> CatalogBuilder::FindSuite(

@@ -27,6 +27,8 @@ struct NamedTest {
   std::string Identity() const;
 };
 
+NamedTest NameTest(const RunRecord& record, TestId test);
+
 class CatalogBuilder {
  public:
   // Binaries keep this order. One that only tests name comes after them, and
@@ -35,19 +37,15 @@ class CatalogBuilder {
   // The result stands for the test in TestResult::test, until Finish.
   TestId AddTest(NamedTest test);
 
-  // Once: sets record.catalog, then renumbers and sorts record.results, and
-  // gives each process the binary of its attempts and each test its LastResult.
-  // Returns the tests' positions, by their new TestId.
-  std::vector<int64_t> Finish(RunRecord& record);
+  // Once: sets the record's catalog and positions, renumbers and sorts its
+  // results, and gives each process its binary and each test its verdict.
+  void Finish(RunRecord& record);
 
   // After Finish.
   std::optional<SuiteId> FindSuite(const std::string& binary,
                                    const std::string& suite) const;
 
  private:
-  // Indices into tests_ in catalog order, one vector a suite, by BinaryId.
-  std::vector<std::vector<std::vector<TestId>>> Arrange();
-
   std::vector<Binary> binaries_;
   std::map<std::string, BinaryId> binary_ids_;
   std::vector<NamedTest> tests_;

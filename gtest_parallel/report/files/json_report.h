@@ -3,30 +3,35 @@
 #ifndef GTEST_PARALLEL_REPORT_FILES_JSON_REPORT_H_
 #define GTEST_PARALLEL_REPORT_FILES_JSON_REPORT_H_
 
-#include <cstdint>
+#include <chrono>
 #include <ostream>
 #include <string>
-#include <vector>
 
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "gtest_parallel/model/record.h"
 
 namespace gtest_parallel::internal {
 
-inline constexpr int kReportSchema = 1;
+// Longer times are refused, so that sums of a few cannot overflow.
+inline constexpr Duration kLongestReportedTime =
+    std::chrono::seconds(1'000'000'000);
 
 // Writes one test a line, as it goes. Valid JSON whatever bytes `record` holds.
 void WriteJsonReport(const RunRecord& record, std::ostream& out);
 
-// A record, and what its report states that a record has no place for.
-struct StatedReport {
-  RunRecord record;
-  std::string collection_hash;
-  // By TestId: each test's place among all that its binary collected.
-  std::vector<int64_t> positions;
-};
+// The catalog holds only the tests that the report names, and the processes
+// only those that ran an attempt; there are no spans.
+// Counts and status are as stated, even where the entries do not bear them out.
+// Unknown fields are ignored, and a newer schema is refused.
+absl::StatusOr<RunRecord> ParseJsonReport(absl::string_view text);
 
-// For a merged run, whose catalog lacks the tests that no shard selected.
-void WriteStatedReport(const StatedReport& report, std::ostream& out);
+// Errors name the file.
+absl::StatusOr<RunRecord> ReadJsonReport(const std::string& path);
+
+// Whether `text`, of which the first kilobyte is enough, begins as a report
+// does. One that is cut short counts, however little is left of it.
+bool BeginsAsReport(absl::string_view text);
 
 }  // namespace gtest_parallel::internal
 

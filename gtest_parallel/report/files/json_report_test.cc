@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
-#include "gtest_parallel/report/files/json_reader.h"
 #include "gtest_parallel/testing/records_testing.h"
 
 namespace gtest_parallel::internal {
@@ -25,12 +24,6 @@ constexpr absl::string_view kLeastReport = R"({
     "seconds": 0.01, "signal": "SIGSEGV", "exit_status": null, "output": "",
     "subtests": [], "failures": []}]}],
   "errors": []})";
-
-absl::StatusOr<RunRecord> ParseJsonReport(absl::string_view text) {
-  absl::StatusOr<StatedReport> report = ParseStatedReport(text);
-  if (!report.ok()) return report.status();
-  return std::move(report->record);
-}
 
 std::string Refusal(absl::string_view from, absl::string_view to) {
   return std::string(

@@ -1,5 +1,3 @@
-#include "gtest_parallel/report/merge/folders.h"
-
 #include <algorithm>
 
 #include "absl/strings/match.h"
@@ -10,7 +8,7 @@
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/program.h"
-#include "gtest_parallel/report/files/json_reader.h"
+#include "gtest_parallel/report/merge/merge.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -35,8 +33,8 @@ void AddFromZip(const std::string& path, std::vector<ShardReport>& reports) {
                                           kBazelsReport}),
                            std::chrono::minutes(5))
             : std::nullopt;
-  absl::StatusOr<StatedReport> report =
-      text ? ParseStatedReport(*text)
+  absl::StatusOr<RunRecord> report =
+      text ? ParseJsonReport(*text)
            : absl::NotFoundError(unzip ? "unzip cannot open it"
                                        : "install unzip, or give Bazel "
                                          "--nozip_undeclared_test_outputs");
@@ -54,7 +52,7 @@ std::vector<ShardReport> ReadReports(const std::vector<std::string>& paths) {
   std::vector<ShardReport> reports;
   for (const std::string& path : paths) {
     if (!os::IsFolder(path)) {
-      reports.push_back({path, ReadStatedReport(path)});
+      reports.push_back({path, ReadJsonReport(path)});
       continue;
     }
     const size_t before = reports.size();
@@ -65,7 +63,7 @@ std::vector<ShardReport> ReadReports(const std::vector<std::string>& paths) {
         AddFromZip(file, reports);
       } else if (absl::EndsWithIgnoreCase(file, ".json") &&
                  !os::IsFolder(file) && LooksLikeReport(file)) {
-        reports.push_back({file, ReadStatedReport(file)});
+        reports.push_back({file, ReadJsonReport(file)});
       }
     }
     if (reports.size() == before)

@@ -1,101 +1,86 @@
 #include "gtest_parallel/report/merge/merge.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <limits>
+#include <array>
+#include <climits>
 #include <map>
-#include <optional>
 #include <set>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/string_view.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/files/catalog_builder.h"
-#include "gtest_parallel/report/merge/runs.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
 using Problems = std::vector<std::string>;
 
-const RunRecord& RecordOf(const ShardReport& shard) {
-  return shard.report->record;
-}
+const RunRecord& RecordOf(const ShardReport& shard) { return *shard.report; }
 
 std::string Label(const ShardReport& shard) {
   return absl::StrCat("shard ", RecordOf(shard).shard.index, " (", shard.path,
                       ")");
 }
 
-// What decides which tests a shard selects, and how often it runs them.
-std::string SelectionFlags(const RunRecord& record) {
-  return absl::StrCat(
-      "--gtest_filter=", ShellWord(record.filter),
-      record.also_run_disabled ? " --gtest_also_run_disabled_tests" : "",
-      record.repeat == 1 ? ""
-                         : absl::StrCat(" --gtest_repeat=", record.repeat));
+// "//db:db_test", "db_test" or "db_test and 2 more".
+std::string NameOfRun(const RunRecord& record) {
+  const std::vector<Binary>& binaries = record.catalog.binaries;
+  if (!record.bazel_target.empty() || binaries.empty())
+    return record.bazel_target;
+  return absl::StrCat(binaries.front().name,
+                      binaries.size() > 1
+                          ? absl::StrCat(" and ", binaries.size() - 1, " more")
+                          : "");
 }
 
-// How its tests were shared out.
-std::string SplitOf(const RunRecord& record) {
-  return record.balance_hash.empty()
-             ? "GoogleTest's"
-             : absl::StrCat(record.split_hash, ", from times with the hash ",
-                            record.balance_hash);
+// What all shards of a run have in common, and the words for one that differs.
+using Traits = std::array<std::string, 4>;
+constexpr std::array<absl::string_view, 4> kDifferences = {
+    "is of a different build: its collection hash is",
+    "is of a different split: its number of shards is",
+    "selected its tests differently: with",
+    "was split differently (--parallel_balance): its split is"};
+
+Traits TraitsOf(const ShardReport& shard) {
+  const RunRecord& record = RecordOf(shard);
+  std::string flags = "--gtest_filter=" + ShellWord(record.filter);
+  if (record.also_run_disabled) flags += " --gtest_also_run_disabled_tests";
+  if (record.repeat != 1)
+    absl::StrAppend(&flags, " --gtest_repeat=", record.repeat);
+  return {record.collection_hash, absl::StrCat(record.shard.total), flags,
+          record.balance_hash.empty()
+              ? "GoogleTest's"
+              : record.split_hash + ", from times with the hash " +
+                    record.balance_hash};
 }
 
 // The first of the largest group of reports that can be of one run, so that the
 // odd one out is blamed wherever it stands.
 const ShardReport* FindModel(const std::vector<ShardReport>& shards) {
-  const auto run_of = [](const ShardReport& shard) {
-    return std::tuple(
-        shard.report->collection_hash, RecordOf(shard).shard.total,
-        SelectionFlags(RecordOf(shard)) + SplitOf(RecordOf(shard)));
-  };
-  std::map<std::tuple<std::string, int, std::string>, size_t> sizes;
-  for (const ShardReport& shard : shards) {
-    ++sizes[run_of(shard)];
-  }
+  std::map<Traits, size_t> sizes;
+  for (const ShardReport& shard : shards) ++sizes[TraitsOf(shard)];
   const ShardReport* model = &shards.front();
   for (const ShardReport& shard : shards) {
-    if (sizes[run_of(shard)] > sizes[run_of(*model)]) model = &shard;
+    if (sizes[TraitsOf(shard)] > sizes[TraitsOf(*model)]) model = &shard;
   }
   return model;
 }
 
 // Empty if `shard` can be of the same run as `model`.
 std::string Difference(const ShardReport& shard, const ShardReport& model) {
-  const auto contrast = [&](absl::string_view what, const absl::AlphaNum& own,
-                            const absl::AlphaNum& other) {
-    return absl::StrCat(Label(shard), " ", what, " ", own, ", against ", other,
-                        " in ", model.path,
+  const Traits own = TraitsOf(shard);
+  const Traits other = TraitsOf(model);
+  for (size_t i = 0; i < own.size(); ++i) {
+    if (own[i] == other[i]) continue;
+    return absl::StrCat(Label(shard), " ", kDifferences[i], " ", own[i],
+                        ", against ", other[i], " in ", model.path,
                         "; its results are left out. Run every shard from one "
                         "build, with the same flags");
-  };
-  if (shard.report->collection_hash != model.report->collection_hash) {
-    return contrast("is of a different build: its collection hash is",
-                    shard.report->collection_hash,
-                    model.report->collection_hash);
-  }
-  const RunRecord& own = RecordOf(shard);
-  const RunRecord& other = RecordOf(model);
-  if (own.shard.total != other.shard.total) {
-    return contrast("is of a different split: its number of shards is",
-                    own.shard.total, other.shard.total);
-  }
-  if (SelectionFlags(own) != SelectionFlags(other)) {
-    return contrast("selected its tests differently: with", SelectionFlags(own),
-                    SelectionFlags(other));
-  }
-  if (SplitOf(own) != SplitOf(other)) {
-    return contrast("was split differently (--parallel_balance): its split is",
-                    SplitOf(own), SplitOf(other));
   }
   return "";
 }
@@ -149,7 +134,7 @@ std::vector<ShardReport> KeepOneRun(std::vector<ShardReport> shards,
 
 // Returns whether the shard lists every test that it counts.
 bool CheckCounts(ShardReport& shard, Problems& problems) {
-  RunRecord& record = shard.report->record;
+  RunRecord& record = *shard.report;
   Counts& stated = record.counts;
   Counts listed;
   for (const TestResult& result : record.results) ++listed[result.verdict];
@@ -239,171 +224,129 @@ void CheckTotal(const std::vector<const ShardReport*>& shards,
                    "without --parallel_only_failed"));
 }
 
-void AddCounts(const Counts& more, Counts& counts) {
-  counts.selected += more.selected;
-  for (const Verdict verdict : kAllVerdicts) counts[verdict] += more[verdict];
-  counts.reruns += more.reruns;
-  counts.subtests += more.subtests;
-  counts.failed_subtests += more.failed_subtests;
-}
-
-void AddProperties(const Properties& more, Properties& properties) {
-  for (const auto& [key, value] : more) SetProperty(properties, key, value);
-}
-
 // The settings that the shards share, and the earliest start.
 RunRecord CommonSettings(const std::vector<ShardReport>& shards) {
   RunRecord run;
   if (shards.empty()) return run;
-  const RunRecord& first = shards.front().report->record;
+  const RunRecord& first = RecordOf(shards.front());
   run.run_id = first.run_id;
   run.started = first.started;
   run.filter = first.filter;
   run.also_run_disabled = first.also_run_disabled;
-  run.repeat = first.repeat;
   run.shuffled = first.shuffled;
   run.seed = first.seed;
-  int64_t workers = 0;
+  run.workers = 0;
   for (const ShardReport& shard : shards) {
-    const RunRecord& record = shard.report->record;
+    const RunRecord& record = RecordOf(shard);
     run.started = std::min(run.started, record.started);
     run.is_partial |= record.filter != "*";
     if (run.repeat == 1) run.repeat = record.repeat;
-    run.fail_on_flaky = run.fail_on_flaky || record.fail_on_flaky;
-    workers += record.workers;
+    run.fail_on_flaky |= record.fail_on_flaky;
+    run.workers += std::min(record.workers, INT_MAX - run.workers);
     if (record.shuffled != first.shuffled || record.seed != first.seed) {
       run.shuffled = false;
       run.seed = 0;
     }
   }
-  run.workers = static_cast<int>(
-      std::min<int64_t>(workers, std::numeric_limits<int>::max()));
   return run;
 }
 
-class Joiner {
- public:
-  explicit Joiner(RunRecord& run) : run_(run) {}
-
-  // Takes the shard's results and processes. `label` opens the names of its
-  // lanes.
-  void AddResults(StatedReport& report, const std::string& label) {
-    RunRecord& shard = report.record;
-    const Duration delay = absl::ToChronoNanoseconds(
-        absl::FromChrono(shard.started) - absl::FromChrono(run_.started));
-    const auto shift = [delay](Duration time) {
-      return std::min(Later(delay, time), kLongestReportedTime);
-    };
-    const std::vector<TestId> ids = AddTests(report);
-    const auto first_process = static_cast<ProcessId>(run_.processes.size());
-    std::map<int, int> lanes;
-    for (const ProcessRecord& process : shard.processes) lanes[process.worker];
-    for (auto& [worker, lane] : lanes) {
-      lane = static_cast<int>(run_.lanes.size());
-      run_.lanes.push_back(label + WorkerName(worker));
-    }
-    for (ProcessRecord& process : shard.processes) {
-      process.lane = lanes[process.worker];
-      process.start = shift(process.start);
-      process.end = shift(process.end);
-      run_.processes.push_back(std::move(process));
-    }
-    for (TestResult& result : shard.results) {
-      result.test = ids[result.test];
-      for (Attempt& attempt : result.attempts) {
-        attempt.process += first_process;
-        attempt.start = shift(attempt.start);
-      }
-      run_.results.push_back(std::move(result));
-    }
-    run_.elapsed = std::max(run_.elapsed, shift(shard.elapsed));
-    AddCounts(shard.counts, run_.counts);
-  }
-
-  std::vector<int64_t> FinishCatalog() { return catalog_.Finish(run_); }
-
-  // After FinishCatalog: takes what the shard recorded outside its tests.
-  void AddTheRest(RunRecord& shard) {
-    const auto suite_in_run = [&](SuiteId id) {
-      const Suite& suite = shard.catalog.suites[id];
-      return catalog_.FindSuite(shard.catalog.binaries[suite.binary].name,
-                                suite.name);
-    };
-    AddProperties(shard.properties, run_.properties);
-    for (const auto& [id, properties] : shard.suite_properties) {
-      if (const std::optional<SuiteId> suite = suite_in_run(id)) {
-        AddProperties(properties, run_.suite_properties[*suite]);
-      }
-    }
-    for (SuiteId id = 0; id < shard.suite_overheads.size(); ++id) {
-      if (const std::optional<SuiteId> suite = suite_in_run(id);
-          suite && shard.suite_overheads[id])
-        run_.suite_overheads[*suite] = shard.suite_overheads[id];
-    }
-    for (RunError& error : shard.errors) {
-      if (error.suite) error.suite = suite_in_run(*error.suite);
-      if (shard.shard.total > 1) {
-        error.message =
-            absl::StrCat("in shard ", shard.shard.index, ": ", error.message);
-      }
-      run_.errors.push_back(std::move(error));
-    }
-    run_.left_out.insert(run_.left_out.end(), shard.left_out.begin(),
-                         shard.left_out.end());
-    for (const std::string& warning : shard.warnings) {
-      if (warnings_.insert(warning).second) run_.warnings.push_back(warning);
+void CheckNoneOverlap(const std::vector<ShardReport>& shards,
+                      Problems& problems) {
+  std::unordered_map<std::string, int> owners;
+  // For each pair of shards: the first test that both ran, and how many.
+  std::map<std::pair<int, int>, std::pair<std::string, size_t>> overlaps;
+  for (const ShardReport& shard : shards) {
+    const RunRecord& record = RecordOf(shard);
+    const int index = record.shard.index;
+    for (TestId id = 0; id < record.catalog.tests.size(); ++id) {
+      if (record.catalog.tests[id].selection != Selection::kSelected) continue;
+      const int owner =
+          owners.try_emplace(NameTest(record, id).Identity(), index)
+              .first->second;
+      if (owner == index) continue;
+      auto& [first, count] = overlaps[{owner, index}];
+      if (count++ == 0) first = record.catalog.FullName(id);
     }
   }
-
-  void AddOverlaps(std::vector<std::string>& problems) const {
-    for (const auto& [shards, overlap] : overlaps_) {
-      problems.push_back(absl::StrCat(
-          "shards ", shards.first, " and ", shards.second, " both ran ",
-          Plural(overlap.count, "test"), ", first ", overlap.first_name,
-          ", so others may not have run. Run every shard with the same flags"));
-    }
+  for (const auto& [pair, overlap] : overlaps) {
+    problems.push_back(absl::StrCat(
+        "shards ", pair.first, " and ", pair.second, " both ran ",
+        Plural(overlap.second, "test"), ", first ", overlap.first,
+        ", so others may not have run. Run every shard with the same flags"));
   }
+}
 
- private:
-  struct Overlap {
-    std::string first_name;
-    size_t count = 0;
+// Takes the shard's results and processes. `label` opens the names of its
+// lanes.
+void AddResults(RunRecord& shard, const std::string& label,
+                CatalogBuilder& catalog, RunRecord& run) {
+  const Duration delay = absl::ToChronoNanoseconds(
+      absl::FromChrono(shard.started) - absl::FromChrono(run.started));
+  const auto shift = [delay](Duration time) {
+    return std::min(Later(delay, time), kLongestReportedTime);
   };
-
-  std::vector<TestId> AddTests(const StatedReport& report) {
-    const Catalog& catalog = report.record.catalog;
-    for (const Binary& binary : catalog.binaries) catalog_.AddBinary(binary);
-    std::vector<TestId> ids;
-    for (TestId id = 0; id < catalog.tests.size(); ++id) {
-      const Test& test = catalog.tests[id];
-      const Suite& suite = catalog.SuiteOf(id);
-      NamedTest named = {catalog.BinaryOf(id).name, suite.name,
-                         suite.type_param,          catalog.files[test.file],
-                         report.positions[id],      test};
-      if (test.selection == Selection::kSelected) {
-        Claim(named, report.record.shard.index);
-      }
-      ids.push_back(catalog_.AddTest(std::move(named)));
-    }
-    return ids;
+  for (const Binary& binary : shard.catalog.binaries) catalog.AddBinary(binary);
+  std::vector<TestId> ids;
+  for (TestId id = 0; id < shard.catalog.tests.size(); ++id)
+    ids.push_back(catalog.AddTest(NameTest(shard, id)));
+  const auto first_process = static_cast<ProcessId>(run.processes.size());
+  std::map<int, int> lanes;
+  for (const ProcessRecord& process : shard.processes) lanes[process.worker];
+  for (auto& [worker, lane] : lanes) {
+    lane = static_cast<int>(run.lanes.size());
+    run.lanes.push_back(label + WorkerName(worker));
   }
-
-  void Claim(const NamedTest& named, int shard) {
-    const int owner =
-        owners_.try_emplace(named.Identity(), shard).first->second;
-    if (owner == shard) return;
-    Overlap& overlap = overlaps_[{owner, shard}];
-    if (overlap.count++ == 0) {
-      overlap.first_name = absl::StrCat(named.suite, ".", named.test.name);
-    }
+  for (ProcessRecord& process : shard.processes) {
+    process.lane = lanes[process.worker];
+    process.start = shift(process.start);
+    process.end = shift(process.end);
+    run.processes.push_back(std::move(process));
   }
+  for (TestResult& result : shard.results) {
+    result.test = ids[result.test];
+    for (Attempt& attempt : result.attempts) {
+      attempt.process += first_process;
+      attempt.start = shift(attempt.start);
+    }
+    run.results.push_back(std::move(result));
+  }
+  run.elapsed = std::max(run.elapsed, shift(shard.elapsed));
+  run.counts.selected += shard.counts.selected;
+  for (const Verdict verdict : kAllVerdicts)
+    run.counts[verdict] += shard.counts[verdict];
+  run.counts.reruns += shard.counts.reruns;
+  run.counts.subtests += shard.counts.subtests;
+  run.counts.failed_subtests += shard.counts.failed_subtests;
+}
 
-  RunRecord& run_;
-  CatalogBuilder catalog_;
-  std::unordered_map<std::string, int> owners_;
-  std::map<std::pair<int, int>, Overlap> overlaps_;
-  std::set<std::string> warnings_;
-};
+// Takes what the shard recorded outside its tests, once `catalog` is finished.
+void AddTheRest(RunRecord& shard, const CatalogBuilder& catalog,
+                RunRecord& run) {
+  std::vector<SuiteId> ids;
+  for (const Suite& suite : shard.catalog.suites)
+    ids.push_back(*catalog.FindSuite(shard.catalog.binaries[suite.binary].name,
+                                     suite.name));
+  for (const auto& [key, value] : shard.properties)
+    SetProperty(run.properties, key, value);
+  for (const auto& [id, properties] : shard.suite_properties) {
+    for (const auto& [key, value] : properties)
+      SetProperty(run.suite_properties[ids[id]], key, value);
+  }
+  for (SuiteId id = 0; id < ids.size(); ++id) {
+    if (shard.suite_overheads[id])
+      run.suite_overheads[ids[id]] = shard.suite_overheads[id];
+  }
+  for (RunError& error : shard.errors) {
+    if (error.suite) error.suite = ids[*error.suite];
+    if (shard.shard.total > 1)
+      error.message =
+          absl::StrCat("in shard ", shard.shard.index, ": ", error.message);
+    run.errors.push_back(std::move(error));
+  }
+  run.left_out.insert(run.left_out.end(), shard.left_out.begin(),
+                      shard.left_out.end());
+}
 
 // Leaves in `shards` those that can be joined, by index, with counts that
 // reconcile: what a report counts but does not list becomes lost. Returns a
@@ -426,7 +369,7 @@ std::vector<std::string> CheckShards(std::vector<ShardReport>& shards) {
 
 }  // namespace
 
-StatedReport MergeShards(std::vector<ShardReport> shards) {
+RunRecord MergeShards(std::vector<ShardReport> shards) {
   Problems problems;
   if (shards.empty()) problems.emplace_back("there is no report to merge");
   std::vector<ShardReport> readable;
@@ -449,6 +392,7 @@ StatedReport MergeShards(std::vector<ShardReport> shards) {
   Hash hash;
   std::vector<std::string> labels;
   for (std::vector<ShardReport>& run : runs) {
+    CheckNoneOverlap(run, problems);
     hash.Add(run.front().report->collection_hash);
     for (ShardReport& shard : run) {
       const RunRecord& record = RecordOf(shard);
@@ -461,16 +405,20 @@ StatedReport MergeShards(std::vector<ShardReport> shards) {
     }
   }
 
-  StatedReport merged = {CommonSettings(shards), "", {}};
-  merged.collection_hash =
+  RunRecord run = CommonSettings(shards);
+  run.collection_hash =
       runs.size() == 1 ? shards.front().report->collection_hash : hash.Hex();
-  RunRecord& run = merged.record;
-  Joiner joiner(run);
+  CatalogBuilder catalog;
   for (size_t index = 0; index < shards.size(); ++index)
-    joiner.AddResults(*shards[index].report, labels[index]);
-  merged.positions = joiner.FinishCatalog();
-  for (ShardReport& shard : shards) joiner.AddTheRest(shard.report->record);
-  joiner.AddOverlaps(problems);
+    AddResults(*shards[index].report, labels[index], catalog, run);
+  catalog.Finish(run);
+  std::set<std::string> warnings;
+  for (ShardReport& shard : shards) {
+    AddTheRest(*shard.report, catalog, run);
+    for (const std::string& warning : shard.report->warnings) {
+      if (warnings.insert(warning).second) run.warnings.push_back(warning);
+    }
+  }
   for (const std::string& problem : problems) {
     RunError& error = run.errors.emplace_back();
     error.phase = "merge";
@@ -478,7 +426,7 @@ StatedReport MergeShards(std::vector<ShardReport> shards) {
   }
   run.status = Judge(run);
   run.is_partial |= run.status == RunStatus::kBroken;
-  return merged;
+  return run;
 }
 
 }  // namespace gtest_parallel::internal

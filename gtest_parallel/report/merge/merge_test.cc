@@ -42,12 +42,12 @@ class Merge : public testing::Test {
     reports.reserve(shards_.size());
     for (const RunRecord& shard : shards_) {
       reports.push_back({absl::StrCat(reports.size(), ".json"),
-                         ParseStatedReport(Written(WriteJsonReport, shard))});
+                         ParseJsonReport(Written(WriteJsonReport, shard))});
     }
     return reports;
   }
 
-  RunRecord Merged() const { return MergeShards(Reports()).record; }
+  RunRecord Merged() const { return MergeShards(Reports()); }
 
   // The merge's own errors, one a line, after checking that they break it.
   static std::string Problems(const RunRecord& run) {
@@ -132,7 +132,7 @@ TEST_F(Merge, IsBrokenWithNoReport) {
 TEST_F(Merge, NamesAnUnreadableReportAndTheShardThatItLeavesMissing) {
   std::vector<ShardReport> reports = Reports();
   reports[0].report = absl::InvalidArgumentError("0.json is cut short");
-  const std::string problems = Problems(MergeShards(reports).record);
+  const std::string problems = Problems(MergeShards(reports));
   EXPECT_TRUE(Has(problems, "0.json is cut short\nshard 0 of 3 is missing"));
 }
 

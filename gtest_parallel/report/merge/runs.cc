@@ -1,5 +1,3 @@
-#include "gtest_parallel/report/merge/runs.h"
-
 #include <algorithm>
 #include <iterator>
 #include <map>
@@ -7,6 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/report/group_by.h"
+#include "gtest_parallel/report/merge/merge.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -36,36 +36,33 @@ struct Cluster {
 };
 
 std::vector<Cluster> ClustersOf(std::vector<ShardReport> reports) {
+  const auto key_of = [](const ShardReport& shard) {
+    const std::string& target = shard.report->bazel_target;
+    std::vector<std::string> key = {target};
+    // Each of Bazel's sandboxes has a path of its own.
+    for (const Binary& binary : shard.report->catalog.binaries)
+      key.insert(key.end(), {binary.name, target.empty() ? binary.path : ""});
+    return key;
+  };
   std::vector<Cluster> clusters;
-  std::map<std::vector<std::string>, size_t> places;
-  for (ShardReport& shard : reports) {
-    const RunRecord& record = shard.report->record;
-    std::vector<std::string> names;
-    std::vector<std::string> key = {record.bazel_target};
-    for (const Binary& binary : record.catalog.binaries) {
-      names.push_back(binary.name);
-      // Each sandbox has a path of its own.
-      key.push_back(record.bazel_target.empty() ? binary.path : "");
+  for (std::vector<ShardReport>& group : GroupBy(std::move(reports), key_of)) {
+    Cluster& cluster = clusters.emplace_back();
+    const RunRecord& first = *group.front().report;
+    cluster.target = first.bazel_target;
+    cluster.hash = first.collection_hash;
+    for (const Binary& binary : first.catalog.binaries)
+      cluster.names.push_back(binary.name);
+    for (const ShardReport& shard : group) {
+      cluster.indices.insert(shard.report->shard.index);
+      cluster.total = std::max(cluster.total, shard.report->shard.total);
     }
-    key.insert(key.end(), names.begin(), names.end());
-    const auto [place, is_new] =
-        places.try_emplace(std::move(key), clusters.size());
-    if (is_new)
-      clusters.push_back({record.bazel_target,
-                          names,
-                          shard.report->collection_hash,
-                          {},
-                          0,
-                          {}});
-    Cluster& cluster = clusters[place->second];
-    cluster.indices.insert(record.shard.index);
-    cluster.total = std::max(cluster.total, record.shard.total);
-    cluster.reports.push_back(std::move(shard));
+    cluster.reports = std::move(group);
   }
   return clusters;
 }
 
 void Rename(RunRecord& record, size_t binary, const std::string& name) {
+  if (binary >= record.catalog.binaries.size()) return;
   const std::string old =
       std::exchange(record.catalog.binaries[binary].name, name);
   for (RunError& error : record.errors) {
@@ -100,25 +97,15 @@ std::vector<std::vector<ShardReport>> SortIntoRuns(
   return runs;
 }
 
-std::string NameOfRun(const RunRecord& record) {
-  const std::vector<Binary>& binaries = record.catalog.binaries;
-  if (!record.bazel_target.empty() || binaries.empty())
-    return record.bazel_target;
-  return absl::StrCat(binaries.front().name,
-                      binaries.size() > 1
-                          ? absl::StrCat(" and ", binaries.size() - 1, " more")
-                          : "");
-}
-
 void NameBinariesApart(std::vector<std::vector<ShardReport>>& runs) {
   std::map<std::string, int> uses;
   for (const std::vector<ShardReport>& run : runs) {
-    for (const Binary& binary : run.front().report->record.catalog.binaries)
+    for (const Binary& binary : run.front().report->catalog.binaries)
       ++uses[binary.name];
   }
   std::map<std::string, int> taken;
   for (std::vector<ShardReport>& run : runs) {
-    const RunRecord& first = run.front().report->record;
+    const RunRecord& first = *run.front().report;
     const std::vector<Binary>& binaries = first.catalog.binaries;
     for (size_t binary = 0; binary < binaries.size(); ++binary) {
       std::string name = binaries[binary].name;
@@ -128,11 +115,7 @@ void NameBinariesApart(std::vector<std::vector<ShardReport>>& runs) {
       if (const int times = ++taken[name]; times > 1)
         absl::StrAppend(&name, " #", times);
       // Shards may each have their own name for a binary.
-      for (ShardReport& shard : run) {
-        RunRecord& record = shard.report->record;
-        if (binary < record.catalog.binaries.size())
-          Rename(record, binary, name);
-      }
+      for (ShardReport& shard : run) Rename(*shard.report, binary, name);
     }
   }
 }

@@ -229,7 +229,7 @@ void WriteData(const RunRecord& record, std::ostream& out) {
              .String("reconciliation", Printable(Reconciliation(record)))
              .String("facts", Printable(Facts(record)))
              .StringIfAny("note", LeftOutNote(record))
-             .ArrayIfAny("lanes", JsonArray(record.lanes, QuoteLine))
+             .Raw("lanes", JsonArray(record.lanes, QuoteLine))
              .fields();
   WriteLines(out, "counts", kAllVerdicts, [&](Verdict verdict) {
     return absl::StrCat("[\"", Name(verdict), "\",", record.counts[verdict],

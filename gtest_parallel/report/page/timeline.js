@@ -16,7 +16,7 @@ const lanes = [];
 let runEnd = Math.max(run.elapsed, 1);
 for (const [worker, start, length, kind, index, attempt, outcome] of run.slices) {
   if (lanes.at(-1)?.worker !== worker) {
-    lanes.push({worker, name: run.lanes?.[worker] ?? `gw${worker}`, busy: 0, births: [],
+    lanes.push({worker, name: run.lanes[worker] ?? `gw${worker}`, busy: 0, births: [],
                 bars: [], layers: PAINTS.map(() => [])});
   }
   const lane = lanes.at(-1);
