@@ -238,7 +238,7 @@ void ProcessPool::ShowWhatIsRunning() {
     const pid_t id = link == nullptr ? 0 : link->process_id();
     reporter_->Noticed(id == 0 ? line : absl::StrCat(line, " (pid ", id, ")"));
     Resolve(process, stacks[index]);
-    reporter_->Glimpsed(stacks[index]);
+    reporter_->StacksArrived(stacks[index]);
   }
 }
 

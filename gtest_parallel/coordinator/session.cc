@@ -21,73 +21,10 @@
 namespace gtest_parallel::internal {
 namespace {
 
-class Both final : public Reporter {
- public:
-  Both(std::unique_ptr<Reporter> first, std::unique_ptr<Reporter> second)
-      : first_(std::move(first)), second_(std::move(second)) {}
-
-  void RunStarted(const RunRecord& record) override {
-    Tell(&Reporter::RunStarted, record);
-  }
-  void BinaryAdded(BinaryId binary) override {
-    Tell(&Reporter::BinaryAdded, binary);
-  }
-  void IterationStarted(int64_t iteration, int seed) override {
-    Tell(&Reporter::IterationStarted, iteration, seed);
-  }
-  void TestStarted(int worker, TestId test) override {
-    Tell(&Reporter::TestStarted, worker, test);
-  }
-  void AttemptSoFar(TestId test, const Attempt& attempt) override {
-    Tell(&Reporter::AttemptSoFar, test, attempt);
-  }
-  void AttemptFailed(const TestResult& result) override {
-    Tell(&Reporter::AttemptFailed, result);
-  }
-  void TestSettled(const TestResult& result, bool new_attempt) override {
-    Tell(&Reporter::TestSettled, result, new_attempt);
-  }
-  void WorkerLeftTest(int worker) override {
-    Tell(&Reporter::WorkerLeftTest, worker);
-  }
-  void PhasePrinted(int worker, absl::string_view output) override {
-    Tell(&Reporter::PhasePrinted, worker, output);
-  }
-  void OutputArrived(int worker, absl::string_view bytes) override {
-    Tell(&Reporter::OutputArrived, worker, bytes);
-  }
-  void ErrorRecorded(const RunError& error) override {
-    Tell(&Reporter::ErrorRecorded, error);
-  }
-  void Noticed(absl::string_view line) override {
-    Tell(&Reporter::Noticed, line);
-  }
-  void Warned(absl::string_view line) override {
-    Tell(&Reporter::Warned, line);
-  }
-  void Glimpsed(absl::string_view stacks) override {
-    Tell(&Reporter::Glimpsed, stacks);
-  }
-  void Flush(Duration now) override { Tell(&Reporter::Flush, now); }
-  void RunFinished(const RunRecord& record) override {
-    Tell(&Reporter::RunFinished, record);
-  }
-
- private:
-  template <typename Method, typename... Arguments>
-  void Tell(Method method, const Arguments&... arguments) {
-    (*first_.*method)(arguments...);
-    (*second_.*method)(arguments...);
-  }
-
-  std::unique_ptr<Reporter> first_;
-  std::unique_ptr<Reporter> second_;
-};
-
 // The console, and the result stream if there is one, as one reporter.
 absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
     const Settings& settings, const GoogleTestFlags& flags, bool in_process) {
-  std::unique_ptr<Reporter> console =
+  std::unique_ptr<TextConsole> console =
       MakeConsole(settings.console, flags, in_process);
   const std::string& target = flags.stream_result_to;
   if (target.empty()) return console;
@@ -107,7 +44,8 @@ absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
     const os::Stall stall;
     os::Send(*shared, lines);
   };
-  return std::make_unique<Both>(std::move(console), MakeResultStream(send));
+  console->AddStream(MakeResultStream(send));
+  return console;
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ class Reporter {
   virtual void Noticed(absl::string_view /*line*/) {}
   virtual void Warned(absl::string_view /*line*/) {}
   // The stacks of the worker that the last notice was about.
-  virtual void Glimpsed(absl::string_view /*stacks*/) {}
+  virtual void StacksArrived(absl::string_view /*stacks*/) {}
 
   // The coordinator is about to wait: the time to write out what has gathered.
   // While workers run, it comes at least four times a second.

@@ -9,7 +9,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 
@@ -75,35 +74,55 @@ absl::string_view Origin(const Catalog& catalog, TestId test) {
   return binary.name;
 }
 
+std::string NameAndOrigin(const Catalog& catalog, TestId test) {
+  const absl::string_view origin = Origin(catalog, test);
+  const std::string name = catalog.FullName(test);
+  return origin.empty() ? name : absl::StrCat(name, " [", origin, "]");
+}
+
+std::string BinaryMark(const Catalog& catalog, SuiteId suite) {
+  if (catalog.binaries.size() == 1) return "";
+  return " [" + catalog.binaries[catalog.suites[suite].binary].name + "]";
+}
+
+std::string WhatRan(const Catalog& catalog) {
+  const size_t count = catalog.binaries.size();
+  return count == 1 ? catalog.binaries[0].name
+                    : absl::StrCat(count, " binaries");
+}
+
+std::string ShardNote(const RunRecord& record) {
+  const auto [index, total] = record.shard;
+  return total > 1 ? absl::StrCat(", shard ", index + 1, " of ", total) : "";
+}
+
 std::string RerunCommand(const Catalog& catalog, TestId test,
                          const std::optional<Diagnosis>& diagnosis) {
   constexpr absl::string_view kRunDisabled = "--gtest_also_run_disabled_tests";
   const Binary& binary = catalog.BinaryOf(test);
   if (binary.path.empty()) return "";
-  std::vector<std::string> words = binary.rerun_arguments;
+  std::vector<std::string> words;
+  const auto add = [&](const std::vector<std::string>& more) {
+    for (const std::string& word : more) words.push_back(ShellWord(word));
+  };
+  if (!binary.environment.empty()) add({"env"});
+  add(binary.environment);
+  add(binary.launcher);
+  add({binary.path});
+  add(binary.rerun_arguments);
   if (binary.abilities.takes_filter) {
     if (IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name) &&
         std::find(words.begin(), words.end(), kRunDisabled) == words.end()) {
       words.emplace_back(kRunDisabled);
     }
     if (diagnosis && !diagnosis->rerun_flags.empty()) {
-      words.insert(words.end(), diagnosis->rerun_flags.begin(),
-                   diagnosis->rerun_flags.end());
+      add(diagnosis->rerun_flags);
     } else {
       // A filter has no way to escape its own operators.
-      words.push_back("--gtest_filter=" + PatternOf(catalog.FullName(test)));
+      add({"--gtest_filter=" + PatternOf(catalog.FullName(test))});
     }
   }
-  std::string command;
-  if (!binary.environment.empty()) command = "env ";
-  for (const std::string& word : binary.environment)
-    absl::StrAppend(&command, ShellWord(word), " ");
-  for (const std::string& word : binary.launcher)
-    absl::StrAppend(&command, ShellWord(word), " ");
-  command += ShellWord(binary.path);
-  for (const std::string& word : words) {
-    absl::StrAppend(&command, " ", ShellWord(word));
-  }
+  std::string command = absl::StrJoin(words, " ");
   if (binary.folder.empty()) return command;
   return absl::StrCat("(cd ", ShellWord(binary.folder), " && ", command, ")");
 }
@@ -117,15 +136,20 @@ std::string Whereabouts(const std::vector<Stack>& stacks) {
                                                          ":", frame->line));
 }
 
+std::vector<std::string> CauseLines(const Attempt& attempt) {
+  std::vector<std::string> lines = attempt.sanitizer_reports;
+  lines.insert(lines.begin(), {attempt.cause, Whereabouts(attempt.stacks)});
+  return lines;
+}
+
 std::string LeftOutNote(const RunRecord& record) {
   const size_t count = record.left_out.size();
   if (count == 0) return "";
   return absl::StrCat(
-      "Left out: ", count,
-      count == 1 ? " binary or entry that has"
-                 : " binaries or entries that have",
-      " passed, and not changed since. Data files that no command names are "
-      "not seen.");
+      "This run left out ", count,
+      count == 1 ? " binary or entry" : " binaries or entries",
+      " that passed earlier and did not change. A change to a data file goes "
+      "unnoticed unless a test's command names the file.");
 }
 
 std::string Location(const Part& part) {
@@ -157,7 +181,9 @@ std::string ErrorPlace(const Catalog& catalog, const RunError& error) {
 std::string ErrorHeading(const Catalog& catalog, const RunError& error) {
   if (error.phase == "report") return "Report error";
   if (error.phase == "merge") return "Merge error";
-  return "Worker error: " + ErrorPlace(catalog, error);
+  const bool is_assertion = error.kind == RunError::Kind::kFailure;
+  return (is_assertion ? "Outside any test: " : "Worker error: ") +
+         ErrorPlace(catalog, error);
 }
 
 std::string Describe(const Diagnosis& diagnosis) {
@@ -193,7 +219,8 @@ std::string SideCounts(const RunRecord& record) {
   if (!record.warnings.empty()) {
     terms.push_back(Plural(record.warnings.size(), "warning"));
   }
-  return absl::StrJoin(terms, ", ");
+  if (terms.size() == 3) return terms[0] + ", " + terms[1] + " and " + terms[2];
+  return absl::StrJoin(terms, " and ");
 }
 
 std::string Reconciliation(const RunRecord& record) {

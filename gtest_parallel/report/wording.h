@@ -7,9 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/record.h"
-#include "gtest_parallel/model/result.h"
 
 namespace gtest_parallel::internal {
 
@@ -20,6 +18,16 @@ std::string Parameters(const Catalog& catalog, TestId test);
 // or its binary. Empty if there is nothing to add.
 absl::string_view Origin(const Catalog& catalog, TestId test);
 
+// "Suite.Name", and " [origin]" if there is one.
+std::string NameAndOrigin(const Catalog& catalog, TestId test);
+
+// " [binary]" of the suite, if there are several.
+std::string BinaryMark(const Catalog& catalog, SuiteId suite);
+
+// "db_test" or "3 binaries", and ", shard 2 of 4" if the run is a shard.
+std::string WhatRan(const Catalog& catalog);
+std::string ShardNote(const RunRecord& record);
+
 // The shell command that runs the test alone, or as a diagnosis says; empty if
 // its binary has no path.
 std::string RerunCommand(const Catalog& catalog, TestId test,
@@ -27,6 +35,10 @@ std::string RerunCommand(const Catalog& catalog, TestId test,
 
 // "in Sum(int) at a.cc:7", of the top frame of the user's; empty without one.
 std::string Whereabouts(const std::vector<Stack>& stacks);
+
+// What went wrong that no assertion tells: the cause, its whereabouts, and the
+// sanitizers' reports. Some may be empty.
+std::vector<std::string> CauseLines(const Attempt& attempt);
 
 // A sentence on what --parallel_only_changed has left out; empty if nothing.
 std::string LeftOutNote(const RunRecord& record);
@@ -40,7 +52,7 @@ std::string TracePath(const Part& part);
 // "worker error", "report error" or "merge error", for one that breaks the run.
 absl::string_view ErrorNoun(const RunError& error);
 
-// "Worker error: exit, in gw1", "Merge error", for one that breaks the run.
+// "Worker error: exit, in gw1", "Merge error", "Outside any test: …".
 std::string ErrorHeading(const Catalog& catalog, const RunError& error);
 
 // "SetUpTestSuite of Db, in gw1 (3 times)", with the binary if there are many.
@@ -55,7 +67,7 @@ std::string FormatElapsed(Duration elapsed);
 // "3 tests from 2 test suites", of the selected ones.
 std::string TestsFromSuites(const Catalog& catalog, uint64_t tests);
 
-// "2 reruns, 5 subtests (1 failed), 1 warning"; empty if there are none.
+// "2 reruns, 5 subtests (1 failed) and 1 warning"; empty if there are none.
 std::string SideCounts(const RunRecord& record);
 
 // "BROKEN: 406 selected = 210 passed + 1 crashed + 195 lost; 1 worker error".

@@ -48,7 +48,7 @@ def test_it_goes_by_content_and_says_what_it_left_out(wrapper: Runner) -> None:
     assert (left_out(result), sorted(ran(wrapper))) == (["a", "c"], ["A.T0", "A.T1"])
     assert result.last_line == "PASSED: 2 selected = 2 passed; 2 left out as unchanged"
     said = result.report["left_out"]
-    assert said["count"] == 2 and "are not seen" in said["note"] and said["note"] in result.stdout
+    assert said["count"] == 2 and "unnoticed" in said["note"] and said["note"] in result.stdout
 
     write(wrapper, passing("A", 2))
     result = wrap(wrapper, FLAG, "a", "b", "c", "--gtest_output=xml:run.xml", "--parallel_html=p")

@@ -12,7 +12,7 @@ from harness import PATIENCE_SECONDS, ROOT, Result, Runner
 
 PASSING = "--gtest_filter=Plain.P*:Plain.DISABLED*:Recorded.*:Typed/0.*:*.Dies:Words/*/0"
 # Lines that we add to the stock console.
-ADDITIONS = re.compile(r"(?m)^( +rerun: |In .*:$|Hint: |Also counted: |(PASSED|FAILED)\b).*\n")
+ADDITIONS = re.compile(r"(?m)^( +rerun: |In .*:$|Hint: |This run had |(PASSED|FAILED)\b).*\n")
 
 
 def console(result: Result) -> str:

@@ -71,7 +71,7 @@ bool HasOnlyPlainText(absl::string_view text) {
 }
 
 void CheckOutputs(const RunRecord& run) {
-  const CaseTotals totals = GtestLayout(run).totals();
+  const CaseTotals totals = GtestLayout(run).totals;
   Require(
       run.status == RunStatus::kPassed || totals.failures + totals.errors > 0,
       "GoogleTest's files are green only for a pass");

@@ -3,12 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <string>
-#include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/string_view.h"
 #include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
@@ -33,46 +29,6 @@ constexpr std::array<Tag, kAllVerdicts.size()> kTags = {{
     {Color::kRed, "[   LOST   ] "},
 }};
 
-void PrintPart(Printer& out, const Part& part) {
-  out.EndLine();
-  out.AddName(Location(part));
-  out.Add(part.is_skip ? ": Skipped\n" : ": Failure\n");
-  out.AddOutput(part.message);
-  out.Add('\n');
-}
-
-void PrintTraceHeading(Printer& out, const Part& part) {
-  out.EndLine();
-  if (part.trace.empty()) {
-    out.Add("Outside any trace:\n");
-    return;
-  }
-  out.Add("In ");
-  out.AddName(TracePath(part));
-  out.Add(":\n");
-}
-
-void PrintOutputAndParts(Printer& out, absl::string_view output,
-                         const std::vector<Part>& parts, size_t printed = 0,
-                         size_t first_part = 0) {
-  const Part* previous = first_part == 0 ? nullptr : &parts[first_part - 1];
-  for (size_t i = first_part; i < parts.size(); ++i) {
-    const Part& part = parts[i];
-    const size_t position =
-        std::clamp(part.output_position, printed, output.size());
-    out.AddOutput(output.substr(printed, position - printed));
-    printed = position;
-    if (previous == nullptr ? !part.trace.empty()
-                            : part.trace != previous->trace) {
-      PrintTraceHeading(out, part);
-    }
-    PrintPart(out, part);
-    previous = &part;
-  }
-  if (printed < output.size()) out.AddOutput(output.substr(printed));
-  out.EndLine();
-}
-
 void EndWithTime(Printer& out, const TestResult& result) {
   if (!out.style().print_time) {
     out.Add('\n');
@@ -80,10 +36,7 @@ void EndWithTime(Printer& out, const TestResult& result) {
   }
   const Duration elapsed =
       result.attempts.empty() ? Duration() : result.attempts.back().elapsed;
-  out.Add(' ', '(');
-  out.AddNumber(
-      std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count());
-  out.Add(" ms)\n");
+  out.Add(" (", elapsed / std::chrono::milliseconds(1), " ms)\n");
 }
 
 }  // namespace
@@ -106,20 +59,15 @@ void PrintName(Printer& out, const Catalog& catalog, TestId test) {
 
 void PrintNameAndParameters(Printer& out, const Catalog& catalog, TestId test) {
   PrintName(out, catalog, test);
-  if (const std::string parameters = Parameters(catalog, test);
-      !parameters.empty()) {
-    out.Add(", where ");
-    out.AddName(parameters);
-  }
+  const std::string parameters = Parameters(catalog, test);
+  if (!parameters.empty()) out.AddName(", where " + parameters);
 }
 
 void PrintRerunCommand(Printer& out, const Catalog& catalog,
                        const TestResult& result) {
-  if (const std::string command =
-          RerunCommand(catalog, result.test, result.diagnosis);
-      !command.empty()) {
-    out.AddIndented("rerun: " + command);
-  }
+  const std::string command =
+      RerunCommand(catalog, result.test, result.diagnosis);
+  if (!command.empty()) out.AddIndented("rerun: " + command);
 }
 
 void PrintRunLine(Printer& out, const Catalog& catalog, TestId test) {
@@ -129,33 +77,41 @@ void PrintRunLine(Printer& out, const Catalog& catalog, TestId test) {
   out.Add('\n');
 }
 
-void PrintAttempt(Printer& out, const Attempt& attempt, Unseen unseen) {
-  if (unseen == Unseen::kOutputAndParts) {
-    PrintOutputAndParts(out, attempt.output, attempt.parts);
-  } else if (unseen == Unseen::kParts) {
-    PrintOutputAndParts(out, "", attempt.parts);
-  }
-  if (!attempt.cause.empty()) {
-    out.AddName(attempt.cause);
+void PrintOutputAndParts(Printer& out, absl::string_view output,
+                         const std::vector<Part>& parts, const Attempt& shown) {
+  const bool follows = absl::StartsWith(output, shown.output) &&
+                       parts.size() >= shown.parts.size();
+  size_t printed = follows ? shown.output.size() : 0;
+  for (size_t i = follows ? shown.parts.size() : 0; i < parts.size(); ++i) {
+    const Part& part = parts[i];
+    const size_t position =
+        std::clamp(part.output_position, printed, output.size());
+    out.AddOutput(output.substr(printed, position - printed));
+    out.EndLine();
+    printed = position;
+    if (i == 0 ? !part.trace.empty() : part.trace != parts[i - 1].trace)
+      out.AddLine(part.trace.empty() ? "Outside any trace:"
+                                     : "In " + TracePath(part) + ":");
+    out.AddName(Location(part));
+    out.Add(part.is_skip ? ": Skipped\n" : ": Failure\n");
+    out.AddOutput(part.message);
     out.Add('\n');
   }
+  if (printed < output.size()) out.AddOutput(output.substr(printed));
+  out.EndLine();
 }
 
-void PrintWhatFollows(Printer& out, const Attempt& attempt,
-                      const Attempt& shown) {
-  const bool follows = absl::StartsWith(attempt.output, shown.output) &&
-                       attempt.parts.size() >= shown.parts.size();
-  PrintOutputAndParts(out, attempt.output, attempt.parts,
-                      follows ? shown.output.size() : 0,
-                      follows ? shown.parts.size() : 0);
+void PrintCause(Printer& out, const TestResult& result) {
+  if (!result.attempts.empty() && !result.attempts.back().cause.empty())
+    out.AddLine(result.attempts.back().cause);
 }
 
 void PrintRerunLine(Printer& out, const Catalog& catalog,
                     const TestResult& result) {
   out.StartLine(Color::kYellow, "[  RERUN   ] ");
   PrintNameAndParameters(out, catalog, result.test);
-  out.Add(absl::StrCat(": attempt ", result.attempts.size(), " ",
-                       Name(result.attempts.back().outcome)));
+  out.Add(": attempt ", result.attempts.size(), " ",
+          Name(result.attempts.back().outcome));
   EndWithTime(out, result);
 }
 
@@ -172,9 +128,8 @@ void PrintResult(Printer& out, const Catalog& catalog,
   out.AddName(result.reason);
   PrintTag(out, result.verdict);
   PrintNameAndParameters(out, catalog, result.test);
-  if (result.verdict == Verdict::kFlaky) {
-    out.Add(absl::StrCat(": passed on attempt ", result.attempts.size()));
-  }
+  if (result.verdict == Verdict::kFlaky)
+    out.Add(": passed on attempt ", result.attempts.size());
   EndWithTime(out, result);
   if (result.verdict != Verdict::kXfailed &&
       result.verdict != Verdict::kCancelled) {
@@ -184,11 +139,7 @@ void PrintResult(Printer& out, const Catalog& catalog,
 
 void PrintError(Printer& out, const Catalog& catalog, const RunError& error,
                 Unseen unseen) {
-  out.StartLine(Color::kRed, "[  ERROR   ] ");
-  out.AddName(error.kind == RunError::Kind::kWorkerError
-                  ? ErrorHeading(catalog, error)
-                  : "Failure outside any test: " + ErrorPlace(catalog, error));
-  out.Add('\n');
+  out.AddLine(Color::kRed, "[  ERROR   ] ", ErrorHeading(catalog, error));
   if (unseen != Unseen::kNeither) {
     std::vector<Part> parts;
     if (error.part) parts.push_back(*error.part);

@@ -5,9 +5,7 @@
 
 #include <cstdint>
 
-#include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/record.h"
-#include "gtest_parallel/model/result.h"
 #include "gtest_parallel/report/console/printer.h"
 
 namespace gtest_parallel::internal {
@@ -25,11 +23,14 @@ void PrintRerunCommand(Printer& out, const Catalog& catalog,
 // Nothing under --gtest_brief.
 void PrintRunLine(Printer& out, const Catalog& catalog, TestId test);
 
-// How much of an attempt or error the reader has yet to see.
-enum class Unseen : uint8_t { kOutputAndParts, kParts, kNeither };
+// The output with the parts in their places. What the reader has been `shown`
+// is left out, if the attempt began so.
+void PrintOutputAndParts(Printer& out, absl::string_view output,
+                         const std::vector<Part>& parts,
+                         const Attempt& shown = {});
 
-// The output with the parts in their places, and then the cause.
-void PrintAttempt(Printer& out, const Attempt& attempt, Unseen unseen);
+// Why the test's last attempt was cut off, if it was.
+void PrintCause(Printer& out, const TestResult& result);
 
 // Ends the block of an attempt that is not the test's last.
 void PrintRerunLine(Printer& out, const Catalog& catalog,
@@ -46,12 +47,11 @@ inline bool HasResultLine(const TestResult& result) {
                                       result.verdict != Verdict::kLost);
 }
 
+// Of the error's output and assertion, it prints what the reader has yet to
+// see.
+enum class Unseen : uint8_t { kOutputAndParts, kParts, kNeither };
 void PrintError(Printer& out, const Catalog& catalog, const RunError& error,
                 Unseen unseen);
-
-// The output and parts of `attempt` beyond `shown`, if it began so; else all.
-void PrintWhatFollows(Printer& out, const Attempt& attempt,
-                      const Attempt& shown);
 
 }  // namespace gtest_parallel::internal
 

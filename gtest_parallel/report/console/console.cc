@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/terminal.h"
-#include "gtest_parallel/report/console/text_console.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -54,9 +53,9 @@ bool CanShowLiveLine(const Screen& screen) {
   return screen.terminal && screen.term != "dumb";
 }
 
-std::unique_ptr<Reporter> MakeConsole(ConsoleKind kind,
-                                      const GoogleTestFlags& flags,
-                                      bool in_process) {
+std::unique_ptr<TextConsole> MakeConsole(ConsoleKind kind,
+                                         const GoogleTestFlags& flags,
+                                         bool in_process) {
   const Screen screen = ThisScreen();
   const Style style = ChooseStyle(flags, screen);
   if (in_process) return MakeInProcessConsole(style, os::WriteStdout);

@@ -4,17 +4,16 @@
 #include <memory>
 #include <string>
 
-#include "gtest_parallel/model/reporter.h"
 #include "gtest_parallel/model/settings.h"
-#include "gtest_parallel/report/console/printer.h"
+#include "gtest_parallel/report/console/text_console.h"
 
 namespace gtest_parallel::internal {
 
 // The reporter that writes to stdout, summary included. `in_process` says that
 // the tests write to the same stdout, and print their own failures.
-std::unique_ptr<Reporter> MakeConsole(ConsoleKind kind,
-                                      const GoogleTestFlags& flags,
-                                      bool in_process);
+std::unique_ptr<TextConsole> MakeConsole(ConsoleKind kind,
+                                         const GoogleTestFlags& flags,
+                                         bool in_process);
 
 // Where stdout leads.
 struct Screen {

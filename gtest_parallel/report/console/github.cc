@@ -69,12 +69,6 @@ void AddLine(absl::string_view line, Problem& problem) {
     absl::StrAppend(&problem.text, problem.text.empty() ? "" : "\n", line);
 }
 
-std::string NameAndOrigin(const Catalog& catalog, TestId test) {
-  const absl::string_view origin = Origin(catalog, test);
-  return absl::StrCat(catalog.FullName(test),
-                      origin.empty() ? "" : absl::StrCat(" [", origin, "]"));
-}
-
 // One for each place at which the first of them went wrong.
 void AddProblems(const Catalog& catalog,
                  const std::vector<const TestResult*>& group,
@@ -93,10 +87,8 @@ void AddProblems(const Catalog& catalog,
     const Attempt& attempt = result.attempts.front();
     if (!attempt.cause.empty()) {
       Problem& problem = own.emplace_back(blank);
-      AddLine(attempt.cause, problem);
-      AddLine(Whereabouts(attempt.stacks), problem);
-      for (const std::string& report : attempt.sanitizer_reports)
-        AddLine(report, problem);
+      for (const std::string& line : CauseLines(attempt))
+        AddLine(line, problem);
       AddPlaces(attempt.stacks, problem);
     }
     std::set<std::string> seen;
@@ -129,7 +121,7 @@ std::vector<Problem> ProblemsOf(const RunRecord& record, bool of_flaky) {
   for (const RunError& error : record.errors) {
     if (of_flaky) break;
     Problem& problem = problems.emplace_back();
-    problem.title = "Outside any test: " + ErrorPlace(record.catalog, error);
+    problem.title = ErrorHeading(record.catalog, error);
     AddLine(error.message, problem);
     for (const std::string& report : error.sanitizer_reports)
       AddLine(report, problem);
@@ -234,14 +226,8 @@ std::string JobSummary(const RunRecord& record, size_t room) {
   const Catalog& catalog = record.catalog;
   std::string summary = absl::StrCat(
       "\n<h3>", Html(Reconciliation(record)), "</h3>\n<p><code>",
-      catalog.binaries.size() == 1
-          ? Html(catalog.binaries.front().name)
-          : absl::StrCat(catalog.binaries.size(), " binaries"),
-      "</code>",
-      record.shard.total > 1 ? absl::StrCat(", shard ", record.shard.index + 1,
-                                            " of ", record.shard.total)
-                             : "",
-      ", ", FormatElapsed(record.elapsed), ". ", LeftOutNote(record), "</p>\n");
+      Html(WhatRan(catalog)), "</code>", ShardNote(record), ", ",
+      FormatElapsed(record.elapsed), ". ", LeftOutNote(record), "</p>\n");
   AddSection("Failures", ProblemsOf(record, /*of_flaky=*/false), room / 2,
              summary);
   AddSection("Flaky", ProblemsOf(record, /*of_flaky=*/true), room / 4 * 3,

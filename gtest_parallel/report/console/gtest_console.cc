@@ -7,7 +7,6 @@
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/console/banners.h"
-#include "gtest_parallel/report/console/text_console.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -15,52 +14,34 @@ namespace {
 // With the wait for the next Flush, well within two seconds.
 constexpr Duration kTimeUntilNamed = std::chrono::milliseconds(1500);
 
-class GtestConsole final : public TextConsole {
+// In process, tests print their own output and failures. The next bytes on the
+// stream may then be a test's or a debugger's, so nothing is held back.
+class GtestConsole final : public BannerConsole {
  public:
-  using TextConsole::TextConsole;
-
-  void RunStarted(const RunRecord& record) override {
-    TextConsole::RunStarted(record);
-    banners_.emplace(out(), record,
-                     record.workers == 1 && catalog().binaries.size() == 1);
+  GtestConsole(const Style& style, Sink sink, bool in_process)
+      : BannerConsole(style, std::move(sink)), in_process_(in_process) {
+    if (in_process) HoldNothingBack();
   }
-
-  void IterationStarted(int64_t iteration, int seed) override {
-    banners_->StartIteration(iteration, seed);
-    WriteIfFull();
-  }
-
-  void BinaryAdded(BinaryId binary) override { banners_->AddBinary(binary); }
 
   void TestStarted(int worker, TestId test) override {
+    if (in_process_) {
+      OpenBlock(test);
+      Write();
+      return;
+    }
     TextConsole::TestStarted(worker, test);
     if (open_ && open_->test == test) open_.reset();
   }
 
   void AttemptSoFar(TestId test, const Attempt& attempt) override {
-    if (out().style().brief || IsQuiet()) return;
+    if (out().style().brief || !ShowsAllOutput()) return;
     if (!open_ || open_->test != test) OpenBlock(test);
     Attempt lines = attempt;
     lines.output.resize(
         std::max(lines.output.rfind('\n') + 1,
                  lines.parts.empty() ? 0 : lines.parts.back().output_position));
-    PrintWhatFollows(out(), lines, open_->shown);
+    PrintOutputAndParts(out(), lines.output, lines.parts, open_->shown);
     open_->shown = std::move(lines);
-  }
-
-  // Whoever kills the run will want to know what it was waiting for.
-  void Flush(Duration now) override {
-    for (auto next = running().begin(); next != running().end();) {
-      auto& [worker, slot] = *next++;
-      if (open_ && open_->test == slot.test) continue;
-      slot.since = std::min(slot.since, now);
-      if (now - slot.since < kTimeUntilNamed) continue;
-      out().StartLine(Color::kNone, "[ RUNNING  ] ");
-      PrintName(out(), catalog(), slot.test);
-      out().Add(", on ", WorkerName(worker), "\n");
-      running().erase(std::prev(next));  // It is named once.
-    }
-    Write();
   }
 
   void AttemptFailed(const TestResult& result) override {
@@ -69,35 +50,11 @@ class GtestConsole final : public TextConsole {
     WriteIfFull();
   }
 
-  void TestSettled(const TestResult& result, bool new_attempt) override {
-    if (HasResultLine(result)) {
-      if (new_attempt || result.attempts.empty()) StartBlock(result);
-      PrintResult(out(), catalog(), result);
-    }
-    banners_->LeaveTest(result);
-    WriteIfFull();
-  }
-
   void PhasePrinted(int /*worker*/, absl::string_view output) override {
-    if (IsQuiet()) return;
+    if (!ShowsAllOutput()) return;
     out().AddOutput(output);
     out().EndLine();
     WriteIfFull();
-  }
-
-  void ErrorRecorded(const RunError& error) override {
-    // A phase that only fails an assertion also reaches PhasePrinted.
-    PrintError(out(), catalog(), error,
-               error.kind == RunError::Kind::kFailure &&
-                       !error.worker.empty() && !IsQuiet()
-                   ? Unseen::kParts
-                   : Unseen::kOutputAndParts);
-    WriteIfFull();
-  }
-
-  void RunFinished(const RunRecord& record) override {
-    banners_->Finish();
-    TextConsole::RunFinished(record);
   }
 
  private:
@@ -107,33 +64,81 @@ class GtestConsole final : public TextConsole {
     Attempt shown;
   };
 
-  // As CTest does, it shows no output of what passes, unless it is asked for.
-  bool IsQuiet() const { return record().settings.is_quiet; }
+  // As CTest does, a quiet run shows no output of what passes.
+  bool ShowsAllOutput() const {
+    return !in_process_ && !record().settings.is_quiet;
+  }
+
+  bool ShowsTestsInOrder() const override {
+    return in_process_ ||
+           (record().workers == 1 && catalog().binaries.size() == 1);
+  }
+
+  // Whoever kills the run will want to know what it was waiting for.
+  void Refresh(Duration now) override {
+    for (auto next = running().begin(); next != running().end();) {
+      auto& [worker, slot] = *next++;
+      slot.since = std::min(slot.since, now);
+      if ((open_ && open_->test == slot.test) ||
+          now - slot.since < kTimeUntilNamed)
+        continue;
+      out().StartLine(Color::kNone, "[ RUNNING  ] ");
+      PrintName(out(), catalog(), slot.test);
+      out().Add(", on ", WorkerName(worker), "\n");
+      running().erase(std::prev(next));  // It is named once.
+    }
+    Write();
+  }
+
+  void ShowResult(const TestResult& result, bool new_attempt) override {
+    if (HasResultLine(result)) {
+      if (new_attempt || result.attempts.empty()) StartBlock(result);
+      PrintResult(out(), catalog(), result);
+    }
+    LeaveTest(result);
+  }
+
+  void ShowError(const RunError& error) override {
+    // A phase that only fails an assertion also reaches PhasePrinted.
+    const bool is_printed = error.kind == RunError::Kind::kFailure &&
+                            !error.worker.empty() && ShowsAllOutput();
+    const Unseen unseen = is_printed ? Unseen::kParts : Unseen::kOutputAndParts;
+    PrintError(out(), catalog(), error,
+               in_process_ ? Unseen::kNeither : unseen);
+  }
 
   void OpenBlock(TestId test) {
-    banners_->EnterTest(test);
+    EnterTest(test);
     PrintRunLine(out(), catalog(), test);
     open_ = Open{test, {}};
   }
 
   void StartBlock(const TestResult& result) {
     if (!open_ || open_->test != result.test) OpenBlock(result.test);
-    if (!result.attempts.empty() &&
-        !(IsQuiet() && result.attempts.back().outcome == Outcome::kPassed)) {
-      PrintWhatFollows(out(), result.attempts.back(), open_->shown);
-      PrintAttempt(out(), result.attempts.back(), Unseen::kNeither);
+    if (!in_process_ && !result.attempts.empty()) {
+      const Attempt& attempt = result.attempts.back();
+      if (ShowsAllOutput() || attempt.outcome != Outcome::kPassed)
+        PrintOutputAndParts(out(), attempt.output, attempt.parts, open_->shown);
     }
+    PrintCause(out(), result);
     open_.reset();
   }
 
+  const bool in_process_;
   std::optional<Open> open_;
-  std::optional<Banners> banners_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reporter> MakeGtestConsole(const Style& style, Sink sink) {
-  return std::make_unique<GtestConsole>(style, std::move(sink));
+std::unique_ptr<TextConsole> MakeGtestConsole(const Style& style, Sink sink) {
+  return std::make_unique<GtestConsole>(style, std::move(sink),
+                                        /*in_process=*/false);
+}
+
+std::unique_ptr<TextConsole> MakeInProcessConsole(const Style& style,
+                                                  Sink sink) {
+  return std::make_unique<GtestConsole>(style, std::move(sink),
+                                        /*in_process=*/true);
 }
 
 }  // namespace gtest_parallel::internal

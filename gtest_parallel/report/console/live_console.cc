@@ -1,14 +1,11 @@
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
-#include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/console/banners.h"
-#include "gtest_parallel/report/console/text_console.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -21,20 +18,10 @@ bool IsStockVerdict(Verdict verdict) {
          verdict == Verdict::kFailed;
 }
 
-class LiveConsole final : public TextConsole {
+class LiveConsole final : public BannerConsole {
  public:
   LiveConsole(const Style& style, Sink sink)
-      : TextConsole(style, std::move(sink)), block_(style) {}
-
-  void RunStarted(const RunRecord& record) override {
-    TextConsole::RunStarted(record);
-    banners_.emplace(out(), record, /*by_suite=*/false);
-  }
-
-  void IterationStarted(int64_t iteration, int seed) override {
-    banners_->StartIteration(iteration, seed);
-    WriteIfFull();
-  }
+      : BannerConsole(style, std::move(sink)), block_(style) {}
 
   void TestStarted(int worker, TestId test) override {
     if (PrintsItsOwnLines(test)) return;
@@ -62,7 +49,19 @@ class LiveConsole final : public TextConsole {
     PrintBlock(WorkerOf(result));
   }
 
-  void TestSettled(const TestResult& result, bool new_attempt) override {
+  void PhasePrinted(int worker, absl::string_view /*output*/) override {
+    Release(worker);
+  }
+
+  void RunFinished(const RunRecord& record) override {
+    for (const auto& [worker, held] : held_) Release(worker);
+    BannerConsole::RunFinished(record);
+  }
+
+ private:
+  bool ShowsTestsInOrder() const override { return false; }
+
+  void ShowResult(const TestResult& result, bool new_attempt) override {
     if (new_attempt) {
       PrintLastAttempt(result);
       if (!PrintsItsOwnLines(result.test) || !IsStockVerdict(result.verdict)) {
@@ -72,30 +71,17 @@ class LiveConsole final : public TextConsole {
     } else if (HasResultLine(result)) {
       PrintResult(out(), catalog(), result);
     }
-    banners_->LeaveTest(result);
-    WriteIfFull();
+    LeaveTest(result);
   }
 
-  void PhasePrinted(int worker, absl::string_view /*output*/) override {
-    Release(worker);
-  }
-
-  void ErrorRecorded(const RunError& error) override {
+  void ShowError(const RunError& error) override {
     for (const auto& [worker, held] : held_) {
       if (WorkerName(worker) == error.worker) Release(worker);
     }
     PrintError(out(), catalog(), error,
                error.worker.empty() ? Unseen::kOutputAndParts : Unseen::kParts);
-    WriteIfFull();
   }
 
-  void RunFinished(const RunRecord& record) override {
-    for (const auto& [worker, held] : held_) Release(worker);
-    banners_->Finish();
-    TextConsole::RunFinished(record);
-  }
-
- private:
   // A stock binary's output runs ahead of the events that we hear, so its own
   // lines and failures are passed on, and we add only what it cannot know.
   bool PrintsItsOwnLines(TestId test) const {
@@ -103,9 +89,9 @@ class LiveConsole final : public TextConsole {
   }
 
   void PrintLastAttempt(const TestResult& result) {
-    PrintAttempt(
-        block_, result.attempts.back(),
-        PrintsItsOwnLines(result.test) ? Unseen::kNeither : Unseen::kParts);
+    if (!PrintsItsOwnLines(result.test))
+      PrintOutputAndParts(block_, "", result.attempts.back().parts);
+    PrintCause(block_, result);
   }
 
   int WorkerOf(const TestResult& result) const {
@@ -139,14 +125,13 @@ class LiveConsole final : public TextConsole {
     WriteIfFull();
   }
 
-  std::optional<Banners> banners_;
   Printer block_;
   std::map<int, std::string> held_;  // Each worker's unfinished line.
 };
 
 }  // namespace
 
-std::unique_ptr<Reporter> MakeLiveConsole(const Style& style, Sink sink) {
+std::unique_ptr<TextConsole> MakeLiveConsole(const Style& style, Sink sink) {
   return std::make_unique<LiveConsole>(style, std::move(sink));
 }
 

@@ -8,16 +8,22 @@
 
 namespace gtest_parallel::internal {
 
-void Printer::AddNumber(int64_t number) { Add(absl::AlphaNum(number).Piece()); }
-
-void Printer::AddColored(Color color, absl::string_view words) {
+void Printer::StartLine(Color color, absl::string_view tag) {
   static constexpr std::array<absl::string_view, 4> kCodes = {
       "", "\x1b[0;31m", "\x1b[0;32m", "\x1b[0;33m"};
+  EndLine();
   if (color == Color::kNone || !style_.color) {
-    Add(words);
+    Add(tag);
   } else {
-    Add(kCodes[static_cast<size_t>(color)], words, "\x1b[m");
+    Add(kCodes[static_cast<size_t>(color)], tag, "\x1b[m");
   }
+}
+
+void Printer::AddLine(Color color, absl::string_view tag,
+                      absl::string_view text) {
+  StartLine(color, tag);
+  AddName(text);
+  Add('\n');
 }
 
 void Printer::AddName(absl::string_view name) {
@@ -41,11 +47,8 @@ void Printer::AddOutput(absl::string_view bytes) {
 void Printer::AddIndented(absl::string_view lines) {
   EndLine();
   for (const absl::string_view line :
-       absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
-    Add("    ");
-    AddName(line);
-    Add('\n');
-  }
+       absl::StrSplit(lines, '\n', absl::SkipEmpty()))
+    AddLine(Color::kNone, "    ", line);
 }
 
 }  // namespace gtest_parallel::internal

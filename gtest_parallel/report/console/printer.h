@@ -23,7 +23,7 @@ struct Style {
 enum class Color : uint8_t { kNone, kRed, kGreen, kYellow };
 
 // Gathers the console's text. Whatever comes from a test binary goes in through
-// AddName, AddOutput or AddIndented.
+// AddName, AddLine, AddOutput or AddIndented.
 class Printer {
  public:
   explicit Printer(const Style& style) : style_(style) {}
@@ -33,23 +33,21 @@ class Printer {
   // Only between lines.
   void Clear() { text_.clear(); }
 
-  // Our own words.
+  // Our own words, and numbers.
   template <typename... Pieces>
   void Add(const Pieces&... pieces) {
     (Append(pieces), ...);
   }
-  void AddNumber(int64_t number);
-  void AddColored(Color color, absl::string_view words);
   // A name, parameter or cause: it stays on its line, and controls nothing.
   void AddName(absl::string_view name);
   // What a test printed or asserted: raw, unless a terminal shows it.
   void AddOutput(absl::string_view bytes);
 
   // Starts a fresh line with a tag such as "[  FAILED  ] ".
-  void StartLine(Color color, absl::string_view tag) {
-    EndLine();
-    AddColored(color, tag);
-  }
+  void StartLine(Color color, absl::string_view tag);
+  // A whole line: the tag, and then `text` as AddName shows it.
+  void AddLine(Color color, absl::string_view tag, absl::string_view text);
+  void AddLine(absl::string_view text) { AddLine(Color::kNone, "", text); }
   // Does nothing at the start of a line.
   void EndLine() {
     if (!text_.empty() && text_.back() != '\n') text_.push_back('\n');
@@ -58,8 +56,10 @@ class Printer {
   void AddIndented(absl::string_view lines);
 
  private:
-  void Append(absl::string_view piece) {
-    text_.append(piece.data(), piece.size());
+  template <typename Piece>
+  void Append(const Piece& piece) {
+    const absl::AlphaNum text(piece);
+    text_.append(text.data(), text.size());
   }
   void Append(char piece) { text_.push_back(piece); }
 

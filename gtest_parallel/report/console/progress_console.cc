@@ -11,7 +11,6 @@
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/console/banners.h"
-#include "gtest_parallel/report/console/text_console.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -51,33 +50,30 @@ class ProgressConsole final : public TextConsole {
 
   void BinaryAdded(BinaryId /*binary*/) override { CountTests(); }
 
-  void IterationStarted(int64_t iteration, int seed) override {
-    if (iteration == 0 && !out().style().brief) {
-      PrintNotes(out(), record(), seed);
-    }
-  }
-
   void AttemptFailed(const TestResult& result) override {
     StartBlock(result);
     PrintRerunLine(out(), catalog(), result);
     WriteIfFull();
   }
 
-  void TestSettled(const TestResult& result, bool new_attempt) override {
+ private:
+  void ShowIteration(int64_t iteration, int seed) override {
+    if (iteration == 0) PrintNotes(out(), record(), seed);
+  }
+
+  void ShowResult(const TestResult& result, bool new_attempt) override {
     if (!IsWorthShowing(result)) return;
     if (new_attempt) StartBlock(result);
     PrintResult(out(), catalog(), result);
     out().Add('\n');
-    WriteIfFull();
   }
 
-  void ErrorRecorded(const RunError& error) override {
+  void ShowError(const RunError& error) override {
     PrintError(out(), catalog(), error, Unseen::kOutputAndParts);
     out().Add('\n');
-    WriteIfFull();
   }
 
-  void Flush(Duration now) override {
+  void Refresh(Duration now) override {
     Write();
     if (!columns_ || now < next_draw_) return;
     next_draw_ = now + kRedrawInterval;
@@ -89,7 +85,6 @@ class ProgressConsole final : public TextConsole {
     sink()(DrawnLive(shown_));
   }
 
- private:
   void CountTests() {
     if (record().repeat > 0 && record().unlisted == 0)
       total_ =
@@ -106,16 +101,16 @@ class ProgressConsole final : public TextConsole {
 
   void StartBlock(const TestResult& result) {
     if (record().repeat != 1) {
-      out().Add(absl::StrCat("Iteration ", result.iteration + 1));
-      if (record().shuffled) {
-        out().Add(
-            absl::StrCat(", with a seed of ",
-                         SeedOfIteration(record().seed, result.iteration)));
-      }
+      out().Add("Iteration ", result.iteration + 1);
+      if (record().shuffled)
+        out().Add(", with a seed of ",
+                  SeedOfIteration(record().seed, result.iteration));
       out().Add(":\n");
     }
     PrintRunLine(out(), catalog(), result.test);
-    PrintAttempt(out(), result.attempts.back(), Unseen::kOutputAndParts);
+    const Attempt& attempt = result.attempts.back();
+    PrintOutputAndParts(out(), attempt.output, attempt.parts);
+    PrintCause(out(), result);
   }
 
   // "120/406, 2 failed".
@@ -168,8 +163,8 @@ class ProgressConsole final : public TextConsole {
 
 }  // namespace
 
-std::unique_ptr<Reporter> MakeProgressConsole(const Style& style, Sink sink,
-                                              std::function<int()> columns) {
+std::unique_ptr<TextConsole> MakeProgressConsole(const Style& style, Sink sink,
+                                                 std::function<int()> columns) {
   return std::make_unique<ProgressConsole>(style, std::move(sink),
                                            std::move(columns));
 }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdint>
 #include <map>
 #include <set>
 #include <utility>
@@ -14,12 +13,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/string_view.h"
-#include "gtest_parallel/bridge/interface.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/causes.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/files/gtest_layout.h"
+#include "gtest_parallel/report/group_by.h"
 #include "gtest_parallel/report/slowest.h"
 #include "gtest_parallel/report/wording.h"
 
@@ -30,9 +28,10 @@ namespace {
 constexpr size_t kMostTraces = 10;
 // More tests than this with one cause share an entry.
 constexpr size_t kMostUnfolded = 5;
+constexpr size_t kMostNames = 1000;
 
-using Iterations = std::vector<const TestResult*>;
-using Entries = std::map<TestId, Iterations>;
+using Results = std::vector<const TestResult*>;
+using Entries = std::map<TestId, Results>;  // Each test's iterations.
 
 template <typename Predicate>
 Entries Gather(const RunRecord& record, Predicate wanted) {
@@ -42,20 +41,6 @@ Entries Gather(const RunRecord& record, Predicate wanted) {
   }
   return entries;
 }
-
-// The lines under a test's name, each only once.
-class Details {
- public:
-  explicit Details(Printer& out) : out_(out) {}
-
-  void Add(absl::string_view line) {
-    if (seen_.emplace(line).second) out_.AddIndented(PrintableLine(line));
-  }
-
- private:
-  Printer& out_;
-  std::set<std::string> seen_;
-};
 
 // Whether SummarizeFailed lists it.
 bool IsListedAsFailed(Verdict verdict) {
@@ -78,19 +63,19 @@ std::string DescribeFailures(const Part& first, size_t count) {
   return line;
 }
 
-void AddFailuresByTrace(Details& details, const Attempt& attempt) {
-  std::vector<const Part*> firsts;
-  std::map<std::vector<std::string>, size_t> counts;
+void AddFailuresByTrace(const Attempt& attempt,
+                        std::vector<std::string>& lines) {
+  std::vector<const Part*> failures;
   for (const Part& part : attempt.parts) {
-    if (!part.is_skip && ++counts[part.trace] == 1) firsts.push_back(&part);
+    if (!part.is_skip) failures.push_back(&part);
   }
-  for (size_t i = 0; i < std::min(firsts.size(), kMostTraces); ++i) {
-    details.Add(DescribeFailures(*firsts[i], counts[firsts[i]->trace]));
-  }
-  if (firsts.size() > kMostTraces) {
-    details.Add(absl::StrCat(
-        "and failures in ", Plural(firsts.size() - kMostTraces, "more trace")));
-  }
+  const auto traces =
+      GroupBy(failures, [](const Part* part) { return part->trace; });
+  for (size_t i = 0; i < std::min(traces.size(), kMostTraces); ++i)
+    lines.push_back(DescribeFailures(*traces[i].front(), traces[i].size()));
+  if (traces.size() > kMostTraces)
+    lines.push_back("and failures in " +
+                    Plural(traces.size() - kMostTraces, "more trace"));
 }
 
 std::string KeptFolderLine(const RunRecord& record, ProcessId process) {
@@ -98,35 +83,37 @@ std::string KeptFolderLine(const RunRecord& record, ProcessId process) {
   return folder.empty() ? "" : "its temporary folder is kept: " + folder;
 }
 
+// The lines under a test's name, each only once.
 void PrintDetails(Printer& out, const RunRecord& record,
-                  const Iterations& iterations) {
-  Details details(out);
-  if (record.repeat != 1) {
-    details.Add(absl::StrCat("in ", Plural(iterations.size(), "iteration"),
-                             ", first in iteration ",
-                             iterations.front()->iteration + 1));
-  }
+                  const Results& iterations) {
+  if (record.repeat != 1)
+    out.AddIndented(absl::StrCat("in ", Plural(iterations.size(), "iteration"),
+                                 ", first in iteration ",
+                                 iterations.front()->iteration + 1));
+  std::set<std::string> seen;
   for (const TestResult* result : iterations) {
+    std::vector<std::string> lines;
     for (const Attempt& attempt : result->attempts) {
-      AddFailuresByTrace(details, attempt);
-      details.Add(attempt.cause);
-      details.Add(Whereabouts(attempt.stacks));
-      for (const auto& report : attempt.sanitizer_reports) details.Add(report);
+      AddFailuresByTrace(attempt, lines);
+      for (const std::string& line : CauseLines(attempt)) lines.push_back(line);
     }
-    details.Add(result->reason);
+    lines.push_back(result->reason);
     if (!result->attempts.empty())
-      details.Add(KeptFolderLine(record, result->attempts.front().process));
+      lines.push_back(KeptFolderLine(record, result->attempts.front().process));
     if (const size_t attempts = result->attempts.size(); attempts > 1) {
-      details.Add(result->verdict == Verdict::kFlaky
-                      ? absl::StrCat("passed on attempt ", attempts)
-                      : absl::StrCat("after ", attempts, " attempts"));
+      lines.push_back(result->verdict == Verdict::kFlaky
+                          ? absl::StrCat("passed on attempt ", attempts)
+                          : absl::StrCat("after ", attempts, " attempts"));
     }
-    if (result->diagnosis) details.Add(Describe(*result->diagnosis));
+    if (result->diagnosis) lines.push_back(Describe(*result->diagnosis));
+    for (const std::string& line : lines) {
+      if (seen.insert(line).second) out.AddIndented(PrintableLine(line));
+    }
   }
 }
 
 void PrintEntry(Printer& out, const RunRecord& record, Verdict tag,
-                const Iterations& iterations) {
+                const Results& iterations) {
   const TestId test = iterations.front()->test;
   PrintTag(out, tag);
   PrintNameAndParameters(out, record.catalog, test);
@@ -136,95 +123,51 @@ void PrintEntry(Printer& out, const RunRecord& record, Verdict tag,
     PrintRerunCommand(out, record.catalog, *iterations.front());
 }
 
-// A test, and those with the same cause that it stands for.
-struct Listed {
-  const Iterations* iterations;
-  std::vector<TestId> others;
-};
-
-std::vector<Listed> Fold(const Printer& out, const Catalog& catalog,
-                         const Entries& entries) {
-  std::vector<const TestResult*> firsts;
+// The entries in their order. Many with one cause make a fold, for which its
+// first stands; any other entry is a fold of its own.
+std::vector<Results> Fold(const Printer& out, const Catalog& catalog,
+                          const Entries& entries) {
+  Results firsts;
   for (const auto& [test, iterations] : entries)
     firsts.push_back(iterations.front());
-  std::vector<Listed> listed;
-  for (const auto& group : GroupByCause(catalog, firsts)) {
+  std::vector<Results> folds;
+  for (const Results& group : GroupByCause(catalog, firsts)) {
     // LLVM's lit needs a line for each.
-    const bool folds =
-        group.size() > kMostUnfolded && !out.style().names_json_cases;
-    for (const TestResult* result : group) {
-      if (folds && result != group.front()) {
-        listed.back().others.push_back(result->test);
-      } else {
-        listed.push_back({&entries.at(result->test), {}});
-      }
+    if (group.size() > kMostUnfolded && !out.style().names_json_cases) {
+      folds.push_back(group);
+    } else {
+      for (const TestResult* result : group) folds.push_back({result});
     }
   }
-  std::sort(listed.begin(), listed.end(), [](const Listed& a, const Listed& b) {
-    return a.iterations->front()->test < b.iterations->front()->test;
+  std::sort(folds.begin(), folds.end(), [](const Results& a, const Results& b) {
+    return a.front()->test < b.front()->test;
   });
-  return listed;
+  return folds;
 }
 
-void PrintListed(Printer& out, const RunRecord& record, Verdict tag,
-                 const Listed& listed) {
-  PrintEntry(out, record, tag, *listed.iterations);
-  if (listed.others.empty()) return;
+void PrintFold(Printer& out, const RunRecord& record, Verdict tag,
+               const Entries& entries, const Results& fold) {
+  PrintEntry(out, record, tag, entries.at(fold.front()->test));
+  size_t left = fold.size() - 1;
+  if (left == 0) return;
   const Catalog& catalog = record.catalog;
-  out.AddIndented(
-      absl::StrCat("and ", listed.others.size(), " more with this cause:"));
+  out.Add("    and ", left, " more with this cause:\n");
   // The instances of one test make one line.
-  std::vector<std::pair<TestId, size_t>> lines;
-  std::map<std::string, size_t> families;
-  for (const TestId test : listed.others) {
-    const std::string family = FamilyOf(catalog, test);
-    const size_t line =
-        family.empty()
-            ? lines.size()
-            : families.try_emplace(family, lines.size()).first->second;
-    if (line == lines.size()) lines.emplace_back(test, 0);
-    ++lines[line].second;
-  }
-  size_t left = listed.others.size();
+  auto lines = GroupBy(
+      Results(fold.begin() + 1, fold.end()), [&](const TestResult* result) {
+        const std::string family = FamilyOf(catalog, result->test);
+        return std::pair(family, family.empty() ? result->test : 0);
+      });
   lines.resize(std::min(lines.size(), kMostUnfolded));
-  for (const auto& [test, count] : lines) {
-    out.Add("      ");
-    if (count == 1) {
-      PrintName(out, catalog, test);
-    } else {
-      out.AddName(absl::StrCat(count, " of ", FamilyOf(catalog, test)));
-    }
-    out.Add('\n');
-    left -= count;
+  for (const Results& line : lines) {
+    const TestId test = line.front()->test;
+    out.AddLine(line.size() == 1 ? "      " + NameAndOrigin(catalog, test)
+                                 : absl::StrCat("      ", line.size(), " of ",
+                                                FamilyOf(catalog, test)));
+    left -= line.size();
   }
   if (left > 0)
-    out.Add(absl::StrCat("      and ", left, " more; a report has them all\n"));
-}
-
-struct Family {
-  std::vector<const Listed*> listed;
-  size_t failed = 0;
-  size_t instances = 0;
-};
-
-void PrintFamilies(Printer& out, const RunRecord& record,
-                   const Entries& entries,
-                   std::map<std::string, Family> families) {
-  if (families.empty()) return;
-  const Catalog& catalog = record.catalog;
-  for (TestId test = 0; test < catalog.tests.size(); ++test) {
-    if (catalog.tests[test].selection != Selection::kSelected) continue;
-    const auto family = families.find(FamilyOf(catalog, test));
-    if (family == families.end()) continue;
-    ++family->second.instances;
-    family->second.failed += entries.count(test);
-  }
-  for (const auto& [name, family] : families) {
-    out.AddName(absl::StrCat(name, ": ", family.failed, " of ",
-                             Plural(family.instances, "instance"), " failed"));
-    for (const Listed* listed : family.listed)
-      PrintListed(out, record, Verdict::kFailed, *listed);
-  }
+    out.Add("      and ", left, " more; --parallel_report lists them all\n");
 }
 
 bool HasSanitizerReport(const TestResult& result) {
@@ -233,10 +176,6 @@ bool HasSanitizerReport(const TestResult& result) {
                        return !attempt.sanitizer_reports.empty();
                      });
 }
-
-constexpr size_t kMostNames = 1000;
-
-using Results = std::vector<const TestResult*>;
 
 std::map<absl::string_view, Results> ByReason(const RunRecord& record,
                                               Verdict verdict) {
@@ -256,12 +195,10 @@ void PrintTotals(Printer& out, const RunRecord& record) {
   const uint64_t ran =
       counts.Settled() - counts[Verdict::kLost] - counts[Verdict::kCancelled];
   out.StartLine(color, "[==========] ");
-  if (ran != counts.selected) out.Add(absl::StrCat(ran, " of "));
+  if (ran != counts.selected) out.Add(ran, " of ");
   out.Add(TestsFromSuites(record.catalog, counts.selected), " ran.");
-  if (out.style().print_time) {
-    out.Add(absl::StrCat(" (", record.elapsed / std::chrono::milliseconds(1),
-                         " ms total)"));
-  }
+  if (out.style().print_time)
+    out.Add(" (", record.elapsed / std::chrono::milliseconds(1), " ms total)");
   out.Add('\n');
   if (sound) {
     out.StartLine(color, "[  PASSED  ] ");
@@ -273,16 +210,14 @@ void PrintNames(Printer& out, const RunRecord& record, const Results& results) {
   for (size_t i = 0; i < std::min(results.size(), kMostNames); ++i) {
     PrintTag(out, results[i]->verdict);
     PrintName(out, record.catalog, results[i]->test);
-    if (record.repeat != 1) {
-      out.Add(absl::StrCat(" (iteration ", results[i]->iteration + 1, ")"));
-    }
+    if (record.repeat != 1)
+      out.Add(" (iteration ", results[i]->iteration + 1, ")");
     out.Add('\n');
   }
-  if (results.size() > kMostNames) {
-    out.AddIndented(absl::StrCat("and ", results.size() - kMostNames,
-                                 " more: this list stops at ", kMostNames,
-                                 " names; --parallel_report has them all"));
-  }
+  if (results.size() > kMostNames)
+    out.Add("    and ", results.size() - kMostNames,
+            " more: this list stops at ", kMostNames,
+            " names; --parallel_report lists them all\n");
 }
 
 // For verdicts that do not fail the run.
@@ -292,10 +227,8 @@ void PrintExcused(Printer& out, const RunRecord& record, Verdict verdict) {
   out.Add(Plural(record.counts[verdict], "test"),
           out.style().brief ? ".\n" : ", listed below:\n");
   for (const auto& [reason, results] : ByReason(record, verdict)) {
-    if (!reason.empty()) {
-      out.AddName(absl::StrCat(Plural(results.size(), "test"), ": ", reason));
-      out.Add('\n');
-    }
+    if (!reason.empty())
+      out.AddLine(absl::StrCat(Plural(results.size(), "test"), ": ", reason));
     if (!out.style().brief) PrintNames(out, record, results);
   }
 }
@@ -305,12 +238,11 @@ void PrintUnfinished(Printer& out, const RunRecord& record, Verdict verdict) {
   for (const auto& [reason, results] : ByReason(record, verdict)) {
     PrintTag(out, verdict);
     out.Add(Plural(results.size(), "test"), " ", Name(verdict));
-    const auto unstarted = static_cast<size_t>(std::count_if(
+    const auto unstarted = std::count_if(
         results.begin(), results.end(),
-        [](const TestResult* result) { return result->attempts.empty(); }));
-    if (verdict == Verdict::kCancelled && unstarted > 0) {
-      out.Add(absl::StrCat(" (", unstarted, " never started)"));
-    }
+        [](const TestResult* result) { return result->attempts.empty(); });
+    if (verdict == Verdict::kCancelled && unstarted > 0)
+      out.Add(" (", unstarted, " never started)");
     if (!reason.empty()) out.AddName(absl::StrCat(": ", reason));
     out.Add('\n');
     if (verdict == Verdict::kLost) PrintNames(out, record, results);
@@ -326,72 +258,49 @@ void PrintSetAside(Printer& out, const RunRecord& record) {
     verdict = std::max(verdict, result.verdict);
   }
   for (const auto& [reason, tests] : groups) {
-    out.StartLine(Color::kYellow, "[ SET ASIDE] ");
-    out.AddName(absl::StrCat(Plural(tests.size(), "test"), ", ", reason, ":"));
+    out.AddLine(Color::kYellow, "[ SET ASIDE] ",
+                absl::StrCat(Plural(tests.size(), "test"), ", ", reason, ":"));
     size_t shown = 0;
     for (const auto& [test, verdict] : tests) {
       if (++shown > kMostNames) break;
-      out.Add("\n    ");
-      PrintName(out, record.catalog, test);
+      out.AddName("    " + NameAndOrigin(record.catalog, test));
       if (verdict != Verdict::kSkipped) out.Add(": ", Name(verdict));
+      out.Add('\n');
     }
     if (shown > kMostNames)
-      out.AddIndented(absl::StrCat("and ", tests.size() - kMostNames, " more"));
-    out.EndLine();
+      out.Add("    and ", tests.size() - kMostNames, " more\n");
   }
 }
 
 void PrintSlowest(Printer& out, const RunRecord& record) {
   const Catalog& catalog = record.catalog;
   const auto count = static_cast<size_t>(record.settings.slowest);
-  const auto start_row = [&](Duration time) {
-    out.Add(absl::StrFormat("\n%12.3fs ", ToSeconds(time)));
+  const auto print_row = [&](Duration time, const std::string& name) {
+    out.AddLine(absl::StrFormat("%12.3fs %s", ToSeconds(time), name));
   };
   if (count > 0) {
-    out.StartLine(Color::kNone, "[ SLOWEST  ] Tests:");
-    for (const auto& [time, test] : SlowestTests(record, count)) {
-      start_row(time);
-      PrintName(out, catalog, test);
-    }
-    out.StartLine(Color::kNone, "[ SLOWEST  ] Suites, each with one set-up:");
-    for (const auto& [time, id] : SlowestSuites(record, count)) {
-      start_row(time);
-      const Suite& suite = catalog.suites[id];
-      out.AddName(suite.name);
-      if (catalog.binaries.size() > 1)
-        out.AddName(
-            absl::StrCat(" [", catalog.binaries[suite.binary].name, "]"));
-    }
+    out.AddLine("[ SLOWEST  ] Tests:");
+    for (const auto& [time, test] : SlowestTests(record, count))
+      print_row(time, NameAndOrigin(catalog, test));
+    out.AddLine("[ SLOWEST  ] Suites, each with one set-up:");
+    for (const auto& [time, id] : SlowestSuites(record, count))
+      print_row(time, catalog.suites[id].name + BinaryMark(catalog, id));
   } else if (const std::optional<TestId> test = BoundingTest(record);
              test && out.style().print_time) {
-    out.StartLine(Color::kNone, "[   SLOW   ] ");
-    PrintName(out, catalog, *test);
-    out.Add(" took ", FormatElapsed(*record.last_results[*test].elapsed),
-            " of this run's ", FormatElapsed(record.elapsed),
-            "; more workers cannot shorten it");
-  }
-  out.EndLine();
-}
-
-void PrintWarnings(Printer& out, const RunRecord& record) {
-  for (const std::string& warning : record.warnings) {
-    out.StartLine(Color::kYellow, "[ WARNING  ] ");
-    out.AddName(warning);
-    out.Add('\n');
+    out.AddLine("[   SLOW   ] " + NameAndOrigin(catalog, *test) + " took " +
+                FormatElapsed(*record.last_results[*test].elapsed) +
+                " of this run's " + FormatElapsed(record.elapsed) +
+                "; more workers cannot shorten it");
   }
 }
 
 void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
   for (const RunError& error : record.errors) {
     if (error.kind != kind) continue;
-    if (kind == RunError::Kind::kWorkerError) {
-      out.StartLine(Color::kRed, "[  ERROR   ] ");
-      out.AddName(ErrorHeading(record.catalog, error));
-    } else {
-      PrintTag(out, Verdict::kFailed);
-      out.Add("Outside any test: ");
-      out.AddName(ErrorPlace(record.catalog, error));
-    }
+    out.AddLine(
+        Color::kRed,
+        kind == RunError::Kind::kFailure ? "[  FAILED  ] " : "[  ERROR   ] ",
+        ErrorHeading(record.catalog, error));
     // An assertion's text was printed when it was recorded.
     out.AddIndented(error.part ? DescribeFailures(*error.part, 1)
                                : error.message);
@@ -406,7 +315,7 @@ void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
 void PrintOtherFailedCases(Printer& out, const RunRecord& record) {
   if (record.status == RunStatus::kPassed) return;
   const GtestLayout layout(record);
-  for (const GtestSuite& suite : layout.suites()) {
+  for (const GtestSuite& suite : layout.suites) {
     layout.ForEachCase(suite, [&](const GtestCase& entry) {
       const GtestCase::State state = entry.state();
       if (state != GtestCase::State::kFailed &&
@@ -417,9 +326,7 @@ void PrintOtherFailedCases(Printer& out, const RunRecord& record) {
             static_cast<size_t>(entry.test - record.catalog.tests.data());
         if (IsListedAsFailed(*record.last_results[test].verdict)) return;
       }
-      PrintTag(out, Verdict::kFailed);
-      out.AddName(absl::StrCat(suite.name, ".", entry.name));
-      out.Add('\n');
+      out.AddLine(Color::kRed, "[  FAILED  ] ", suite.name + "." + entry.name);
     });
   }
 }
@@ -457,21 +364,37 @@ void SummarizeFailed(Printer& out, const RunRecord& record) {
   if (entries.empty()) return;
   PrintTag(out, Verdict::kFailed);
   out.Add(Plural(entries.size(), "test"), ", listed below:\n");
+  struct Family {
+    std::vector<Results> folds;
+    size_t failed = 0;
+    size_t instances = 0;
+  };
+  const Catalog& catalog = record.catalog;
   std::map<std::string, Family> families;
-  const std::vector<Listed> all = Fold(out, record.catalog, entries);
-  for (const Listed& listed : all) {
-    if (const std::string family =
-            FamilyOf(record.catalog, listed.iterations->front()->test);
-        family.empty()) {
-      PrintListed(out, record, Verdict::kFailed, listed);
+  for (const Results& fold : Fold(out, catalog, entries)) {
+    const std::string family = FamilyOf(catalog, fold.front()->test);
+    if (family.empty()) {
+      PrintFold(out, record, Verdict::kFailed, entries, fold);
     } else {
-      families[family].listed.push_back(&listed);
+      families[family].folds.push_back(fold);
     }
   }
-  PrintFamilies(out, record, entries, std::move(families));
-  out.Add(
-      absl::StrCat("\n", absl::Dec(entries.size(), absl::kSpacePad2),
-                   entries.size() == 1 ? " FAILED TEST\n" : " FAILED TESTS\n"));
+  for (TestId test = 0; !families.empty() && test < catalog.tests.size();
+       ++test) {
+    if (catalog.tests[test].selection != Selection::kSelected) continue;
+    const auto family = families.find(FamilyOf(catalog, test));
+    if (family == families.end()) continue;
+    ++family->second.instances;
+    family->second.failed += entries.count(test);
+  }
+  for (const auto& [name, family] : families) {
+    out.AddLine(absl::StrCat(name, ": ", family.failed, " of ",
+                             Plural(family.instances, "instance"), " failed"));
+    for (const Results& fold : family.folds)
+      PrintFold(out, record, Verdict::kFailed, entries, fold);
+  }
+  out.Add("\n", absl::Dec(entries.size(), absl::kSpacePad2),
+          entries.size() == 1 ? " FAILED TEST\n" : " FAILED TESTS\n");
 }
 
 void SummarizeFlaky(Printer& out, const RunRecord& record) {
@@ -484,8 +407,8 @@ void SummarizeFlaky(Printer& out, const RunRecord& record) {
               ? ", failing the run because of --parallel_fail_on_flaky"
               : "",
           ", listed below:\n");
-  for (const Listed& listed : Fold(out, record.catalog, entries))
-    PrintListed(out, record, Verdict::kFlaky, listed);
+  for (const Results& fold : Fold(out, record.catalog, entries))
+    PrintFold(out, record, Verdict::kFlaky, entries, fold);
 }
 
 // Cancelled or lost tests that had started, and tests of any other verdict that
@@ -522,7 +445,8 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   PrintSetAside(out, record);
   PrintUnfinished(out, record, Verdict::kLost);
   PrintSlowest(out, record);
-  PrintWarnings(out, record);
+  for (const std::string& warning : record.warnings)
+    out.AddLine(Color::kYellow, "[ WARNING  ] ", warning);
   SummarizeFlaky(out, record);
   SummarizeOtherAttempts(out, record);
   PrintUnfinished(out, record, Verdict::kCancelled);
@@ -536,16 +460,12 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
         "Hint: a test failed after others had run in its process; "
         "--parallel_diagnose finds out whether one of them is to blame.\n");
   }
-  if (!record.kept_folder.empty()) {
-    out.AddName("Temporary folders are kept in " + record.kept_folder);
-    out.Add('\n');
-  }
-  if (!record.left_out.empty()) out.Add(LeftOutNote(record), '\n');
-  if (const std::string counts = SideCounts(record); !counts.empty()) {
-    out.Add("Also counted: ", counts, ".\n");
-  }
-  out.AddName(Reconciliation(record));
-  out.Add('\n');
+  if (!record.kept_folder.empty())
+    out.AddLine("Temporary folders are kept in " + record.kept_folder);
+  if (!record.left_out.empty()) out.AddLine(LeftOutNote(record));
+  if (const std::string counts = SideCounts(record); !counts.empty())
+    out.AddLine("This run had " + counts + ".");
+  out.AddLine(Reconciliation(record));
   return out.text();
 }
 

@@ -136,7 +136,8 @@ TEST(Summary, RepeatsFlakesSanitizerReportsAndWarnings) {
   EXPECT_TRUE(Has(text, "A.a (passed)\n    SUMMARY: overflow\n"));
   EXPECT_TRUE(Has(text, "A.b\n    timed out\n    passed on attempt 2\n"));
   EXPECT_TRUE(Has(text, "[ WARNING  ] a rule matches no test\n"));
-  EXPECT_TRUE(Has(text, "1 rerun, 4 subtests, 1 warning.\nPASSED: "));
+  EXPECT_TRUE(
+      Has(text, "\nThis run had 1 rerun, 4 subtests and 1 warning.\nPASSED: "));
 }
 
 TEST(Summary, GivesTheMessageOfAnExceptionOutsideTests) {

@@ -13,21 +13,46 @@ namespace gtest_parallel::internal {
 void TextConsole::RunStarted(const RunRecord& record) {
   record_ = &record;
   has_one_test_ = record.unlisted == 0 && record.catalog.SelectedCount() == 1;
+  stream_->RunStarted(record);
+}
+
+void TextConsole::IterationStarted(int64_t iteration, int seed) {
+  if (!out_.style().brief) ShowIteration(iteration, seed);
+  WriteIfFull();
+  stream_->IterationStarted(iteration, seed);
+}
+
+void TextConsole::TestSettled(const TestResult& result, bool new_attempt) {
+  ShowResult(result, new_attempt);
+  WriteIfFull();
+  stream_->TestSettled(result, new_attempt);
+}
+
+void TextConsole::ErrorRecorded(const RunError& error) {
+  ShowError(error);
+  WriteIfFull();
+  stream_->ErrorRecorded(error);
 }
 
 // Notices and warnings are rare, and may come where no Flush follows soon.
 void TextConsole::Noticed(absl::string_view line) {
-  out_.StartLine(Color::kNone, "[   NOTE   ] ");
-  out_.AddName(line);
-  out_.Add('\n');
+  out_.AddLine(Color::kNone, "[   NOTE   ] ", line);
   Write();
 }
 
 void TextConsole::Warned(absl::string_view line) {
-  out_.StartLine(Color::kYellow, "[ WARNING  ] ");
-  out_.AddName(line);
-  out_.Add('\n');
+  out_.AddLine(Color::kYellow, "[ WARNING  ] ", line);
   Write();
+}
+
+void TextConsole::StacksArrived(absl::string_view stacks) {
+  out_.AddIndented(stacks);
+  Write();
+}
+
+void TextConsole::Flush(Duration now) {
+  Refresh(now);
+  stream_->Flush(now);
 }
 
 void TextConsole::RunFinished(const RunRecord& record) {
@@ -38,6 +63,7 @@ void TextConsole::RunFinished(const RunRecord& record) {
   }
   out_.Add(FormatSummary(record, out_.style()));
   Write();
+  stream_->RunFinished(record);
 }
 
 // CTest runs one test at a time, and takes the tag for a skip whatever the exit

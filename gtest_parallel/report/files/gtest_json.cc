@@ -71,17 +71,15 @@ class JsonWriter {
 
   void WriteRun() {
     json_.OpenObject();
-    WriteTotals(layout_.totals());
-    if (const std::optional<int> seed = layout_.seed()) {
-      json_.Raw("random_seed", *seed);
-    }
+    WriteTotals(layout_.totals);
+    if (layout_.seed) json_.Raw("random_seed", *layout_.seed);
     WriteTimes(Duration(), record_.elapsed);
     WriteProperties(record_.properties,
                     {"tests", "failures", "disabled", "errors", "random_seed",
                      "testsuites"});
     json_.String("name", "AllTests");
     json_.OpenArray("testsuites");
-    for (const GtestSuite& suite : layout_.suites()) WriteSuite(suite);
+    for (const GtestSuite& suite : layout_.suites) WriteSuite(suite);
     json_.Close(']');
     json_.Close('}');
   }

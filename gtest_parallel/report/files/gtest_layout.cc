@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/string_view.h"
 #include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -22,14 +22,8 @@ std::string JoinPresent(std::initializer_list<absl::string_view> pieces,
   return text;
 }
 
-// "a.cc:7\n", as GoogleTest starts a message.
-std::string LocationLine(absl::string_view file, int line) {
-  return absl::StrCat(file.empty() ? "unknown file" : file,
-                      line < 0 ? "" : absl::StrCat(":", line), "\n");
-}
-
 CaseNote NoteOfPart(const Part& part) {
-  const std::string location = LocationLine(part.file, part.line);
+  const std::string location = Location(part) + "\n";
   const std::string& message = part.message;
   return {part.is_skip ? CaseNote::Kind::kSkip : CaseNote::Kind::kFailure, "",
           location + message.substr(0, message.find("\nStack trace:\n")),
@@ -62,8 +56,7 @@ CaseNote NoteOfOtherAttempt(const Attempt& attempt, bool failed_in_the_end) {
   for (const Part& part : attempt.parts) {
     const CaseNote assertion = NoteOfPart(part);
     if (note.summary.empty()) note.summary = assertion.summary;
-    absl::StrAppend(&note.detail, note.detail.empty() ? "" : "\n",
-                    assertion.detail);
+    note.detail = JoinPresent({note.detail, assertion.detail}, "\n");
   }
   note.detail = JoinPresent({note.detail, Printable(attempt.output)}, "\n");
   return note;
@@ -133,14 +126,6 @@ void AddAttempt(const Attempt& attempt, bool xfailed, GtestCase& entry) {
   }
 }
 
-void Add(const CaseTotals& more, CaseTotals& totals) {
-  totals.tests += more.tests;
-  totals.failures += more.failures;
-  totals.errors += more.errors;
-  totals.skipped += more.skipped;
-  totals.disabled += more.disabled;
-}
-
 void AddToPhase(const std::string& phase, CaseNote note, GtestSuite& suite) {
   auto entry =
       std::find_if(suite.phases.begin(), suite.phases.end(),
@@ -175,6 +160,12 @@ std::optional<CaseNote> NoteOfRun(const RunRecord& record,
                   text, text};
 }
 
+// Whether the case of this result shows a failure or an error.
+bool IsBlamed(const TestResult& result, bool fail_on_flaky) {
+  if (result.verdict == Verdict::kCancelled) return !result.attempts.empty();
+  return FailsRun(result.verdict, fail_on_flaky);
+}
+
 // Of a test's iterations, the first that is blamed is shown; or else the first
 // that was flaky; or else, as in stock, the last that ran.
 bool Replaces(const TestResult& later, const TestResult& earlier,
@@ -185,32 +176,18 @@ bool Replaces(const TestResult& later, const TestResult& earlier,
          later.verdict != Verdict::kCancelled;
 }
 
-}  // namespace
-
-GtestCase::State GtestCase::state() const {
-  if (HasNote(*this, CaseNote::Kind::kError)) return State::kError;
-  if (HasNote(*this, CaseNote::Kind::kFailure)) return State::kFailed;
-  if (HasNote(*this, CaseNote::Kind::kSkip)) return State::kSkipped;
-  const bool disabled =
-      test != nullptr && test->selection == Selection::kDisabled;
-  return disabled ? State::kNotRun : State::kPassed;
-}
-
-bool IsBlamed(const TestResult& result, bool fail_on_flaky) {
-  if (result.verdict == Verdict::kCancelled) return !result.attempts.empty();
-  return FailsRun(result.verdict, fail_on_flaky);
-}
-
+// `result` is null if the test has none.
 GtestCase CaseOfTest(const RunRecord& record, TestId test,
                      const TestResult* result) {
   GtestCase entry;
   entry.test = &record.catalog.tests[test];
   entry.name = entry.test->name;
-  const auto skip = [&](absl::string_view reason) {
-    const std::string text = absl::StrCat(
-        LocationLine(record.catalog.files[entry.test->file], entry.test->line),
-        reason);
-    entry.notes.push_back({CaseNote::Kind::kSkip, "", text, text});
+  const auto skip = [&](const std::string& reason) {
+    entry.notes.push_back(NoteOfPart({/*is_skip=*/true,
+                                      record.catalog.files[entry.test->file],
+                                      entry.test->line,
+                                      reason,
+                                      {}}));
   };
   if (result == nullptr) {
     if (entry.test->selection == Selection::kSelected) {
@@ -260,61 +237,28 @@ CaseNote NoteOfError(const RunError& error) {
           JoinPresent({summary, Printable(error.output)}, "\n")};
 }
 
-GtestLayout::GtestLayout(const RunRecord& record) : record_(record) {
-  ChooseResults();
-  const std::vector<std::optional<size_t>> places = AddSuites();
-  GtestSuite outside;
-  outside.name = "NonTestSuiteFailure";
-  outside.googletest_minor = googletest_minor();
-  for (const RunError& error : record.errors) {
-    const std::optional<size_t> place =
-        error.suite ? places[*error.suite] : std::nullopt;
-    AddToPhase(error.phase, NoteOfError(error),
-               place ? suites_[*place] : outside);
-  }
-  for (GtestSuite& suite : suites_) {
-    Count(suite);
-    Add(suite.totals, totals_);
-  }
-  Count(outside);
-  CaseTotals shown = totals_;
-  Add(outside.totals, shown);
-  if (std::optional<CaseNote> note = NoteOfRun(record, shown)) {
-    AddToPhase("run", *std::move(note), outside);
-    Count(outside);
-  }
-  Add(outside.totals, totals_);
-  if (!outside.phases.empty()) suites_.push_back(std::move(outside));
+GtestSuite NewSuite(const RunRecord& record, SuiteId id) {
+  const Suite& source = record.catalog.suites[id];
+  const Binary& binary = record.catalog.binaries[source.binary];
+  GtestSuite suite;
+  suite.name = record.catalog.binaries.size() == 1
+                   ? source.name
+                   : absl::StrCat(binary.name, ".", source.name);
+  suite.type_param = source.type_param;
+  suite.googletest_minor = binary.googletest_minor;
+  if (record.suite_properties.count(id) > 0)
+    suite.properties = record.suite_properties.at(id);
+  return suite;
 }
 
-int GtestLayout::googletest_minor() const {
-  const std::vector<Binary>& binaries = record_.catalog.binaries;
-  return binaries.empty() ? 0 : binaries.front().googletest_minor;
-}
-
-void GtestLayout::ChooseResults() {
-  shown_.resize(record_.catalog.tests.size());
-  int64_t last_iteration = 0;
-  for (const TestResult& result : record_.results) {
-    last_iteration = std::max(last_iteration, result.iteration);
-    const TestResult*& shown = shown_[result.test];
-    if (shown == nullptr || Replaces(result, *shown, record_.fail_on_flaky)) {
-      shown = &result;
-    }
-  }
-  if (record_.shuffled) {
-    seed_ = SeedOfIteration(
-        record_.seed, record_.repeat > 0 ? record_.repeat - 1 : last_iteration);
-  }
-}
-
-std::vector<std::optional<size_t>> GtestLayout::AddSuites() {
-  const Catalog& catalog = record_.catalog;
+// Returns each suite's index in layout.suites, by SuiteId.
+std::vector<std::optional<size_t>> AddSuites(GtestLayout& layout) {
+  const Catalog& catalog = layout.record.catalog;
   std::vector<std::optional<size_t>> places(catalog.suites.size());
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    std::vector<TestId> order = StockOrder(catalog, binary, seed_);
+    std::vector<TestId> order = StockOrder(catalog, binary, layout.seed);
     // Before 1.18, stock's files shuffle only the tests within each suite.
-    if (seed_ && catalog.binaries[binary].googletest_minor < 18) {
+    if (layout.seed && catalog.binaries[binary].googletest_minor < 18) {
       std::stable_sort(order.begin(), order.end(), [&](TestId a, TestId b) {
         return catalog.tests[a].suite < catalog.tests[b].suite;
       });
@@ -324,67 +268,93 @@ std::vector<std::optional<size_t>> GtestLayout::AddSuites() {
       if (test.selection == Selection::kExcluded) continue;
       std::optional<size_t>& place = places[test.suite];
       if (!place) {
-        place = suites_.size();
-        suites_.push_back(NewSuite(test.suite));
+        place = layout.suites.size();
+        layout.suites.push_back(NewSuite(layout.record, test.suite));
       }
-      suites_[*place].tests.push_back(id);
+      layout.suites[*place].tests.push_back(id);
     }
   }
   return places;
 }
 
-GtestSuite GtestLayout::NewSuite(SuiteId id) const {
-  const Suite& source = record_.catalog.suites[id];
-  const Binary& binary = record_.catalog.binaries[source.binary];
-  GtestSuite suite;
-  suite.name = record_.catalog.binaries.size() == 1
-                   ? source.name
-                   : absl::StrCat(binary.name, ".", source.name);
-  suite.type_param = source.type_param;
-  suite.googletest_minor = binary.googletest_minor;
-  const auto recorded = record_.suite_properties.find(id);
-  if (recorded != record_.suite_properties.end()) {
-    suite.properties = recorded->second;
+// Adds the case to its suite's sums, and to the run's.
+void Count(const GtestCase& entry, GtestSuite& suite, GtestLayout& layout) {
+  using State = GtestCase::State;
+  const State state = entry.state();
+  // Stock counts these even where --gtest_also_run_disabled_tests ran them.
+  const bool is_disabled =
+      entry.test != nullptr &&
+      IsDisabledName(layout.record.catalog.suites[entry.test->suite].name,
+                     entry.name);
+  for (CaseTotals* totals : {&suite.totals, &layout.totals}) {
+    ++totals->tests;
+    if (state == State::kFailed) ++totals->failures;
+    if (state == State::kError) ++totals->errors;
+    if (state == State::kSkipped) ++totals->skipped;
+    if (is_disabled) ++totals->disabled;
   }
-  return suite;
+  suite.elapsed = Later(suite.elapsed, entry.elapsed);
+  if (entry.start)
+    suite.start = std::min(*entry.start, suite.start.value_or(kNever));
 }
 
-void GtestLayout::Count(GtestSuite& suite) const {
-  using State = GtestCase::State;
-  CaseTotals totals;
-  Duration elapsed{};
-  ForEachCase(suite, [&](const GtestCase& entry) {
-    const State state = entry.state();
-    ++totals.tests;
-    if (state == State::kFailed) ++totals.failures;
-    if (state == State::kError) ++totals.errors;
-    if (state == State::kSkipped) ++totals.skipped;
-    // Stock counts these even where --gtest_also_run_disabled_tests ran them.
-    if (entry.test != nullptr &&
-        IsDisabledName(record_.catalog.suites[entry.test->suite].name,
-                       entry.name)) {
-      ++totals.disabled;
-    }
-    elapsed = Later(elapsed, entry.elapsed);
-    if (entry.start) {
-      suite.start = std::min(*entry.start, suite.start.value_or(kNever));
-    }
-  });
-  suite.totals = totals;
-  suite.elapsed = elapsed;
+}  // namespace
+
+GtestCase::State GtestCase::state() const {
+  if (HasNote(*this, CaseNote::Kind::kError)) return State::kError;
+  if (HasNote(*this, CaseNote::Kind::kFailure)) return State::kFailed;
+  if (HasNote(*this, CaseNote::Kind::kSkip)) return State::kSkipped;
+  const bool disabled =
+      test != nullptr && test->selection == Selection::kDisabled;
+  return disabled ? State::kNotRun : State::kPassed;
+}
+
+GtestLayout::GtestLayout(const RunRecord& run)
+    : record(run), shown(run.catalog.tests.size()) {
+  if (!run.catalog.binaries.empty())
+    googletest_minor = run.catalog.binaries.front().googletest_minor;
+  int64_t last_iteration = 0;
+  for (const TestResult& result : run.results) {
+    last_iteration = std::max(last_iteration, result.iteration);
+    const TestResult*& chosen = shown[result.test];
+    if (chosen == nullptr || Replaces(result, *chosen, run.fail_on_flaky))
+      chosen = &result;
+  }
+  if (run.shuffled)
+    seed = SeedOfIteration(run.seed,
+                           run.repeat > 0 ? run.repeat - 1 : last_iteration);
+
+  const std::vector<std::optional<size_t>> places = AddSuites(*this);
+  GtestSuite& outside = suites.emplace_back();
+  outside.name = "NonTestSuiteFailure";
+  outside.googletest_minor = googletest_minor;
+  for (const RunError& error : run.errors) {
+    const bool has_suite = error.suite && places[*error.suite];
+    AddToPhase(error.phase, NoteOfError(error),
+               has_suite ? suites[*places[*error.suite]] : outside);
+  }
+  for (GtestSuite& suite : suites)
+    ForEachCase(suite,
+                [&](const GtestCase& entry) { Count(entry, suite, *this); });
+  if (std::optional<CaseNote> note = NoteOfRun(run, totals)) {
+    GtestCase& entry = outside.phases.emplace_back();
+    entry.name = "run";
+    entry.notes = {*std::move(note)};
+    Count(entry, outside, *this);
+  }
+  if (outside.phases.empty()) suites.pop_back();
 }
 
 void GtestLayout::ForEachCase(
     const GtestSuite& suite,
     const std::function<void(const GtestCase&)>& visit) const {
-  for (const TestId id : suite.tests)
-    visit(CaseOfTest(record_, id, shown_[id]));
+  for (const TestId id : suite.tests) visit(CaseOfTest(record, id, shown[id]));
   for (const GtestCase& phase : suite.phases) visit(phase);
 }
 
 absl::Time GtestLayout::Timestamp(std::optional<Duration> start) const {
   if (!start) return absl::UnixEpoch();
-  return absl::FromChrono(record_.started) + absl::FromChrono(*start);
+  return absl::FromChrono(record.started) + absl::FromChrono(*start);
 }
 
 }  // namespace gtest_parallel::internal

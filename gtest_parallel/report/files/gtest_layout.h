@@ -16,8 +16,6 @@
 
 namespace gtest_parallel::internal {
 
-// One <testcase> of GoogleTest's reports, before it is XML or JSON.
-
 // A child element of a case.
 struct CaseNote {
   enum class Kind : uint8_t {
@@ -37,6 +35,7 @@ struct CaseNote {
   std::string detail;
 };
 
+// One <testcase> of GoogleTest's reports, before it is XML or JSON.
 struct GtestCase {
   enum class State : uint8_t { kPassed, kSkipped, kFailed, kError, kNotRun };
 
@@ -51,15 +50,6 @@ struct GtestCase {
   // The gravest that its notes amount to.
   State state() const;
 };
-
-// `result` is null if the test has none.
-GtestCase CaseOfTest(const RunRecord& record, TestId test,
-                     const TestResult* result);
-
-CaseNote NoteOfError(const RunError& error);
-
-// Whether the case of this result shows a failure or an error.
-bool IsBlamed(const TestResult& result, bool fail_on_flaky);
 
 struct CaseTotals {
   uint64_t tests = 0;
@@ -82,35 +72,21 @@ struct GtestSuite {
 };
 
 // Unless the run passed, the totals hold a failure or an error.
-class GtestLayout {
- public:
-  // `record` must outlive the layout.
-  explicit GtestLayout(const RunRecord& record);
-
-  const std::vector<GtestSuite>& suites() const { return suites_; }
-  const CaseTotals& totals() const { return totals_; }
-  // Of the last iteration, if the run was shuffled.
-  std::optional<int> seed() const { return seed_; }
-  // Of the first binary.
-  int googletest_minor() const;
+struct GtestLayout {
+  // `run` must outlive the layout.
+  explicit GtestLayout(const RunRecord& run);
 
   void ForEachCase(const GtestSuite& suite,
                    const std::function<void(const GtestCase&)>& visit) const;
   // What never started has the epoch for its timestamp, as in stock.
   absl::Time Timestamp(std::optional<Duration> start) const;
 
- private:
-  void ChooseResults();
-  // Returns each suite's index in suites_, by SuiteId.
-  std::vector<std::optional<size_t>> AddSuites();
-  GtestSuite NewSuite(SuiteId id) const;
-  void Count(GtestSuite& suite) const;
-
-  const RunRecord& record_;
-  std::vector<const TestResult*> shown_;  // By TestId.
-  std::vector<GtestSuite> suites_;
-  CaseTotals totals_;
-  std::optional<int> seed_;
+  const RunRecord& record;
+  std::vector<const TestResult*> shown;  // By TestId.
+  std::vector<GtestSuite> suites;
+  CaseTotals totals;
+  std::optional<int> seed;   // Of the last iteration, if the run was shuffled.
+  int googletest_minor = 0;  // Of the first binary.
 };
 
 }  // namespace gtest_parallel::internal

@@ -123,21 +123,19 @@ class XmlWriter {
       : record_(record), layout_(record), out_(out) {}
 
   void WriteRun() {
-    const CaseTotals& totals = layout_.totals();
+    const CaseTotals& totals = layout_.totals;
     std::string tag = absl::StrCat(
         "<testsuites", Attribute("tests", totals.tests),
         Attribute("failures", totals.failures),
         Attribute("disabled", totals.disabled),
         Attribute("errors", totals.errors), Times(Duration(), record_.elapsed));
-    if (const std::optional<int> seed = layout_.seed()) {
-      tag += Attribute("random_seed", *seed);
-    }
+    if (layout_.seed) tag += Attribute("random_seed", *layout_.seed);
     const Properties rest =
-        AppendAsAttributes(record_.properties, layout_.googletest_minor(), tag);
+        AppendAsAttributes(record_.properties, layout_.googletest_minor, tag);
     out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
          << tag << " name=\"AllTests\">\n"
          << PropertyElements(rest, "  ");
-    for (const GtestSuite& suite : layout_.suites()) WriteSuite(suite);
+    for (const GtestSuite& suite : layout_.suites) WriteSuite(suite);
     out_ << "</testsuites>\n";
   }
 

@@ -197,16 +197,9 @@ std::string SliceJson(const RunRecord& record, const Slice& slice) {
 
 // One line on what was run, and how.
 std::string Facts(const RunRecord& record) {
-  const std::vector<Binary>& binaries = record.catalog.binaries;
   std::string text = absl::StrCat(
-      binaries.size() == 1 ? binaries[0].name
-                           : absl::StrCat(binaries.size(), " binaries"),
-      ": ", FormatElapsed(record.elapsed), " on ",
-      Plural(static_cast<size_t>(record.workers), "worker"));
-  if (record.shard.total > 1) {
-    absl::StrAppend(&text, ", shard ", record.shard.index + 1, " of ",
-                    record.shard.total);
-  }
+      WhatRan(record.catalog), ": ", FormatElapsed(record.elapsed), " on ",
+      Plural(static_cast<size_t>(record.workers), "worker"), ShardNote(record));
   if (record.filter != "*") {
     absl::StrAppend(&text, ", filter ", Abridge(record.filter, 200));
   }
