@@ -1,7 +1,7 @@
 #include "gtest_parallel/config/flag_table.h"
 
+#include <climits>
 #include <iterator>
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -40,26 +40,11 @@ absl::Status Set(const Given& given, Settings& settings) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> ParseJobs(absl::string_view text) {
-  return ParseCount(text, 1, kMaxWorkers);
-}
-
-absl::StatusOr<int> ParseLaunch(absl::string_view text) {
-  return ParseChoice(text, kLaunches);
-}
-
-absl::StatusOr<int> ParseConsole(absl::string_view text) {
-  return ParseChoice(text, kConsoles);
-}
-
-absl::StatusOr<KeepTemp> ParseKeepTemp(absl::string_view text) {
-  const absl::StatusOr<int> choice = ParseChoice(text, kKeptFolders);
+template <typename Enum, const absl::string_view& kChoices>
+absl::StatusOr<Enum> ParseEnum(absl::string_view text) {
+  const absl::StatusOr<int> choice = ParseChoice(text, kChoices);
   if (!choice.ok()) return choice.status();
-  return static_cast<KeepTemp>(*choice);
-}
-
-absl::StatusOr<int> ParseCi(absl::string_view text) {
-  return ParseChoice(text, kCiKinds);
+  return static_cast<Enum>(*choice);
 }
 
 absl::Status SetResources(const Given& given, Settings& settings) {
@@ -69,10 +54,6 @@ absl::Status SetResources(const Given& given, Settings& settings) {
   const absl::Status status =
       Assign(ParseResourceFile(*text), settings.resources);
   return status.ok() ? status : BadInput(given.Words(), status.message());
-}
-
-absl::StatusOr<int> ParseSlowest(absl::string_view text) {
-  return ParseCount(text, 0, std::numeric_limits<int>::max());
 }
 
 absl::Status SetBuild(const Given& given, Settings& settings) {
@@ -138,7 +119,7 @@ const std::vector<Flag>& AllFlags() {
       {"Workers", "jobs", "N",
        "Run up to N workers. The default is the number of usable CPUs, or 1 "
        "under Bazel. One worker still contains crashes.",
-       Set<ParseJobs, &Settings::jobs>},
+       Set<ParseWithin<1, kMaxWorkers>, &Settings::jobs>},
       {"", "in_process", "",
        "Run the tests in this process, with no workers. This is the default "
        "under a debugger, Valgrind, an emulator or mpirun, and with "
@@ -151,7 +132,7 @@ const std::vector<Flag>& AllFlags() {
        "exec starts each process afresh. fork (Linux) forks them from one that "
        "has started up. The default, auto, is exec, but the process that lists "
        "a binary goes on to run its tests.",
-       Set<ParseLaunch, &Settings::launch>},
+       Set<ParseEnum<Launch, kLaunches>, &Settings::launch>},
       {"", "launcher", "'COMMAND...'",
        "Start every process of a test binary through this command, such as "
        "Valgrind or an emulator. Its error status fails the run.",
@@ -218,7 +199,7 @@ const std::vector<Flag>& AllFlags() {
       {"Reports", "console", kConsoles,
        "Show one progress line, GoogleTest's own lines, or output as workers "
        "write it. The default, auto, is progress on a terminal and else gtest.",
-       Set<ParseConsole, &Settings::console>},
+       Set<ParseEnum<ConsoleKind, kConsoles>, &Settings::console>},
       {"", "report", "FILE", "Write a JSON report that holds every attempt.",
        Set<ParsePath, &Settings::report>},
       {"", "trace", "FILE", "Write a timeline that Perfetto opens.",
@@ -227,7 +208,7 @@ const std::vector<Flag>& AllFlags() {
        Set<ParsePath, &Settings::html>},
 
       {"", "slowest", "N", "List the N slowest tests and suites.",
-       Set<ParseSlowest, &Settings::slowest>},
+       Set<ParseWithin<0, INT_MAX>, &Settings::slowest>},
 
       {"In CI", "balance", "FILE",
        "Split shards by the times in this history file or JSON report.",
@@ -235,7 +216,7 @@ const std::vector<Flag>& AllFlags() {
       {"", "ci", kCiKinds,
        "Write GitHub's annotations and job summary. The default, auto, follows "
        "GITHUB_ACTIONS.",
-       Set<ParseCi, &Settings::ci>},
+       Set<ParseEnum<CiKind, kCiKinds>, &Settings::ci>},
 
       {"While You Edit", "only_changed", "",
        "Leave out each binary or entry that passed whole under this flag, and "
@@ -253,7 +234,7 @@ const std::vector<Flag>& AllFlags() {
       {"After a Failure", "keep_temp", kKeptFolders,
        "Which workers' temporary folders outlive the run. The default is "
        "failed, or none under Bazel.",
-       Set<ParseKeepTemp, &Settings::keep_temp>},
+       Set<ParseEnum<KeepTemp, kKeptFolders>, &Settings::keep_temp>},
       {"", "history", "FILE|off",
        "Keep durations and last verdicts in FILE. The default is a file in the "
        "user's cache, or off under Bazel.",

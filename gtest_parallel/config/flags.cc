@@ -101,26 +101,6 @@ absl::StatusOr<Use> ReadFlag(const std::string& argument) {
   return Use{flag, {name, value}};
 }
 
-// The variables that no flag hides.
-std::vector<Use> ReadVariables(const os::Variables& variables,
-                               const std::vector<Use>& flags) {
-  std::vector<Use> uses;
-  const auto first = variables.lower_bound(std::string(kVariablePrefix));
-  if (first == variables.end() ||
-      !absl::StartsWith(first->first, kVariablePrefix)) {
-    return uses;
-  }
-  for (const Flag& flag : AllFlags()) {
-    const auto variable = variables.find(VariableOf(flag));
-    if (variable == variables.end() || variable->second.empty()) continue;
-    if (std::none_of(flags.begin(), flags.end(),
-                     [&](const Use& use) { return use.flag == &flag; })) {
-      uses.push_back({&flag, {variable->first, variable->second}});
-    }
-  }
-  return uses;
-}
-
 bool IsRulesFile(const Use& use) { return use.flag->name == "rules"; }
 
 // One output would replace the other, or a rules file.
@@ -181,8 +161,15 @@ absl::StatusOr<Settings> ParseSettings(
     if (!use.ok()) return use.status();
     flags.push_back(*std::move(use));
   }
-  for (Use& use : ReadVariables(variables, flags))
-    uses.push_back(std::move(use));
+  for (const Flag& flag : AllFlags()) {
+    const std::string name = VariableOf(flag);
+    const std::string value = os::ValueOf(variables, name);
+    // A flag hides its variable.
+    if (!value.empty() &&
+        std::none_of(flags.begin(), flags.end(),
+                     [&](const Use& use) { return use.flag == &flag; }))
+      uses.push_back({&flag, {name, value}});
+  }
   uses.insert(uses.end(), flags.begin(), flags.end());
   // Rules are added weakest first.
   std::stable_partition(uses.begin(), uses.end(), IsRulesFile);

@@ -32,10 +32,6 @@ std::string FlagOf(const Settings& settings) {
   return (settings.*kField).source;
 }
 
-absl::StatusOr<int> ParseCpus(Text text) {
-  return ParseCount(text, 1, kMaxWorkers);
-}
-
 absl::Status AddLock(Text name, Text /*source*/, Policy& policy) {
   // Taken as one name, "a,b" would keep out neither a's holders nor b's.
   if (absl::StrContains(name, ','))
@@ -107,7 +103,7 @@ const std::vector<RuleKey>& AllRuleKeys() {
       {"serial", "", SetField<ParseBool, &Policy::serial>,
        ShowField<&Policy::serial>},
       {"lock", "NAME", AddLock, nullptr},
-      {"cpus", "4", SetField<ParseCpus, &Policy::cpus>,
+      {"cpus", "4", SetField<ParseWithin<1, kMaxWorkers>, &Policy::cpus>,
        ShowField<&Policy::cpus>},
       {"uses", "gpus:1", AddUse, ShowUses, nullptr, /*is_repeatable=*/true},
       {"network", "private", SetNetwork, ShowNetwork},

@@ -1,6 +1,6 @@
 #include "gtest_parallel/config/rules.h"
 
-#include <algorithm>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -119,24 +119,14 @@ absl::StatusOr<std::vector<Rule>> ParseRules(absl::string_view text,
 
 absl::StatusOr<std::vector<Rule>> ParseAnnotations(
     const std::vector<Annotation>& annotations) {
-  const auto place = [](const Annotation& annotation) {
-    return std::tie(annotation.file, annotation.line, annotation.text);
-  };
-  std::vector<Annotation> sorted = annotations;
-  std::sort(sorted.begin(), sorted.end(),
-            [&](const auto& a, const auto& b) { return place(a) < place(b); });
   // An annotation in a header comes once for each file that includes it.
-  sorted.erase(std::unique(sorted.begin(), sorted.end(),
-                           [&](const auto& a, const auto& b) {
-                             return place(a) == place(b);
-                           }),
-               sorted.end());
+  std::set<std::tuple<std::string, int, std::string>> sorted;
+  for (const auto& [text, file, line] : annotations)
+    sorted.emplace(file, line, text);
   std::vector<Rule> rules;
-  for (const Annotation& annotation : sorted) {
-    absl::StatusOr<Rule> rule =
-        ParseRule(annotation.text,
-                  absl::StrCat(PrintableLine(os::BaseName(annotation.file)),
-                               ":", annotation.line));
+  for (const auto& [file, line, text] : sorted) {
+    absl::StatusOr<Rule> rule = ParseRule(
+        text, absl::StrCat(PrintableLine(os::BaseName(file)), ":", line));
     if (!rule.ok()) return rule.status();
     rules.push_back(*std::move(rule));
   }

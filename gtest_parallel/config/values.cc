@@ -10,7 +10,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "gtest_parallel/model/text.h"
 #include "re2/re2.h"
@@ -89,21 +88,14 @@ absl::StatusOr<Duration> ParseTimeLimit(absl::string_view text) {
 
 absl::StatusOr<uint64_t> ParseSizeLimit(absl::string_view text) {
   constexpr auto kMost = static_cast<uint64_t>(kUnlimited);
-  const std::string lower = absl::AsciiStrToLower(text);
-  if (lower == "none") return kMost;
-  absl::string_view digits = lower;
-  if (!absl::ConsumeSuffix(&digits, "ib")) absl::ConsumeSuffix(&digits, "b");
-  const size_t unit = digits.empty()
-                          ? absl::string_view::npos
-                          : absl::string_view("kmg").find(digits.back());
-  size_t shift = 0;
-  if (unit != absl::string_view::npos) {
-    shift = 10 * (unit + 1);
-    digits.remove_suffix(1);
-  }
+  if (absl::EqualsIgnoreCase(text, "none")) return kMost;
   uint64_t size = 0;
-  if (absl::SimpleAtoi(digits, &size) && size > 0 && size <= kMost >> shift)
-    return size << shift;
+  std::string unit;
+  const bool is_size =
+      RE2::FullMatch(absl::AsciiStrToLower(text),
+                     R"(\s*\+?(\d+)\s*([kmg]?)(?:i?b)?\s*)", &size, &unit);
+  const size_t shift = unit.empty() ? 0 : 10 * std::string(" kmg").find(unit);
+  if (is_size && size > 0 && size <= kMost >> shift) return size << shift;
   return IsNot(text,
                "a size from 1 to 2^63 - 1 bytes, such as 4096, 64K, 500M or "
                "2G; for no limit, write \"none\"");

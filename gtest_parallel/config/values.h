@@ -18,6 +18,10 @@ namespace gtest_parallel::internal {
 
 absl::StatusOr<bool> ParseBool(absl::string_view text);
 absl::StatusOr<int> ParseCount(absl::string_view text, int least, int most);
+template <int kLeast, int kMost>
+absl::StatusOr<int> ParseWithin(absl::string_view text) {
+  return ParseCount(text, kLeast, kMost);
+}
 absl::StatusOr<int> ParseReruns(absl::string_view text);
 // A count from zero, or "unlimited" for kUnlimited.
 absl::StatusOr<int64_t> ParseCap(absl::string_view text);

@@ -55,13 +55,6 @@ absl::string_view Name(Diagnosis::Kind kind) {
   return kKindNames[static_cast<size_t>(kind)];
 }
 
-std::optional<Diagnosis::Kind> DiagnosisKindNamed(absl::string_view name) {
-  const auto* const found =
-      std::find(kKindNames.begin(), kKindNames.end(), name);
-  if (found == kKindNames.end()) return std::nullopt;
-  return static_cast<Diagnosis::Kind>(found - kKindNames.begin());
-}
-
 void SetProperty(Properties& properties, const std::string& key,
                  std::string value) {
   const auto found =

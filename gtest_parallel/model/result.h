@@ -99,7 +99,6 @@ struct Diagnosis {
 };
 
 absl::string_view Name(Diagnosis::Kind kind);
-std::optional<Diagnosis::Kind> DiagnosisKindNamed(absl::string_view name);
 
 struct TestResult {
   TestId test = 0;

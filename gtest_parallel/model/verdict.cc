@@ -1,6 +1,5 @@
 #include "gtest_parallel/model/verdict.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace gtest_parallel::internal {
@@ -14,13 +13,6 @@ constexpr std::array<absl::string_view, kAllVerdicts.size()> kVerdictNames = {
 constexpr std::array<absl::string_view, 4> kStatusNames = {
     "passed", "failed", "broken", "interrupted"};
 
-template <typename Enum, typename Names>
-std::optional<Enum> Named(const Names& names, absl::string_view name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Enum>(found - names.begin());
-}
-
 }  // namespace
 
 absl::string_view Name(Outcome outcome) {
@@ -31,16 +23,6 @@ absl::string_view Name(Verdict verdict) {
 }
 absl::string_view Name(RunStatus status) {
   return kStatusNames[static_cast<size_t>(status)];
-}
-
-std::optional<Outcome> OutcomeNamed(absl::string_view name) {
-  return Named<Outcome>(kOutcomeNames, name);
-}
-std::optional<Verdict> VerdictNamed(absl::string_view name) {
-  return Named<Verdict>(kVerdictNames, name);
-}
-std::optional<RunStatus> RunStatusNamed(absl::string_view name) {
-  return Named<RunStatus>(kStatusNames, name);
 }
 
 bool FailsRun(Verdict verdict, bool fail_on_flaky) {

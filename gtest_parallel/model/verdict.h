@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/bridge/terms.h"
@@ -44,9 +43,6 @@ inline constexpr int kExitSkipped = 77;
 absl::string_view Name(Outcome outcome);
 absl::string_view Name(Verdict verdict);
 absl::string_view Name(RunStatus status);
-std::optional<Outcome> OutcomeNamed(absl::string_view name);
-std::optional<Verdict> VerdictNamed(absl::string_view name);
-std::optional<RunStatus> RunStatusNamed(absl::string_view name);
 
 // Whether a test with this verdict keeps the run from passing.
 bool FailsRun(Verdict verdict, bool fail_on_flaky);

@@ -17,7 +17,7 @@ LAYERS = {
     "schedule": ["model"],
     "supervise": ["model", "schedule", "re2"],
     "report": ["model", "json"],
-    "report/files": ["model", "os", "report", "json"],
+    "report/files": ["model", "os", "report", "json", "re2"],
     "report/console": ["model", "os", "report", "report/files"],
     "report/page": ["model", "report"],
     "report/merge": ["model", "os", "report", "report/files"],

@@ -2,9 +2,12 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "gtest_parallel/model/text.h"
@@ -23,168 +26,144 @@ std::string Quote(absl::string_view bytes) {
   return absl::StrReplaceAll(QuoteJson(bytes), {{"/", "\\/"}});
 }
 
-// Writes nested objects and arrays, laid out as stock lays them out.
-class Printer {
+// One object, laid out as stock lays it out. `depth` counts the arrays around
+// it.
+class Object {
  public:
-  explicit Printer(std::ostream& out) : out_(out) {}
+  explicit Object(size_t depth)
+      : margin_(4 * depth, ' '), text_(margin_ + "{") {}
 
   void Raw(absl::string_view key, const absl::AlphaNum& json) {
-    StartItem();
-    out_ << Quote(key) << ": " << json.Piece();
+    absl::StrAppend(&text_, text_.back() == '{' ? "\n  " : ",\n  ", margin_,
+                    Quote(key), ": ", json);
   }
   void String(absl::string_view key, absl::string_view text) {
     Raw(key, Quote(text));
   }
-  void OpenObject() {
-    if (!indent_.empty()) StartItem();
-    out_ << "{";
-    Deepen();
+  void ArrayIfAny(absl::string_view key,
+                  const std::vector<std::string>& items) {
+    if (items.empty()) return;
+    Raw(key,
+        absl::StrCat("[\n", absl::StrJoin(items, ",\n"), "\n  ", margin_, "]"));
   }
-  void OpenArray(absl::string_view key) {
-    Raw(key, "[");
-    Deepen();
+  std::string Text() const { return absl::StrCat(text_, "\n", margin_, "}"); }
+
+  // For a last field that is too long to hold: the text before its items, and
+  // the text after them.
+  std::string Opening(absl::string_view key) {
+    Raw(key, "[\n");
+    return text_;
   }
-  void Close(char bracket) {
-    indent_.resize(indent_.size() - 2);
-    out_ << (std::exchange(empty_, false) ? "\n\n" : "\n") << indent_
-         << bracket;
+  std::string Closing() const {
+    return absl::StrCat("\n  ", margin_, "]\n", margin_, "}");
   }
 
  private:
-  void StartItem() {
-    out_ << (std::exchange(empty_, false) ? "\n" : ",\n") << indent_;
-  }
-  void Deepen() {
-    indent_ += "  ";
-    empty_ = true;
-  }
-
-  std::ostream& out_;
-  std::string indent_;
-  bool empty_ = true;
+  std::string margin_;
+  std::string text_;
 };
 
-class JsonWriter {
- public:
-  JsonWriter(const RunRecord& record, std::ostream& out)
-      : record_(record), layout_(record), json_(out) {}
+// A case has no list of errors in this format, so they are failures.
+void AddTotals(const CaseTotals& totals, Object& json) {
+  json.Raw("tests", totals.tests);
+  json.Raw("failures", totals.failures + totals.errors);
+  json.Raw("disabled", totals.disabled);
+  json.Raw("errors", 0);
+}
 
-  void WriteRun() {
-    json_.OpenObject();
-    WriteTotals(layout_.totals);
-    if (layout_.seed) json_.Raw("random_seed", *layout_.seed);
-    WriteTimes(Duration(), record_.elapsed);
-    WriteProperties(record_.properties,
-                    {"tests", "failures", "disabled", "errors", "random_seed",
-                     "testsuites"});
-    json_.String("name", "AllTests");
-    json_.OpenArray("testsuites");
-    for (const GtestSuite& suite : layout_.suites) WriteSuite(suite);
-    json_.Close(']');
-    json_.Close('}');
+void AddTimes(absl::Time start, Duration elapsed, Object& json) {
+  json.String("timestamp", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", start,
+                                            absl::UTCTimeZone()));
+  json.String("time", absl::StrFormat("%.3fs", ToSeconds(elapsed)));
+}
+
+// Properties are keys beside the format's own, and must not replace one.
+void AddProperties(const Properties& properties, Keys own_keys, Object& json) {
+  if (properties.empty()) return;
+  std::set<std::string> taken = {"name", "time", "timestamp"};
+  taken.insert(own_keys.begin(), own_keys.end());
+  for (const auto& [name, value] : properties) {
+    std::string key = ValidUtf8(name);
+    while (!taken.insert(key).second)
+      key = absl::StrCat("property_", taken.size(), "_", key);
+    json.String(key, value);
   }
+}
 
- private:
-  // A case has no list of errors in this format, so they are failures.
-  void WriteTotals(const CaseTotals& totals) {
-    json_.Raw("tests", totals.tests);
-    json_.Raw("failures", totals.failures + totals.errors);
-    json_.Raw("disabled", totals.disabled);
-    json_.Raw("errors", 0);
+// The notes whose kinds are from `first` to `last`.
+std::vector<std::string> NoteObjects(const GtestCase& entry, Kind first,
+                                     Kind last) {
+  std::vector<std::string> objects;
+  for (const CaseNote& note : entry.notes) {
+    if (note.kind < first || note.kind > last) continue;
+    Object json(3);
+    json.String(note.kind == Kind::kSkip ? "message" : "failure", note.detail);
+    if (note.kind != Kind::kSkip) json.String("type", note.type);
+    objects.push_back(json.Text());
   }
+  return objects;
+}
 
-  void WriteTimes(std::optional<Duration> start, Duration elapsed) {
-    json_.String("timestamp", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ",
-                                               layout_.Timestamp(start),
-                                               absl::UTCTimeZone()));
-    json_.String("time", absl::StrFormat("%.3fs", ToSeconds(elapsed)));
+std::string CaseObject(const GtestLayout& layout, const GtestSuite& suite,
+                       const GtestCase& entry) {
+  Object json(2);
+  json.String("name", entry.name);
+  if (const Test* test = entry.test; test != nullptr) {
+    if (test->value_param) json.String("value_param", *test->value_param);
+    if (suite.type_param) json.String("type_param", *suite.type_param);
+    json.String("file", layout.record.catalog.files[test->file]);
+    json.Raw("line", test->line);
   }
-
-  // Properties are keys beside the format's own, and must not replace one.
-  void WriteProperties(const Properties& properties, Keys own_keys) {
-    if (properties.empty()) return;
-    std::set<std::string> taken = {"name", "time", "timestamp"};
-    taken.insert(own_keys.begin(), own_keys.end());
-    for (const auto& [name, value] : properties) {
-      std::string key = ValidUtf8(name);
-      while (!taken.insert(key).second) {
-        key = absl::StrCat("property_", taken.size(), "_", key);
-      }
-      json_.String(key, value);
-    }
-  }
-
-  void WriteSuite(const GtestSuite& suite) {
-    json_.OpenObject();
-    json_.String("name", suite.name);
-    WriteTotals(suite.totals);
-    WriteTimes(suite.start, suite.elapsed);
-    WriteProperties(suite.properties,
-                    {"tests", "failures", "disabled", "errors", "testsuite"});
-    json_.OpenArray("testsuite");
-    layout_.ForEachCase(
-        suite, [&](const GtestCase& entry) { WriteCase(suite, entry); });
-    json_.Close(']');
-    json_.Close('}');
-  }
-
-  void WriteCase(const GtestSuite& suite, const GtestCase& entry) {
-    json_.OpenObject();
-    json_.String("name", entry.name);
-    if (const Test* test = entry.test; test != nullptr) {
-      if (test->value_param) json_.String("value_param", *test->value_param);
-      if (suite.type_param) json_.String("type_param", *suite.type_param);
-      json_.String("file", record_.catalog.files[test->file]);
-      json_.Raw("line", test->line);
-    }
-    const bool ran = entry.state() != GtestCase::State::kNotRun;
-    const bool skipped = entry.state() == GtestCase::State::kSkipped;
-    const char* const result = skipped ? "SKIPPED" : "COMPLETED";
-    json_.String("status", ran ? "RUN" : "NOTRUN");
-    json_.String("result", ran ? result : "SUPPRESSED");
-    WriteTimes(entry.start, entry.elapsed);
-    json_.String("classname", suite.name);
-    WriteProperties(
-        entry.properties,
-        {"value_param", "type_param", "file", "line", "status", "result",
-         "classname", "failures", "skipped", "other_attempts"});
-    WriteNotes("failures", entry, Kind::kFailure, Kind::kError);
-    if (suite.googletest_minor >= 15) {
-      WriteNotes("skipped", entry, Kind::kSkip, Kind::kSkip);
-    }
-    WriteNotes("other_attempts", entry, Kind::kFlakyFailure, Kind::kRerunError);
-    json_.Close('}');
-  }
-
-  // Writes the notes whose kinds are from `first` to `last`, if there are any.
-  void WriteNotes(absl::string_view key, const GtestCase& entry, Kind first,
-                  Kind last) {
-    bool opened = false;
-    for (const CaseNote& note : entry.notes) {
-      if (note.kind < first || note.kind > last) continue;
-      if (!std::exchange(opened, true)) json_.OpenArray(key);
-      json_.OpenObject();
-      if (note.kind == Kind::kSkip) {
-        json_.String("message", note.detail);
-      } else {
-        json_.String("failure", note.detail);
-        json_.String("type", note.type);
-      }
-      json_.Close('}');
-    }
-    if (opened) json_.Close(']');
-  }
-
-  const RunRecord& record_;
-  const GtestLayout layout_;
-  Printer json_;
-};
+  json.String("status",
+              entry.state() == GtestCase::State::kNotRun ? "NOTRUN" : "RUN");
+  json.String("result", absl::AsciiStrToUpper(entry.result()));
+  AddTimes(layout.Timestamp(entry.start), entry.elapsed, json);
+  json.String("classname", suite.name);
+  AddProperties(
+      entry.properties,
+      {"value_param", "type_param", "file", "line", "status", "result",
+       "classname", "failures", "skipped", "other_attempts"},
+      json);
+  json.ArrayIfAny("failures", NoteObjects(entry, Kind::kFailure, Kind::kError));
+  if (suite.googletest_minor >= 15)
+    json.ArrayIfAny("skipped", NoteObjects(entry, Kind::kSkip, Kind::kSkip));
+  json.ArrayIfAny("other_attempts",
+                  NoteObjects(entry, Kind::kFlakyFailure, Kind::kRerunError));
+  return json.Text();
+}
 
 }  // namespace
 
 void WriteGtestJson(const RunRecord& record, std::ostream& out) {
-  JsonWriter(record, out).WriteRun();
-  out << "\n";
+  const GtestLayout layout(record);
+  Object run(0);
+  AddTotals(layout.totals, run);
+  if (layout.seed) run.Raw("random_seed", *layout.seed);
+  AddTimes(layout.Timestamp(Duration()), record.elapsed, run);
+  AddProperties(
+      record.properties,
+      {"tests", "failures", "disabled", "errors", "random_seed", "testsuites"},
+      run);
+  run.String("name", "AllTests");
+  out << run.Opening("testsuites");
+  for (const GtestSuite& suite : layout.suites) {
+    Object json(1);
+    json.String("name", suite.name);
+    AddTotals(suite.totals, json);
+    AddTimes(layout.Timestamp(suite.start), suite.elapsed, json);
+    AddProperties(suite.properties,
+                  {"tests", "failures", "disabled", "errors", "testsuite"},
+                  json);
+    out << (&suite == layout.suites.data() ? "" : ",\n")
+        << json.Opening("testsuite");
+    const char* separator = "";
+    layout.ForEachCase(suite, [&](const GtestCase& entry) {
+      out << std::exchange(separator, ",\n")
+          << CaseObject(layout, suite, entry);
+    });
+    out << json.Closing();
+  }
+  out << run.Closing() << "\n";
 }
 
 }  // namespace gtest_parallel::internal

@@ -309,6 +309,11 @@ GtestCase::State GtestCase::state() const {
   return disabled ? State::kNotRun : State::kPassed;
 }
 
+absl::string_view GtestCase::result() const {
+  if (state() == State::kNotRun) return "suppressed";
+  return state() == State::kSkipped ? "skipped" : "completed";
+}
+
 GtestLayout::GtestLayout(const RunRecord& run)
     : record(run), shown(run.catalog.tests.size()) {
   if (!run.catalog.binaries.empty())

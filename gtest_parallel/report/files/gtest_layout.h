@@ -49,6 +49,8 @@ struct GtestCase {
 
   // The gravest that its notes amount to.
   State state() const;
+  // "completed", "skipped" or "suppressed".
+  absl::string_view result() const;
 };
 
 struct CaseTotals {

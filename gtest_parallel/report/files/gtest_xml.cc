@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <array>
-#include <set>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -12,6 +10,7 @@
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/files/foreign_formats.h"
 #include "gtest_parallel/report/files/gtest_layout.h"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -63,15 +62,9 @@ std::string Cdata(absl::string_view bytes) {
                       "]]>");
 }
 
-bool IsAttributeName(absl::string_view key) {
-  const auto starts = [](char c) {
-    return absl::ascii_isalpha(static_cast<unsigned char>(c)) || c == '_';
-  };
-  const auto continues = [&](char c) {
-    return starts(c) || (c >= '0' && c <= '9') || c == '-' || c == '.';
-  };
-  return !key.empty() && starts(key[0]) && key != "xmlns" &&
-         std::all_of(key.begin(), key.end(), continues);
+bool IsAttributeName(const std::string& key) {
+  static const auto& name = *new RE2(R"([A-Za-z_][\w.-]*)");
+  return key != "xmlns" && RE2::FullMatch(key, name);
 }
 
 std::string PropertyElements(const Properties& properties,
@@ -90,13 +83,10 @@ std::string PropertyElements(const Properties& properties,
 Properties AppendAsAttributes(const Properties& properties,
                               int googletest_minor, std::string& tag) {
   if (googletest_minor >= 16 || properties.empty()) return properties;
-  std::set<std::string> taken = {"name"};
   Properties rest;
-  const std::string standard = tag;
   for (const auto& [key, value] : properties) {
-    if (IsAttributeName(key) &&
-        !absl::StrContains(standard, absl::StrCat(" ", key, "=\"")) &&
-        taken.insert(key).second) {
+    if (IsAttributeName(key) && key != "name" &&
+        !absl::StrContains(tag, " " + key + "=\"")) {
       tag += Attribute(key, value);
     } else {
       rest.emplace_back(key, value);
@@ -173,15 +163,10 @@ class XmlWriter {
       out_ << Attribute("file", record_.catalog.files[test->file])
            << Attribute("line", test->line);
     }
-    const GtestCase::State state = entry.state();
-    if (state == GtestCase::State::kNotRun) {
-      out_ << R"( status="notrun" result="suppressed")";
-    } else if (state == GtestCase::State::kSkipped) {
-      out_ << R"( status="run" result="skipped")";
-    } else {
-      out_ << R"( status="run" result="completed")";
-    }
-    out_ << Times(entry.start, entry.elapsed)
+    const bool ran = entry.state() != GtestCase::State::kNotRun;
+    out_ << Attribute("status", ran ? "run" : "notrun")
+         << Attribute("result", entry.result())
+         << Times(entry.start, entry.elapsed)
          << Attribute("classname", suite.name);
     std::string children;
     for (const CaseNote& note : entry.notes) children += NoteElement(note);

@@ -49,8 +49,8 @@ struct Writer {
   void Within(Key key, int64_t number, int64_t /*least*/, int64_t /*most*/) {
     Field(key, number);
   }
-  template <typename Enum, typename Named>
-  void Choice(Key key, Enum value, Named /*named*/) {
+  template <typename Enum>
+  void Choice(Key key, Enum value, Enum /*last*/) {
     object.String(key, Name(value));
   }
   void Hex(Key key, uint64_t number, Key prefix, absl::PadSpec padding) {
@@ -146,15 +146,15 @@ struct Reader {
     number = static_cast<T>(
         json.Integer(key, least, most, static_cast<int64_t>(number)));
   }
-  template <typename Enum, typename Named>
-  void Choice(Key key, Enum& value, Named named) {
+  template <typename Enum>
+  void Choice(Key key, Enum& value, Enum last) {
     Require({key});
     const std::string name = json.String(key);
-    const std::optional<Enum> known = named(name);
-    if (!known)
-      return json.Reject(key,
-                         "has the unknown value \"" + Abridge(name, 80) + "\"");
-    value = *known;
+    for (int number = 0; number <= static_cast<int>(last); ++number) {
+      value = static_cast<Enum>(number);
+      if (Name(value) == name) return;
+    }
+    json.Reject(key, "has the unknown value \"" + Abridge(name, 80) + "\"");
   }
   void Hex(Key key, uint64_t& number, Key /*prefix*/, absl::PadSpec /*pad*/) {
     if (!absl::SimpleHexAtoi(json.String(key, "0"), &number))
@@ -185,7 +185,7 @@ void Fields(Io& io, Ref<Io, Properties::value_type> property) {
 
 template <typename Io>
 void Fields(Io& io, Ref<Io, Diagnosis> diagnosis) {
-  io.Choice("kind", diagnosis.kind, DiagnosisKindNamed);
+  io.Choice("kind", diagnosis.kind, Diagnosis::Kind::kInconclusive);
   io.Field("culprits", diagnosis.culprits);
   io.Field("explanation", diagnosis.explanation);
   io.IfAny("rerun_flags", diagnosis.rerun_flags);
@@ -211,7 +211,7 @@ void Fields(Io& io, Ref<Io, Stack> stack) {
 template <typename Io>
 void Fields(Io& io, Ref<Io, Subtest> subtest) {
   io.Field("name", subtest.name);
-  io.Choice("outcome", subtest.outcome, OutcomeNamed);
+  io.Choice("outcome", subtest.outcome, Outcome::kCancelled);
 }
 
 template <typename Io>
@@ -312,7 +312,7 @@ void ProcessFields(Reader& io, Attempt& attempt) {
 
 template <typename Io>
 void Fields(Io& io, Ref<Io, Attempt> attempt) {
-  io.Choice("outcome", attempt.outcome, OutcomeNamed);
+  io.Choice("outcome", attempt.outcome, Outcome::kCancelled);
   io.Field("start", attempt.start);
   io.Field("seconds", attempt.elapsed);
   ProcessFields(io, attempt);
@@ -370,7 +370,7 @@ void Fields(Io& io, Ref<Io, TestResult> result) {
     Fields(io, NameTest(io.record, result.test));
   }
   io.Within("iteration", result.iteration, 0, kMostCount);
-  io.Choice("verdict", result.verdict, VerdictNamed);
+  io.Choice("verdict", result.verdict, kAllVerdicts.back());
   io.IfAny("reason", result.reason);
   io.Field("attempts", result.attempts);
   io.IfAny("set_aside", result.is_set_aside);
@@ -441,7 +441,7 @@ void Fields(Io& io, Ref<Io, Binary> binary) {
 template <typename Io>
 void RunFields(Io& io, Ref<Io, RunRecord> record) {
   io.Require({"collection_hash", "shard", "counts", "tests", "errors"});
-  io.Choice("status", record.status, RunStatusNamed);
+  io.Choice("status", record.status, RunStatus::kInterrupted);
   io.Group("shard", [&](Io& shard) {
     shard.Require({"index", "total"});
     shard.Within("total", record.shard.total, 1, kMostInt);
