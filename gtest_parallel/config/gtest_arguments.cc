@@ -19,11 +19,20 @@
 namespace gtest_parallel::internal {
 namespace {
 
-constexpr std::array kFlagsOfTheRun = {
-    "brief",  "color",      "fail_fast",
-    "filter", "flagfile",   "list_tests",
-    "output", "print_time", "recreate_environments_when_repeating",
-    "repeat", "shuffle",    "stream_result_to"};
+constexpr std::array kFlagsOfTheRun = {"brief",
+                                       "color",
+                                       "fail_fast",
+                                       "filter",
+                                       "flagfile",
+                                       "list_tests",
+                                       "output",
+                                       "print_time",
+                                       "recreate_environments_when_repeating",
+                                       "repeat",
+                                       "shard_index",
+                                       "shuffle",
+                                       "stream_result_to",
+                                       "total_shards"};
 constexpr std::array kFlagsOfEveryProcess = {"also_run_disabled_tests",
                                              "break_on_failure",
                                              "catch_exceptions",
@@ -33,7 +42,6 @@ constexpr std::array kFlagsOfEveryProcess = {"also_run_disabled_tests",
                                              "random_seed",
                                              "stack_trace_depth",
                                              "throw_on_failure"};
-constexpr std::array kNewerFlagsOfTheRun = {"shard_index", "total_shards"};
 
 constexpr std::array kWithheldVariables = {
     "GTEST_OUTPUT",       "XML_OUTPUT_FILE",          "GTEST_STREAM_RESULT_TO",
@@ -155,8 +163,7 @@ void RemoveFlag(std::vector<std::string>& arguments, absl::string_view name) {
 std::vector<std::string> ArgumentsOfEveryProcess(
     std::vector<std::string> arguments) {
   const auto is_of_the_run = [](const std::string& argument) {
-    const std::string name = GoogleTestFlagName(argument).value_or("");
-    return IsAmong(name, kFlagsOfTheRun) || IsAmong(name, kNewerFlagsOfTheRun);
+    return IsAmong(GoogleTestFlagName(argument).value_or(""), kFlagsOfTheRun);
   };
   arguments.erase(
       std::remove_if(arguments.begin(), arguments.end(), is_of_the_run),

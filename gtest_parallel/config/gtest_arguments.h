@@ -19,7 +19,7 @@ namespace gtest_parallel::internal {
 // "filter" for "--gtest_filter=A.*". Nothing if it is no flag of GoogleTest's.
 std::optional<std::string> GoogleTestFlagName(absl::string_view argument);
 
-// Whether every version that we support has the flag.
+// Whether the flag counts with every version that we support.
 bool IsCommonGoogleTestFlag(absl::string_view name);
 
 bool AsksForHelp(const std::string& argument);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
 #include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
@@ -25,6 +26,13 @@ std::vector<char*> PassToGoogleTest(Startup& startup,
                                     const CommandLine& command_line) {
   std::vector<std::string> arguments = command_line.arguments;
   RemoveFlag(arguments, "stream_result_to");
+  // An older GoogleTest has only the variables for these.
+  for (const char* flag : {"shard_index", "total_shards"}) {
+    const std::optional<std::string> value = FlagValue(arguments, flag);
+    if (!value || startup.MinorVersion() >= 18) continue;
+    os::SetVariable("GTEST_" + absl::AsciiStrToUpper(flag), *value);
+    RemoveFlag(arguments, flag);
+  }
   const std::string filter = FlagValue(arguments, "filter").value_or("");
   if (filter.size() > kLongestFilterArgument) {
     RemoveFlag(arguments, "filter");

@@ -299,7 +299,6 @@ def test_trouble_outside_a_test_runs_the_stock_tests_with_the_stock_status(
         ["--gtest_fail_if_no_test_selected", PASSING],
         ["--gtest_fail_if_no_test_selected", "--gtest_filter=Nothing"],
         ["--gtest_fail_if_no_test_selected=false", "--gtest_filter=Nothing"],
-        ["--gtest_total_shards=3", "--gtest_shard_index=1"],
     ],
     ids=" ".join,
 )
@@ -312,3 +311,18 @@ def test_a_newer_flag_counts_where_googletest_has_it(
     else:
         assert ours.status == theirs.status, ours
         assert sorted(ours.noted("start")) == sorted(theirs.noted("start"))
+
+
+@pytest.mark.parametrize("place", ["flags", "after dashes", "flag file"])
+def test_the_shard_flags_shard_once_with_any_googletest(
+    run: Runner, stock: Runner, place: str
+) -> None:
+    flags = ["--gtest_total_shards=3", "--gtest_shard_index=1"]
+    if place == "flag file":
+        (run.folder / "flags").write_text("\n".join(flags))
+        flags = ["--gtest_flagfile=flags"]
+    if place != "flags" and run.way == "wrapper":
+        flags.insert(0, "--")
+    ours = run("everyday", *flags)
+    theirs = observe(stock, "everyday", env={"GTEST_TOTAL_SHARDS": "3", "GTEST_SHARD_INDEX": "1"})
+    assert ours.verdicts == xml_verdicts(theirs.output) != {}, ours
