@@ -56,6 +56,9 @@ void Symboliser::Load(const std::string& module,
       absl::EndsWith(*program_, "addr2line") ? "-f" : "--output-style=GNU");
   // A test's failure is no reason to call a server.
   command.variables.erase("DEBUGINFOD_URLS");
+  // These hold further flags, which can change the form of its answers.
+  command.variables.erase("LLVM_SYMBOLIZER_OPTS");
+  command.variables.erase("LLVM_ADDR2LINE_OPTS");
   std::map<uint64_t, std::vector<Frame>>& known = known_[module];
   const size_t words = command.arguments.size();
   for (const uint64_t address : addresses) {

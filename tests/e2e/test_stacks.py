@@ -51,6 +51,13 @@ def test_a_crash_shows_functions_files_and_lines(run: Runner, symboliser: str) -
     assert f"killed by SIGSEGV\n    in {place}\n" in summary(result)
 
 
+def test_the_users_flags_for_the_symboliser_change_nothing(run: Runner) -> None:
+    variables: dict[str, Any] = with_only(run, "llvm-symbolizer")
+    variables["LLVM_SYMBOLIZER_OPTS"] = "--pretty-print"
+    attempt = only_attempt(play(run, {"A.Crashes": "segfault"}, env=variables), "A.Crashes")
+    assert Path(users_frames(attempt["stacks"][0])[0]["file"]).name == "script.h"
+
+
 def test_the_frames_of_others_are_folded_after_the_users(run: Runner) -> None:
     attempt = only_attempt(play(run, {"A.Aborts": "abort"}), "A.Aborts")
     frames = attempt["stacks"][0]["frames"]
