@@ -11,6 +11,7 @@
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/kept_folders.h"
 #include "gtest_parallel/coordinator/worker_variables.h"
+#include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/stack.h"
@@ -71,7 +72,7 @@ absl::Status ProcessPool::Prepare() {
     if (!run_folder.ok()) return run_folder.status();
     run_folder_ = std::make_shared<RunFolder>(*std::move(run_folder));
   }
-  variables_[os::kGlimpseVariable] = GlimpseStem(run_folder_->folder());
+  variables_[os::kSampleVariable] = SampleStem(run_folder_->folder());
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
       static_cast<size_t>(options_.workers) + 1, run_folder_->folder());
@@ -230,8 +231,10 @@ void ProcessPool::ShowWhatIsRunning() {
     asked.push_back(held.link && held.shows_stacks ? held.link->process_id()
                                                    : 0);
   }
-  std::vector<std::string> stacks =
-      os::GlimpseStacks(asked, variables_[os::kGlimpseVariable]);
+  std::vector<std::string> stacks = os::SampleStacks(
+      asked, variables_[os::kSampleVariable], [](const std::string& program) {
+        return KindOfProgram(program).is_sanitized;
+      });
   for (size_t index = 0; index < lines.size(); ++index) {
     const auto& [process, line] = lines[index];
     const Link* const link = LinkOf(process);

@@ -33,7 +33,7 @@ std::optional<Event> Link::End() {
 void Link::Stop(Force force) {
   if (force == Force::kKill) return Signal(os::GroupSignal::kKill);
   if (force == Force::kTerminate) return Signal(os::GroupSignal::kTerminate);
-  if (child_) os::RequestLastStacks(process_id(), GlimpseStem(setup_.folder));
+  if (child_) os::RequestLastStacks(process_id(), SampleStem(setup_.folder));
 }
 
 void Link::Signal(os::GroupSignal signal) const {

@@ -41,8 +41,8 @@ struct LinkSetup {
   std::function<void(Heard)> hear;
 };
 
-// The value of os::kGlimpseVariable.
-inline std::string GlimpseStem(const std::string& run_folder) {
+// The value of os::kSampleVariable.
+inline std::string SampleStem(const std::string& run_folder) {
   return run_folder + "/stacks.";
 }
 

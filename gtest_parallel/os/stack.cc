@@ -103,14 +103,6 @@ size_t AskThreads(pid_t process, [[maybe_unused]] const Prepare& prepare) {
 // waits in. It goes on when the calling thread has ended.
 void HoldBeforeItsCall([[maybe_unused]] pid_t thread) {
 #if GTEST_PARALLEL_LINUX && defined(__x86_64__)
-  // LeakSanitizer traces its process at exit, and fails it if another does. It
-  // is known by the terabytes of addresses that it reserves.
-  const std::string sizes =
-      ReadFile(absl::StrCat("/proc/", thread, "/statm"), 256).value_or("");
-  if (uint64_t pages = 0;
-      !absl::SimpleAtoi(sizes.substr(0, sizes.find(' ')), &pages) ||
-      pages >= uint64_t{1} << 28U)
-    return;
   if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) return;
   ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
   user_regs_struct state = {};
@@ -130,17 +122,20 @@ void HoldBeforeItsCall([[maybe_unused]] pid_t thread) {
 #endif
 }
 
-struct Glimpse {
+struct Sample {
   pid_t process;
   std::string path;
+  bool may_be_traced;
   size_t threads;
 };
 
-void* AskForGlimpses(void* glimpses) {
-  for (Glimpse& glimpse : *static_cast<std::vector<Glimpse>*>(glimpses)) {
-    if (glimpse.process <= 0 || !Touch(glimpse.path).ok()) continue;
-    LetAnyUserWrite(glimpse.path);
-    glimpse.threads = AskThreads(glimpse.process, HoldBeforeItsCall);
+void* AskForSamples(void* samples) {
+  for (Sample& sample : *static_cast<std::vector<Sample>*>(samples)) {
+    if (sample.process <= 0 || !Touch(sample.path).ok()) continue;
+    LetAnyUserWrite(sample.path);
+    sample.threads = AskThreads(sample.process, [&](pid_t thread) {
+      if (sample.may_be_traced) HoldBeforeItsCall(thread);
+    });
   }
   return nullptr;
 }
@@ -156,16 +151,21 @@ void RequestLastStacks(pid_t process, const std::string& stem) {
   AskThreads(process, [](pid_t /*thread*/) {});
 }
 
-std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
-                                       const std::string& stem) {
+std::vector<std::string> SampleStacks(
+    const std::vector<pid_t>& processes, const std::string& stem,
+    bool (*is_sanitized)(const std::string& program)) {
   const Stall stall;
-  std::vector<Glimpse> glimpses;
-  glimpses.reserve(processes.size());
-  for (const pid_t process : processes)
-    glimpses.push_back({process, absl::StrCat(stem, process), 0});
+  std::vector<Sample> samples;
+  samples.reserve(processes.size());
+  for (const pid_t process : processes) {
+    // LeakSanitizer traces its process at exit, and fails it if another does.
+    samples.push_back({process, absl::StrCat(stem, process),
+                       !is_sanitized(absl::StrCat("/proc/", process, "/exe")),
+                       0});
+  }
   // A tracer that ends lets go of all it holds, whatever state they are in.
   if (pthread_t tracer = {};
-      pthread_create(&tracer, nullptr, AskForGlimpses, &glimpses) == 0)
+      pthread_create(&tracer, nullptr, AskForSamples, &samples) == 0)
     pthread_join(tracer, nullptr);
 
   // Elsewhere it is not known whether an answer will come at all.
@@ -173,16 +173,16 @@ std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
       MonotonicNow() +
       std::chrono::milliseconds(GTEST_PARALLEL_LINUX != 0 ? 2000 : 150);
   std::vector<std::string> texts;
-  for (const Glimpse& glimpse : glimpses) {
+  for (const Sample& sample : samples) {
     std::string& text = texts.emplace_back();
     // The file stays, for a thread that answers late.
     for (;; Nap(std::chrono::milliseconds(5))) {
       const bool is_late = MonotonicNow() >= deadline;
-      const bool is_gone = glimpse.threads == 0 || IsGone(glimpse.process);
-      text = ReadFile(glimpse.path, size_t{1} << 26U).value_or("");
+      const bool is_gone = sample.threads == 0 || IsGone(sample.process);
+      text = ReadFile(sample.path, size_t{1} << 26U).value_or("");
       const std::vector<absl::string_view> stacks =
           absl::StrSplit(text, "\n\n");
-      if (stacks.size() > glimpse.threads || is_late || is_gone) break;
+      if (stacks.size() > sample.threads || is_late || is_gone) break;
     }
   }
   return texts;

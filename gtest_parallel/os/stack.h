@@ -14,7 +14,7 @@ namespace gtest_parallel::internal::os {
 // `descriptor`.
 void WriteStacksTo(int descriptor);
 
-// In what follows, `stem` is the process's kGlimpseVariable. A process that
+// In what follows, `stem` is the process's kSampleVariable. A process that
 // writes no stacks ignores a request.
 
 // Asks a process for the stacks of all its threads (Linux), or of its main
@@ -24,8 +24,9 @@ void RequestLastStacks(pid_t process, const std::string& stem);
 // The stacks of each process, as far as they come within a moment. The
 // processes go on. Unless this is x86-64 Linux, they have no sanitizer and we
 // may trace them, a call in which they sleep may return early.
-std::vector<std::string> GlimpseStacks(const std::vector<pid_t>& processes,
-                                       const std::string& stem);
+std::vector<std::string> SampleStacks(
+    const std::vector<pid_t>& processes, const std::string& stem,
+    bool (*is_sanitized)(const std::string& program));
 
 }  // namespace gtest_parallel::internal::os
 

@@ -36,8 +36,7 @@ inline constexpr int kStackRequest = SIGURG;
 
 // Holds STEM. While the file STEM followed by a process's id exists, that
 // process answers a request there, and goes on.
-inline constexpr const char* kGlimpseVariable =
-    "GTEST_PARALLEL_INTERNAL_GLIMPSE";
+inline constexpr const char* kSampleVariable = "GTEST_PARALLEL_INTERNAL_SAMPLE";
 
 // A stack is a heading, and a line for each frame:
 //
@@ -49,19 +48,22 @@ class StackWriter {
  public:
   // Puts the name of the function at `address` in `name`, if it can.
   using Namer = bool (*)(const void* address, char* name, int size);
+  using SetAction = int (*)(int, const struct sigaction*, struct sigaction*);
 
   // A signal that has a handler already, as under a sanitizer, keeps it. Forked
   // children write nothing. `output` is open on the process's log.
-  static void Install(int output, Namer namer) {
+  static void Install(int output, Namer namer,
+                      SetAction set_action = sigaction) {
+    set_action_ = set_action;
     output_ = output;
-    fstat(output, &log_);
-    owner_ = getpid();
+    Stat(output, log_);
+    owner_ = OwnId();
     namer_ = namer;
-    if (const char* const stem = std::getenv(kGlimpseVariable)) {
-      const size_t size = strnlen(stem, glimpse_.size() - kDigits);
-      glimpse_ = {};
-      std::memcpy(glimpse_.data(), stem, size);
-      std::to_chars(&glimpse_[size], &glimpse_.back(), owner_);
+    if (const char* const stem = std::getenv(kSampleVariable)) {
+      const size_t size = strnlen(stem, sample_.size() - kDigits);
+      sample_ = {};
+      std::memcpy(sample_.data(), stem, size);
+      std::to_chars(&sample_[size], &sample_.back(), owner_);
     }
 
     stack_t stack = {};
@@ -73,26 +75,38 @@ class StackWriter {
       sigaltstack(&stack, nullptr);
     }
 
+    for (const int signal : kSignals) HandleIfFree(signal);
+  }
+
+  // Does nothing unless stacks are written on that signal.
+  static void HandleIfFree(int signal) {
     struct sigaction action = {};
+    if (std::count(kSignals.begin(), kSignals.end(), signal) == 0 ||
+        OwnId() != owner_ || set_action_(signal, nullptr, &action) != 0 ||
+        action.sa_handler != SIG_DFL)
+      return;
     sigemptyset(&action.sa_mask);
     sigaddset(&action.sa_mask, SIGTERM);
     sigaddset(&action.sa_mask, kStackRequest);
-    action.sa_handler = OnFatalSignal;
-    action.sa_flags = SA_ONSTACK;
-    for (const int signal :
-         {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS})
-      HandleIfFree(signal, action);
-    action.sa_sigaction = OnRequest;
+    action.sa_sigaction = OnSignal;
     action.sa_flags = SA_ONSTACK | SA_RESTART | SA_SIGINFO;
-    HandleIfFree(kStackRequest, action);
+    set_action_(signal, &action, nullptr);
+  }
+
+  static bool Owns(void (*handler)(int)) {
+    return reinterpret_cast<uintptr_t>(handler) ==
+           reinterpret_cast<uintptr_t>(&OnSignal);
+  }
+  static bool Owns(const stack_t& stack) {
+    return stack.ss_sp == handler_stack_.data();
   }
 
   // A descriptor that leads to the log; -1 in a fork, or if none is left.
   static int Log() {
-    if (getpid() != owner_) return -1;
+    if (OwnId() != owner_) return -1;
     for (const int descriptor : {output_, STDERR_FILENO, STDOUT_FILENO}) {
       struct stat facts = {};
-      if (fstat(descriptor, &facts) == 0 && facts.st_ino == log_.st_ino &&
+      if (Stat(descriptor, facts) && facts.st_ino == log_.st_ino &&
           facts.st_dev == log_.st_dev)
         return descriptor;
     }
@@ -108,7 +122,7 @@ class StackWriter {
   // with whatever explains this death.
   static void WriteCapturedStderr(int file) {
     struct stat errors = {};
-    if (fstat(STDERR_FILENO, &errors) != 0 || errors.st_ino == log_.st_ino ||
+    if (!Stat(STDERR_FILENO, errors) || errors.st_ino == log_.st_ino ||
         !S_ISREG(errors.st_mode))
       return;
     constexpr off_t kMostBytes = 65536;
@@ -125,6 +139,8 @@ class StackWriter {
   }
 
  private:
+  static constexpr std::array kSignals = {
+      SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, kStackRequest};
   static constexpr size_t kMostFrames = 64;
   static constexpr size_t kDigits = 24;
 
@@ -133,6 +149,20 @@ class StackWriter {
     size_t count;
     bool past_handler;
   };
+
+  // A program may define mocks of getpid and fstat, which only its tests can
+  // safely call.
+#if GTEST_PARALLEL_LINUX
+  static pid_t OwnId() { return static_cast<pid_t>(syscall(SYS_getpid)); }
+  static bool Stat(int descriptor, struct stat& facts) {
+    return fstatat(descriptor, "", &facts, AT_EMPTY_PATH) == 0;
+  }
+#else
+  static pid_t OwnId() { return getpid(); }
+  static bool Stat(int descriptor, struct stat& facts) {
+    return fstat(descriptor, &facts) == 0;
+  }
+#endif
 
   static void Pause() {
     const timespec time = {0, 2000000};
@@ -233,7 +263,9 @@ class StackWriter {
   static void OnFatalSignal(int signal) {
     // Not by SA_RESETHAND, which POSIX lets a system ignore for SIGILL and
     // SIGTRAP, as macOS does.
-    std::signal(signal, SIG_DFL);
+    struct sigaction action = {};
+    action.sa_handler = SIG_DFL;
+    set_action_(signal, &action, nullptr);
     if (const int file = Log(); file >= 0) {
       WriteCapturedStderr(file);
       WriteOwnStack(file, "\n*** Crashed; stack");
@@ -249,11 +281,12 @@ class StackWriter {
     return is_terminating_;
   }
 
-  static void OnRequest(int /*signal*/, siginfo_t* request, void* /*context*/) {
-    // The kernel sends this signal too, for a socket's urgent data.
-    if (getpid() != owner_ || request->si_pid == 0) return;
+  static void OnRequest(pid_t sender) {
+    // The kernel sends this signal too, for a socket's urgent data, and so may
+    // a test.
+    if (OwnId() != owner_ || sender == 0 || sender == owner_) return;
     const int saved = errno;
-    if (const int file = open(glimpse_.data(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (const int file = open(sample_.data(), O_WRONLY | O_APPEND | O_CLOEXEC);
         file >= 0) {
       WriteOwnStack(file, "*** Stack");
       close(file);
@@ -272,17 +305,17 @@ class StackWriter {
     errno = saved;
   }
 
-  static void HandleIfFree(int signal, const struct sigaction& action) {
-    struct sigaction old = {};
-    if (sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
-      sigaction(signal, &action, nullptr);
+  static void OnSignal(int signal, siginfo_t* details, void* /*context*/) {
+    if (signal == kStackRequest) return OnRequest(details->si_pid);
+    OnFatalSignal(signal);
   }
 
+  static inline SetAction set_action_ = nullptr;
   static inline int output_ = -1;
   static inline struct stat log_ = {};
   static inline pid_t owner_ = 0;
   static inline Namer namer_ = nullptr;
-  static inline std::array<char, PATH_MAX> glimpse_ = {};
+  static inline std::array<char, PATH_MAX> sample_ = {};
   static inline std::atomic<bool> is_writing_{false};
   static inline std::atomic<int> threads_answering_{0};
   static inline std::atomic<bool> is_terminating_{false};

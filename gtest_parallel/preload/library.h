@@ -5,6 +5,9 @@
 #ifndef GTEST_PARALLEL_PRELOAD_LIBRARY_H_
 #define GTEST_PARALLEL_PRELOAD_LIBRARY_H_
 
+#include <dlfcn.h>
+
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -12,6 +15,26 @@
 #include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal::preload {
+
+// The function that one of ours stands in for, which may be the program's own
+// mock. Those that a signal handler may call are found early.
+//
+// Each of ours is bound to its symbol by a label: the headers declare the real
+// names in ways that differ between versions, and that macros can change.
+template <typename Function>
+struct Next {
+  Function* Find() {
+    if (function == nullptr)
+      function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+    return function;
+  }
+
+  const char* name;
+  std::atomic<Function*> function{nullptr};
+};
+
+// handlers.cc: from now on the process writes stacks.
+void WriteStacks();
 
 // start_up.cc: what the program does before its main.
 

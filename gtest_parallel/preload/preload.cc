@@ -11,14 +11,15 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
-#include "gtest_parallel/os/stack_writer.h"
 #include "gtest_parallel/os/tended_terminal.h"
 
 namespace gtest_parallel::internal::preload {
@@ -27,7 +28,7 @@ namespace {
 using Main = int (*)(int, char**, char**);
 
 // An order, with all that came with it.
-struct Errand {
+struct Request {
   Order order;
   std::array<int, 4> descriptors = {-1, -1, -1, -1};
   char* lists = nullptr;
@@ -63,16 +64,16 @@ bool ReceiveAll(void* place, size_t size, std::array<int, 4>& descriptors) {
   return true;
 }
 
-bool Receive(Errand& errand) {
-  if (!ReceiveAll(&errand.order, sizeof errand.order, errand.descriptors))
+bool Receive(Request& request) {
+  if (!ReceiveAll(&request.order, sizeof request.order, request.descriptors))
     return false;
-  const std::array<uint32_t, 3>& bytes = errand.order.bytes;
+  const std::array<uint32_t, 3>& bytes = request.order.bytes;
   const size_t size = size_t{bytes[0]} + bytes[1] + bytes[2];
-  errand.mapped = size + (size_t{bytes[0]} + 2) * sizeof(char*);
-  void* const memory = mmap(nullptr, errand.mapped, PROT_READ | PROT_WRITE,
+  request.mapped = size + (size_t{bytes[0]} + 2) * sizeof(char*);
+  void* const memory = mmap(nullptr, request.mapped, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  errand.lists = static_cast<char*>(memory);
-  return memory != MAP_FAILED && ReceiveAll(memory, size, errand.descriptors);
+  request.lists = static_cast<char*>(memory);
+  return memory != MAP_FAILED && ReceiveAll(memory, size, request.descriptors);
 }
 
 void PlaceDescriptors(std::array<int, 4> given, const Order& order) {
@@ -89,22 +90,22 @@ void PlaceDescriptors(std::array<int, 4> given, const Order& order) {
 }
 
 // It never returns: a fork may still have the frames of a vfork below it.
-[[noreturn]] void CarryOut(const Errand& errand) {
+[[noreturn]] void CarryOut(const Request& request) {
   close(wrapper);
-  PlaceDescriptors(errand.descriptors, errand.order);
-  char* const variables = errand.lists + errand.order.bytes[0];
-  char* const changes = variables + errand.order.bytes[1];
-  char* const end = changes + errand.order.bytes[2];
-  AppearAs(errand.lists, variables, changes);
+  PlaceDescriptors(request.descriptors, request.order);
+  char* const variables = request.lists + request.order.bytes[0];
+  char* const changes = variables + request.order.bytes[1];
+  char* const end = changes + request.order.bytes[2];
+  AppearAs(request.lists, variables, changes);
   // Given a bare name, glibc's putenv removes it.
   for (char* at = changes; at < end; at += std::strlen(at) + 1) putenv(at);
   auto** const argv = reinterpret_cast<char**>(
       end +
       (alignof(char*) - reinterpret_cast<uintptr_t>(end) % alignof(char*)));
   int argc = 0;
-  for (char* at = errand.lists; at < variables; at += std::strlen(at) + 1)
+  for (char* at = request.lists; at < variables; at += std::strlen(at) + 1)
     argv[argc++] = at;
-  if (errand.order.kind == Order::Kind::kForkBriefly) {
+  if (request.order.kind == Order::Kind::kForkBriefly) {
     // It comes after what main registers, and before what was registered so
     // far.
     on_exit(
@@ -114,15 +115,14 @@ void PlaceDescriptors(std::array<int, 4> given, const Order& order) {
         },
         nullptr);
   }
-  if (errand.order.writes_stacks)
-    os::StackWriter::Install(STDERR_FILENO, nullptr);
+  if (request.order.writes_stacks) WriteStacks();
   errno = 0;
   std::exit(programs_main(argc, argv, environ));
 }
 
 // In a fork: leads a session, starts the process in it, and tells `pipe` of
 // both.
-[[noreturn]] void TendTerminal(const Errand& errand,
+[[noreturn]] void TendTerminal(const Request& request,
                                const std::array<int, 2>& pipe) {
   sigset_t all;
   sigset_t before;
@@ -138,7 +138,7 @@ void PlaceDescriptors(std::array<int, 4> given, const Order& order) {
   if (id > 0) terminal.Tend(id, std::array{wrapper});
   terminal.Leave();
   sigprocmask(SIG_SETMASK, &before, nullptr);
-  CarryOut(errand);
+  CarryOut(request);
 }
 
 // A go-between founds a process group, forks, and ends. So the new process
@@ -168,11 +168,11 @@ template <typename Child>
   return {process, group};
 }
 
-Forked Fork(const Errand& errand) {
-  if (!has_terminal) return ForkTwice([&] { CarryOut(errand); });
+Forked Fork(const Request& request) {
+  if (!has_terminal) return ForkTwice([&] { CarryOut(request); });
   std::array<int, 2> ends = {};
   if (pipe(ends.data()) != 0) return {-errno, 0};
-  Forked forked = ForkTwice([&] { TendTerminal(errand, ends); });
+  Forked forked = ForkTwice([&] { TendTerminal(request, ends); });
   close(ends[1]);
   if (forked.process > 0) {
     waitpid(forked.group, nullptr, 0);
@@ -204,18 +204,18 @@ void Serve() {
   ioctl(terminal, TIOCGWINSZ, &terminal_size);
   has_terminal = close(terminal) == 0;
   bool has_served = false;
-  for (Errand errand; Receive(errand); errand = {}, has_served = true) {
-    if (errand.order.kind == Order::Kind::kBecome) {
+  for (Request request; Receive(request); request = {}, has_served = true) {
+    if (request.order.kind == Order::Kind::kBecome) {
       ReapGoBetweens();
-      CarryOut(errand);
+      CarryOut(request);
     }
-    if (errand.order.free_group > 0)
-      waitpid(errand.order.free_group, nullptr, 0);
-    Send(Fork(errand));
-    for (const int descriptor : errand.descriptors) {
+    if (request.order.free_group > 0)
+      waitpid(request.order.free_group, nullptr, 0);
+    Send(Fork(request));
+    for (const int descriptor : request.descriptors) {
       if (descriptor >= 0) close(descriptor);
     }
-    munmap(errand.lists, errand.mapped);
+    munmap(request.lists, request.mapped);
   }
   if (!has_served) return;
   close(wrapper);
@@ -225,7 +225,7 @@ void Serve() {
 
 int StandBy(int argc, char** argv, char** /*variables*/) {
   if (wrapper < 0) {
-    os::StackWriter::Install(STDERR_FILENO, nullptr);
+    WriteStacks();
   } else {
     Serve();
     close(wrapper);
@@ -249,8 +249,9 @@ void Erase(const char* name) {
   char* numbers = getenv(kVariable);
   if (numbers == nullptr) return;
   wrapper = static_cast<int>(std::strtol(numbers, &numbers, 10));
-  close(static_cast<int>(std::strtol(numbers, nullptr, 10)));
-  fcntl(wrapper, F_SETFD, FD_CLOEXEC);
+  // The program may define a mock of close, which is not ready yet.
+  syscall(SYS_close, std::strtol(numbers, nullptr, 10));
+  if (wrapper >= 0) fcntl(wrapper, F_SETFD, FD_CLOEXEC);
   is_ours = true;
   Erase(kVariable);
   Erase("LD_PRELOAD");

@@ -3,15 +3,17 @@
 #if defined(__linux__) && defined(__GLIBC__)
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -27,26 +29,35 @@ decltype(Ready::names) names = {};
 uint64_t streams_at_first = 0;
 int descriptors_at_first = 0;
 
-// The function that one of ours stands in for, which may be the program's own
-// mock. Those that a signal handler may call are found early.
-template <typename Function>
-struct Next {
-  Function* Find() {
-    if (function == nullptr)
-      function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-    return function;
-  }
-
-  const char* name;
-  std::atomic<Function*> function{nullptr};
-};
-
 Next<char*(const char*)> next_getenv = {"getenv"};
 Next<char*(const char*)> next_secure_getenv = {"secure_getenv"};
+Next<int(int)> next_close = {"close"};
+Next<int(FILE*)> next_fclose = {"fclose"};
+// These make something that has no descriptor.
 Next<int(const char*, mode_t)> next_mkdir = {"mkdir"};
+Next<int(int, const char*, mode_t)> next_mkdirat = {"mkdirat"};
 Next<char*(char*)> next_mkdtemp = {"mkdtemp"};
-Next<int(char*)> next_mkstemp = {"mkstemp"};
-Next<int(char*)> next_mkstemp64 = {"mkstemp64"};
+Next<int(const char*, mode_t)> next_mkfifo = {"mkfifo"};
+Next<int(const char*, const char*)> next_symlink = {"symlink"};
+
+// There are dozens of ways to make a file, but each gives a descriptor. That is
+// either still open at main, or comes by here as it is closed. To add to a log
+// is not to make a file.
+void NoteIfMade(int descriptor) {
+  const int saved = errno;
+  const int flags = fcntl(descriptor, F_GETFL);
+  if (struct stat facts = {}; (flags & O_ACCMODE) != O_RDONLY &&
+                              fstat(descriptor, &facts) == 0 &&
+                              S_ISREG(facts.st_mode) && facts.st_nlink > 0 &&
+                              ((flags & O_APPEND) == 0 || facts.st_size == 0))
+    has_made_files = true;
+  errno = saved;
+}
+
+int MadeUnless(int error) {
+  if (error == 0) has_made_files = true;
+  return error;
+}
 
 void NoteName(const char* name, size_t size) {
   if (has_reached_main) return;
@@ -138,7 +149,10 @@ bool DealsWithChildren() {
   siginfo_t child = {};
   struct sigaction action = {};
   int adopts = 0;
-  return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ||
+  // One that has come and gone may have made anything.
+  rusage reaped = {};
+  return getrusage(RUSAGE_CHILDREN, &reaped) != 0 || reaped.ru_minflt > 0 ||
+         waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ||
          sigaction(SIGCHLD, nullptr, &action) != 0 ||
          action.sa_handler != SIG_DFL ||
          prctl(PR_GET_CHILD_SUBREAPER, &adopts) != 0 || adopts != 0;
@@ -161,7 +175,11 @@ uint64_t OwnMemory() {
 void WatchStartUp(bool is_wanted) {
   next_getenv.Find();
   next_secure_getenv.Find();
+  next_close.Find();
   next_mkdir.Find();
+  next_mkdirat.Find();
+  next_mkfifo.Find();
+  next_symlink.Find();
   has_reached_main = !is_wanted;
   if (!is_wanted) return;
   streams_at_first = Streams();
@@ -184,15 +202,16 @@ Ready AssessStartUp(int socket) {
   return {getpid(), waits, OwnMemory(), names};
 }
 
-// Each is bound to its symbol by a label: the headers declare the real names in
-// ways that differ between versions, and that macros can change.
 #pragma GCC visibility push(default)
 char* Getenv(const char* name) __asm__("getenv");
 char* SecureGetenv(const char* name) __asm__("secure_getenv");
+int Close(int descriptor) __asm__("close");
+int Fclose(FILE* file) __asm__("fclose");
 int Mkdir(const char* path, mode_t mode) __asm__("mkdir");
+int Mkdirat(int folder, const char* path, mode_t mode) __asm__("mkdirat");
 char* Mkdtemp(char* pattern) __asm__("mkdtemp");
-int Mkstemp(char* pattern) __asm__("mkstemp");
-int Mkstemp64(char* pattern) __asm__("mkstemp64");
+int Mkfifo(const char* path, mode_t mode) __asm__("mkfifo");
+int Symlink(const char* target, const char* path) __asm__("symlink");
 #pragma GCC visibility pop
 
 char* Getenv(const char* name) { return Lookup(name, next_getenv); }
@@ -200,10 +219,25 @@ char* SecureGetenv(const char* name) {
   return Lookup(name, next_secure_getenv);
 }
 
+int Close(int descriptor) {
+  if (!has_reached_main) NoteIfMade(descriptor);
+  // As in Lookup, an allocator may be the caller.
+  if (next_close.function == nullptr)
+    return static_cast<int>(syscall(SYS_close, descriptor));
+  return next_close.Find()(descriptor);
+}
+
+int Fclose(FILE* file) {
+  if (!has_reached_main && file != nullptr) NoteIfMade(fileno(file));
+  return next_fclose.Find()(file);
+}
+
 int Mkdir(const char* path, mode_t mode) {
-  const int result = next_mkdir.Find()(path, mode);
-  if (result == 0) has_made_files = true;
-  return result;
+  return MadeUnless(next_mkdir.Find()(path, mode));
+}
+
+int Mkdirat(int folder, const char* path, mode_t mode) {
+  return MadeUnless(next_mkdirat.Find()(folder, path, mode));
 }
 
 char* Mkdtemp(char* pattern) {
@@ -211,14 +245,12 @@ char* Mkdtemp(char* pattern) {
   return next_mkdtemp.Find()(pattern);
 }
 
-int Mkstemp(char* pattern) {
-  has_made_files = true;
-  return next_mkstemp.Find()(pattern);
+int Mkfifo(const char* path, mode_t mode) {
+  return MadeUnless(next_mkfifo.Find()(path, mode));
 }
 
-int Mkstemp64(char* pattern) {
-  has_made_files = true;
-  return next_mkstemp64.Find()(pattern);
+int Symlink(const char* target, const char* path) {
+  return MadeUnless(next_symlink.Find()(target, path));
 }
 
 }  // namespace gtest_parallel::internal::preload

@@ -58,6 +58,14 @@ def test_a_start_up_that_cannot_be_shared_is_not(
     assert lines(tmp_path / "starts") == 2
 
 
+@pytest.mark.parametrize(
+    "kind", ["mkstemps", "ofstream", "touch", "mkdirat", "fifo", "symlink", "shell"])
+def test_what_a_start_up_makes_is_there_for_every_process(tmp_path: Path, kind: str) -> None:
+    result = wrap(tmp_path, "stock", kind, "--parallel_launch=fork", "--parallel_isolation=test")
+    assert result.last_line == PASSED, result
+    assert list(tmp_path.glob("made*")) == []
+
+
 @pytest.mark.parametrize("main", MAINS)
 def test_a_program_may_take_its_flags_before_main(tmp_path: Path, main: str) -> None:
     result = wrap(tmp_path, main, "early_flags")
