@@ -41,11 +41,12 @@ absl::Status Add(Finding& finding, Target& target, Job& job) {
       !status.ok())
     return status;
   if (!finding.error.empty()) job.errors.push_back(ErrorOf(finding, target));
-  SelectTests(
-      finding.catalog,
-      job.flags.filter == "*" ? finding.default_filter : job.flags.filter,
-      finding.runs_disabled || job.flags.also_run_disabled,
-      job.ShardToCollect());
+  SelectTests(finding.catalog,
+              job.flags.filter == "*" || finding.ignores_filter
+                  ? finding.default_filter
+                  : job.flags.filter,
+              finding.runs_disabled || job.flags.also_run_disabled,
+              job.ShardToCollect());
   return absl::OkStatus();
 }
 

@@ -33,7 +33,8 @@ bool HasStartedAsItself(const Standby& standby) {
 Probe::Setting::Setting(Drivers all_drivers, const Job& of_job)
     : drivers(std::move(all_drivers)),
       job(of_job),
-      timeout(ListingTimeout(job.settings)) {}
+      timeout(ListingTimeout(job.settings)),
+      coverage(job.variables) {}
 
 void Probe::StartAfresh() {
   stem_ = absl::StrCat(setting_.folder->folder(), "/", setting_.stems++,
@@ -55,6 +56,7 @@ os::Command Probe::Question() {
                            target_.gtest_flags.begin(),
                            target_.gtest_flags.end());
   for (const auto& [driver, lister] : listers_) lister->Ask(command);
+  target_.PlaceFlags(command);
   started_ = setting_.job.clock.Now().active;
   deadline_ =
       Later(started_, std::min(setting_.timeout, target_.policy.entry_limit));
@@ -132,9 +134,14 @@ void Probe::Read() {
     is_preloaded_ = standby_ != nullptr;
     return Ask();
   }
-  if (!MayBeOurFault(reply)) return End();
-  // Unless it may have been the fork's.
-  if (!standby_) library_.reset();
+  if (MayBeOurFault(reply)) {
+    // Unless it may have been the fork's.
+    if (!standby_) library_ = nullptr;
+  } else if (MayWantFlagsLast(reply)) {
+    target_.takes_flags_last = true;
+  } else {
+    return End();
+  }
   if (standby_) std::exchange(standby_, nullptr)->Dismiss();
   is_preloaded_ = false;
   StartAfresh();
@@ -168,7 +175,19 @@ bool Probe::MayBeOurFault(const Reply& reply) const {
   return !finding_.error.empty() || (standby_ && !finding_.is_as_asked);
 }
 
+// A main may take argv[1] before GoogleTest has removed its flags.
+bool Probe::MayWantFlagsLast(const Reply& reply) const {
+  return reply.status && !finding_.error.empty() &&
+         !finding_.error_only_fails && !target_.arguments.empty() &&
+         !target_.takes_flags_last;
+}
+
 void Probe::End() {
+  // In a build tree, a later entry may be waiting to read the profile.
+  if (!setting_.job.tree) {
+    target_.coverage_variables =
+        setting_.coverage.Variables(setting_.folder->folder());
+  }
   is_over_ = true;
   listers_.clear();
   if (std::vector<Binary>& found = finding_.catalog.binaries;

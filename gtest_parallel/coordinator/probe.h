@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "gtest_parallel/coordinator/coverage.h"
 #include "gtest_parallel/coordinator/job.h"
 #include "gtest_parallel/coordinator/run_folder.h"
 #include "gtest_parallel/drivers/driver.h"
@@ -28,6 +29,7 @@ class Probe {
     const Job& job;
     const Duration timeout;
     std::shared_ptr<RunFolder> folder;
+    Coverage coverage;        // It goes before the folder.
     os::Variables variables;  // Of every process.
     size_t stems = 0;         // How many have been given out.
   };
@@ -63,6 +65,7 @@ class Probe {
   // False if there is more to ask.
   bool TakeReply(const Reply& reply);
   bool MayBeOurFault(const Reply& reply) const;
+  bool MayWantFlagsLast(const Reply& reply) const;
   void End();
 
   Setting& setting_;

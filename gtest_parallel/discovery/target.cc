@@ -1,5 +1,6 @@
 #include "gtest_parallel/discovery/target.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "gtest_parallel/discovery/program_kind.h"
@@ -16,12 +17,22 @@ os::Command Target::Command(os::Variables base) const {
   command.variables = std::move(base);
   for (const auto& [variable, value] : variables)
     command.variables[variable] = value;
+  for (const auto& [variable, value] : coverage_variables)
+    command.variables[variable] = value;
   for (const std::string& variable : withheld)
     command.variables.erase(variable);
   command.folder = folder;
   // The end of a terminal would hang up on what it has started.
   command.runs_tests = !leaves_processes;
   return command;
+}
+
+void Target::PlaceFlags(os::Command& command) const {
+  if (!takes_flags_last) return;
+  std::vector<std::string>& words = command.arguments;
+  std::rotate(words.begin() + 1,
+              words.end() - static_cast<ptrdiff_t>(arguments.size()),
+              words.end());
 }
 
 absl::StatusOr<Target> TargetAt(const std::string& path) {

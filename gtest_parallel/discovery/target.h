@@ -30,6 +30,8 @@ struct Target {
   std::vector<std::string> arguments;
   // These come before the arguments, if it is a GoogleTest binary.
   std::vector<std::string> gtest_flags;
+  // Its main refuses to find a flag where its first argument should be.
+  bool takes_flags_last = false;
   std::string folder;              // Empty for this process's.
   os::Variables variables;         // Besides the run's.
   std::set<std::string> withheld;  // Variables that it does not get.
@@ -49,10 +51,13 @@ struct Target {
   std::shared_ptr<Driver> driver;  // Once it has been listed.
   // What a stock binary's processes are to preload, so as to write stacks.
   std::shared_ptr<const os::Descriptor> library;
-  std::weak_ptr<Standby> standby;  // The process that was started to list it.
+  std::weak_ptr<Standby> standby;    // The process that was started to list it.
+  os::Variables coverage_variables;  // They differ from run to run.
 
   // Without `gtest_flags`. Its variables are `base`, and then the target's.
   os::Command Command(os::Variables base) const;
+  // Call this once all flags have been put before the arguments.
+  void PlaceFlags(os::Command& command) const;
 };
 
 // The error names a program that cannot run.

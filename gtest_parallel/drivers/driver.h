@@ -19,6 +19,8 @@ struct Finding {
   std::vector<Annotation> annotations;
   // What its own main selects where no filter is given.
   std::string default_filter = "*";
+  // It has tests that cannot be listed, so no filter may leave it out.
+  bool ignores_filter = false;
   bool runs_disabled = false;  // Its main has switched that on.
   // The listing went to a file that main's arguments or variables named.
   bool is_as_asked = false;

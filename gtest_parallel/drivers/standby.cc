@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/discovery/program_kind.h"
@@ -42,6 +44,16 @@ std::vector<std::string> Changes(const os::Variables& before,
   return changes;
 }
 
+// One of GoogleTest's variables gives no more than the default of its flag.
+bool HasFlagFor(const std::string& variable, const os::Command& command) {
+  const std::string flag = "--" + absl::AsciiStrToLower(variable) + "=";
+  return absl::StartsWith(variable, "GTEST_") &&
+         std::any_of(command.arguments.begin(), command.arguments.end(),
+                     [&](const std::string& argument) {
+                       return absl::StartsWith(argument, flag);
+                     });
+}
+
 bool TakesPreloading(const os::Command& command) {
   // Another preloaded library may want the same functions.
   return command.launcher.empty() &&
@@ -55,8 +67,10 @@ absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
     os::Guardian* guardian) {
   command.inherited = {library.get()};
   if (socket >= 0) command.inherited.push_back(socket);
+  // The loader knows a library by its path. With the usual spelling, a test
+  // that loads a descriptor of its own might be handed ours.
   command.variables["LD_PRELOAD"] =
-      absl::StrCat("/proc/self/fd/", library.get());
+      absl::StrCat("/proc/self/fd/./", library.get());
   command.variables[preload::kVariable] =
       absl::StrCat(socket, " ", library.get());
   if (guardian != nullptr) guardian->Start();
@@ -134,13 +148,14 @@ std::pair<std::unique_ptr<Child>, LogReader> Standby::LetGoOn() {
 bool Standby::CanRun(const os::Command& command) const {
   const std::vector<std::string> changes =
       Changes(command_.variables, command.variables);
+  const auto matters = [&](const std::string& change) {
+    const std::string name = change.substr(0, change.find('='));
+    return DependsOn(name) && !HasFlagFor(name, command);
+  };
   return command.program == command_.program &&
          command.folder == command_.folder && command.launcher.empty() &&
          command.runs_tests == command_.runs_tests &&
-         std::none_of(changes.begin(), changes.end(),
-                      [this](const std::string& change) {
-                        return DependsOn(change.substr(0, change.find('=')));
-                      });
+         std::none_of(changes.begin(), changes.end(), matters);
 }
 
 bool Standby::Send(preload::Order::Kind kind, const os::Command& command,

@@ -297,6 +297,7 @@ class LinkedDriver final : public Driver {
                      setup.target.gtest_flags.end());
     arguments.insert(arguments.begin() + 1, selection_.begin(),
                      selection_.end());
+    setup.target.PlaceFlags(setup.command);
     const bool is_forked = forks_ && setup.request.stage == Stage::kWorker &&
                            setup.request.equipment.IsPlain();
     const absl::StatusOr<ForkServer*> forks =

@@ -107,8 +107,10 @@ void Interpreter::TakePart(const StreamEvent& event) {
   saw_exception_ =
       absl::StrContains(event.message, " thrown in auxiliary test code");
   Part printed;
-  printed.file = event.file;
-  printed.line = event.line;
+  printed.file = event.line < 0
+                     ? event.file
+                     : absl::StrCat(event.file, ":", event.written_line);
+  printed.line = -1;
   printed.message = event.message;
   const std::optional<Excerpt> before = printout_.TakeUpToPart(printed);
   Part part = MakePart(printed.is_skip, event.file, event.line, event.message);

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/json_input.h"
@@ -25,6 +26,29 @@ std::string FromLatin1(absl::string_view bytes) {
     text += byte >= 0x80 ? static_cast<char>(byte & 0xBFU) : c;
   }
   return text;
+}
+
+// A main may install a locale that groups digits, as in "line": 1,234. So this
+// drops whatever stands between two digits outside a string.
+std::string AsJson(absl::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  bool is_in_string = false;
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const bool has_next = i + 1 < bytes.size();
+    if (bytes[i] == '"') {
+      is_in_string = !is_in_string;
+    } else if (bytes[i] == '\\' && has_next) {
+      text += bytes[i++];
+    } else if (!is_in_string && i > 0 && has_next &&
+               absl::ascii_isdigit(bytes[i - 1]) &&
+               !absl::ascii_isdigit(bytes[i]) &&
+               absl::ascii_isdigit(bytes[i + 1])) {
+      continue;
+    }
+    text += bytes[i];
+  }
+  return FromLatin1(text);
 }
 
 std::string ToLatin1(const std::string& text) {
@@ -116,7 +140,7 @@ absl::StatusOr<Catalog> ParseListing(absl::string_view text) {
     return status;
   };
   const absl::StatusOr<nlohmann::json> root =
-      ParseJson(FromLatin1(text), "testsuites", take);
+      ParseJson(AsJson(text), "testsuites", take);
   if (!root.ok()) return root.status();
   const JsonFields fields(*root, "", &status);
   fields.Require({"testsuites"});
@@ -131,7 +155,7 @@ absl::StatusOr<Catalog> ParseListing(absl::string_view text) {
 absl::StatusOr<BatchReport> ParseBatchReport(absl::string_view text) {
   // Our own reader refuses deep nesting, on which this kind would overflow the
   // stack.
-  const std::string latin1 = FromLatin1(text);
+  const std::string latin1 = AsJson(text);
   const auto drop = [](const nlohmann::json& /*suite*/) {
     return absl::OkStatus();
   };

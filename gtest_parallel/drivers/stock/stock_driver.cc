@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/drivers/stock/json_results.h"
 #include "gtest_parallel/drivers/stock/stock_link.h"
 #include "gtest_parallel/drivers/stock/text_listing.h"
@@ -62,6 +63,13 @@ class StockLister final : public Lister {
       // Rules and shards must see the tests that our own filter leaves out.
       flags.emplace_back("--gtest_filter=*");
     }
+    // A main that keeps its arguments from GoogleTest would run all its tests
+    // here. The variable leaves it no iteration, and the file shows it to be
+    // one.
+    if (!KindOfProgram(target_.program).has_our_main)
+      command.variables["GTEST_REPEAT"] = "0";
+    if (options_.flags.filter != "*")
+      command.variables["GTEST_SHARD_STATUS_FILE"] = stem_ + ".called";
     // Where the listing goes then shows whether the file was read.
     if (question_ != Question::kDisabledTest && with_flag_file_ &&
         os::WriteAtomically(
@@ -132,7 +140,9 @@ class StockLister final : public Lister {
             "its arguments to InitGoogleTest, know each --gtest_ flag, and "
             "call RUN_ALL_TESTS()");
       }
-      if (is_empty) return Answer::kNotMine;  // It never calls GoogleTest.
+      // It never calls GoogleTest, or does not pass its arguments on.
+      finding.ignores_filter = is_empty && os::Exists(stem_ + ".called");
+      if (is_empty) return Answer::kNotMine;
       if (std::exchange(question_, Question::kNoTests) == Question::kAllTests) {
         text_ = std::move(printed);
         return Answer::kAskAgain;

@@ -17,6 +17,7 @@
 #include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/drivers/batch_link.h"
 #include "gtest_parallel/drivers/stock/interpreter.h"
+#include "gtest_parallel/drivers/stock/printed_stream.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/pipe.h"
@@ -29,6 +30,8 @@ namespace {
 // For the stream to end once the process has. Only a child that has left its
 // group can keep it open for longer.
 constexpr Duration kTimeToDrain = std::chrono::milliseconds(500);
+// How often the output is read for events, while no stream has come.
+constexpr Duration kBetweenPrintouts = std::chrono::milliseconds(50);
 // For a batch's files, a caller, and starting a process.
 constexpr int kBriefDescriptors = 3;
 
@@ -67,7 +70,9 @@ class StockLink final : public BatchLink {
   }
 
   Duration Patience() const override {
-    return drain_until_ ? std::chrono::milliseconds(1) : BatchLink::Patience();
+    if (drain_until_) return std::chrono::milliseconds(1);
+    return std::min(printed_ ? kBetweenPrintouts : kNever,
+                    BatchLink::Patience());
   }
 
   bool MayGoUnread() const override {
@@ -81,8 +86,9 @@ class StockLink final : public BatchLink {
 
  private:
   absl::Status Prepare(const Lease& lease, os::Command& command) override {
-    std::string selection =
-        "--gtest_filter=" + ExactFilter(setup().catalog, lease.tests);
+    const std::string filter = ExactFilter(setup().catalog, lease.tests);
+    printed_.emplace(filter);
+    std::string selection = "--gtest_filter=" + filter;
     if (binary().reads_flag_files && selection.size() > kKiB) {
       absl::Status written =
           os::WriteAtomically(stem_ + ".flags", os::Access::kOwnerOnly,
@@ -99,10 +105,13 @@ class StockLink final : public BatchLink {
          absl::StrCat("--gtest_shuffle=",
                       setup().shuffled && !lease.in_order ? 1 : 0)});
     // The last one counts, and an iteration has its own.
-    command.arguments.push_back(
+    command.arguments.insert(
+        command.arguments.end() -
+            static_cast<ptrdiff_t>(setup().target.arguments.size()),
         absl::StrCat("--gtest_random_seed=", setup().request.seed));
     Switch("brief", false, setup().standby.get(), command);
     Switch("fail_fast", lease.fail_fast, setup().standby.get(), command);
+    setup().target.PlaceFlags(command);
 
     events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
@@ -154,7 +163,23 @@ class StockLink final : public BatchLink {
 
   // Later callers can wait in the listener's queue until the stream is quiet.
   bool ReadFromProcess() override {
-    return ReadStream() || (AnswerCallers() && ReadStream()) || DrainReport();
+    if (ReadStream()) return true;
+    // GoogleTest calls before it prints, so the size must be taken first.
+    if (printed_) setup().log.CatchUp();
+    const uint64_t size = printed_ ? setup().log.file().Size() : 0;
+    return (AnswerCallers() && ReadStream()) || ReadPrinted(size) ||
+           DrainReport();
+  }
+
+  bool ReadPrinted(uint64_t size) {
+    if (!printed_ || size <= printed_bytes_) return false;
+    const uint64_t begin =
+        std::exchange(printed_bytes_, std::min(size, printed_bytes_ + kMiB));
+    for (const StreamEvent& event :
+         printed_->Read(setup().log.file().Read(begin, printed_bytes_))) {
+      if (printed_) StopUnless(interpreter_->Take(event));
+    }
+    return true;
   }
 
   // Whether the first has called, whose connection is the stream. Each
@@ -166,6 +191,7 @@ class StockLink final : public BatchLink {
       if (!caller.is_open()) return is_first;
       if (!streams_place_.is_open()) continue;
       streams_place_.Close();
+      printed_.reset();
       stream_ = std::move(caller);
       is_first = true;
     }
@@ -182,18 +208,21 @@ class StockLink final : public BatchLink {
     while (stream_.is_open()) {
       const absl::StatusOr<std::optional<StreamEvent>> event = events_.Next();
       if (event.ok() && !*event) break;
-      const absl::Status taken =
-          event.ok() ? interpreter_->Take(**event) : event.status();
-      if (taken.ok()) continue;
-      stream_.Close();
-      Hear(Misbehaved{
-          "protocol",
-          absl::StrCat("the binary's result stream cannot be followed: ",
-                       taken.message(),
-                       "; a test may have written to its socket, or main may "
-                       "have changed the filter")});
+      StopUnless(event.ok() ? interpreter_->Take(**event) : event.status());
     }
     return true;
+  }
+
+  void StopUnless(const absl::Status& taken) {
+    if (taken.ok()) return;
+    stream_.Close();
+    printed_.reset();
+    Hear(Misbehaved{
+        "protocol",
+        absl::StrCat(
+            "the binary's result stream cannot be followed: ", taken.message(),
+            "; a test may have written to its socket, or main may "
+            "have changed the filter")});
   }
 
   // The sender may have held its last lines back, so no test is blamed before
@@ -224,6 +253,8 @@ class StockLink final : public BatchLink {
   os::Pipe report_pipe_;
   std::string report_;  // What has come through it.
   StreamReader events_;
+  std::optional<PrintedStream> printed_;  // Until the first call.
+  uint64_t printed_bytes_ = 0;            // How many it has been given.
   std::optional<Interpreter> interpreter_;
   std::optional<Duration> drain_until_;
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -34,15 +36,19 @@ bool ParsePart(absl::string_view fields, StreamEvent& event) {
     return false;
   event.file = Unescape(values[0]);
   event.message = Unescape(values[2]);
-  return absl::SimpleAtoi(values[1], &event.line);
+  event.written_line = std::string(values[1]);
+  const std::optional<int> line = ParseGrouped(values[1]);
+  event.line = line.value_or(-1);
+  return line.has_value();
 }
 
 // Older versions time by the calendar, and so may send a negative number.
 std::optional<std::chrono::milliseconds> ParseElapsed(absl::string_view field) {
-  uint32_t count = 0;
   if (!absl::ConsumePrefix(&field, "&elapsed_time=") ||
-      !absl::ConsumeSuffix(&field, "ms") || !absl::SimpleAtoi(field, &count))
+      !absl::ConsumeSuffix(&field, "ms"))
     return std::nullopt;
+  const int count = ParseGrouped(field).value_or(-1);
+  if (count < 0) return std::nullopt;
   return std::chrono::milliseconds(count);
 }
 
@@ -77,6 +83,15 @@ std::optional<StreamEvent> Parse(absl::string_view line) {
 }
 
 }  // namespace
+
+std::optional<int> ParseGrouped(absl::string_view text) {
+  std::string digits = absl::StartsWith(text, "-") ? "-" : "";
+  std::copy_if(text.begin(), text.end(), std::back_inserter(digits),
+               absl::ascii_isdigit);
+  int number = 0;
+  if (!absl::SimpleAtoi(digits, &number)) return std::nullopt;
+  return number;
+}
 
 std::string& StreamReader::Inbox() {
   searched_ -= consumed_;

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 
 namespace gtest_parallel::internal {
 
@@ -33,8 +34,12 @@ struct StreamEvent {
   // Of a part.
   std::string file;
   int line = -1;
+  std::string written_line;  // In the locale of the binary.
   std::string message;
 };
+
+// A whole number, whose digits the locale of a binary may have grouped.
+std::optional<int> ParseGrouped(absl::string_view text);
 
 class StreamReader {
  public:
