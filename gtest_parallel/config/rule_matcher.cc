@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/os/file.h"
@@ -9,14 +11,14 @@
 namespace gtest_parallel::internal {
 namespace {
 
-std::string UpToDot(const std::string& name) {
-  return name.substr(0, name.find('.'));
+// So few are sooner tried than looked up.
+constexpr size_t kMostUnfiltered = 16;
+
+std::string SuiteKey(const std::string& name) {
+  return name.substr(0, name.find('.')) + ".*";
 }
 
-bool IsWholeSuite(const std::string& glob) {
-  const size_t dot = glob.find('.');
-  return dot < glob.find_first_of("*?") && glob.substr(dot) == ".*";
-}
+std::string BinaryKey(BinaryId binary) { return absl::StrCat(binary, ":*"); }
 
 // It has the same literal parts, which is all that counts.
 std::string RegexLike(const std::string& glob) {
@@ -47,32 +49,71 @@ bool IsInScope(const Rule& rule, const Binary& binary, const Entry* entry) {
 
 RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
                          const std::vector<Rule>& stronger_rules) {
-  for (const Rule& annotation : annotations) Add(annotation);
-  for (const Rule& stronger : stronger_rules) Add(stronger);
-  others_.Compile();
+  std::vector<std::pair<std::string, RuleId>> regexes;
+  for (const std::vector<Rule>* rules : {&annotations, &stronger_rules}) {
+    for (const Rule& rule : *rules) {
+      for (const std::string& regex : Add(rule))
+        regexes.emplace_back(regex, size() - 1);
+    }
+  }
+  for (const auto& [regex, id] : regexes) {
+    int place = 0;
+    const bool is_filtered =
+        regexes.size() > kMostUnfiltered &&
+        filter_.Add(regex, RE2::Quiet, &place) == RE2::NoError;
+    (is_filtered ? filtered_ : unfiltered_).push_back(id);
+  }
+  std::vector<std::string> literals;
+  if (!filtered_.empty()) filter_.Compile(&literals);
+  for (std::string& literal : literals) {
+    literal_lengths_.insert(literal.size());
+    literals_.emplace(std::move(literal), static_cast<int>(literals_.size()));
+  }
 }
 
-void RuleMatcher::Add(const Rule& rule) {
+std::vector<std::string> RuleMatcher::Add(const Rule& rule) {
   const RuleId id = size();
   Pattern& pattern = patterns_.emplace_back();
   pattern.rule = &rule;
   if (const std::optional<std::string> regex = RegexOf(rule.tests)) {
     pattern.regex = std::make_unique<RE2>(*regex, RE2::Quiet);
-    others_.Add(*regex, id);
-    return;
+    return {*regex};
   }
   const Filter& filter = pattern.filter.emplace(rule.tests);
   for (const std::string& name : filter.positive_names())
-    by_name_[name].push_back(id);
+    filed_[name].push_back(id);
+  std::vector<std::string> regexes;
   for (const std::string& glob : filter.positive_globs()) {
-    if (IsWholeSuite(glob)) {
-      by_suite_[UpToDot(glob)].push_back(id);
+    if (glob == SuiteKey(glob) && glob.find_first_of("*?") == glob.size() - 1) {
+      filed_[glob].push_back(id);
     } else if (rule.binary && glob == "*") {
-      by_binary_[*rule.binary].push_back(id);
+      filed_[BinaryKey(*rule.binary)].push_back(id);
     } else {
-      others_.Add(RegexLike(glob), id);
+      regexes.push_back(RegexLike(glob));
     }
   }
+  return regexes;
+}
+
+std::vector<RuleId> RuleMatcher::FindByLiterals(const std::string& name) const {
+  // RE2 has put the literals in lower case by Unicode's rules.
+  if (filtered_.empty() ||
+      !std::all_of(name.begin(), name.end(), absl::ascii_isascii))
+    return filtered_;
+  const std::string lower = absl::AsciiStrToLower(name);
+  std::vector<int> held;
+  for (const size_t length : literal_lengths_) {
+    for (size_t at = 0; at + length <= lower.size(); ++at) {
+      const auto found = literals_.find(lower.substr(at, length));
+      if (found != literals_.end()) held.push_back(found->second);
+    }
+  }
+  std::vector<int> places;
+  filter_.AllPotentials(held, &places);
+  std::vector<RuleId> ids;
+  for (const int place : places)
+    ids.push_back(filtered_[static_cast<size_t>(place)]);
+  return ids;
 }
 
 std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
@@ -93,15 +134,15 @@ std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
       }
     }
   };
-  try_each(others_.Candidates(name));
-  if (const auto filed = by_binary_.find(binary); filed != by_binary_.end())
-    try_each(filed->second);
-  if (const auto filed = by_name_.find(name); filed != by_name_.end())
-    try_each(filed->second);
-  if (const auto filed = by_suite_.find(UpToDot(name));
-      filed != by_suite_.end()) {
-    try_each(filed->second);
-  }
+  const auto try_filed = [&](const std::string& key) {
+    if (const auto filed = filed_.find(key); filed != filed_.end())
+      try_each(filed->second);
+  };
+  try_each(unfiltered_);
+  try_each(FindByLiterals(name));
+  try_filed(name);
+  try_filed(SuiteKey(name));
+  try_filed(BinaryKey(binary));
   std::sort(matches.begin(), matches.end());
   matches.erase(std::unique(matches.begin(), matches.end()), matches.end());
   return matches;

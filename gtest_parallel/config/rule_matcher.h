@@ -1,5 +1,5 @@
 // Finds the rules that match a test without trying them all. A pattern that
-// spells out a whole name, or a whole suite, is filed under it; the rest are
+// spells out a whole name, suite or binary is filed under it; the rest are
 // found by their literal parts.
 
 #ifndef GTEST_PARALLEL_CONFIG_RULE_MATCHER_H_
@@ -8,14 +8,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "gtest_parallel/config/pattern_index.h"
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/rule.h"
+#include "re2/filtered_re2.h"
 #include "re2/re2.h"
 
 namespace gtest_parallel::internal {
@@ -41,15 +42,19 @@ class RuleMatcher {
     std::optional<Filter> filter;  // Absent if it is a regex.
     std::unique_ptr<RE2> regex;
   };
-  using Index = std::unordered_map<std::string, std::vector<RuleId>>;
 
-  void Add(const Rule& rule);
+  // Returns regular expressions for the parts of it that cannot be filed.
+  std::vector<std::string> Add(const Rule& rule);
+  std::vector<RuleId> FindByLiterals(const std::string& name) const;
 
   std::vector<Pattern> patterns_;
-  Index by_name_;
-  Index by_suite_;
-  std::unordered_map<BinaryId, std::vector<RuleId>> by_binary_;
-  PatternIndex others_;
+  // Under "Suite.Name", "Suite.*", or the key of a whole binary.
+  std::unordered_map<std::string, std::vector<RuleId>> filed_;
+  std::vector<RuleId> unfiltered_;  // These may match anything.
+  std::vector<RuleId> filtered_;    // By their places in `filter_`.
+  re2::FilteredRE2 filter_;
+  std::unordered_map<std::string, int> literals_;  // In lower case.
+  std::set<size_t> literal_lengths_;
 };
 
 }  // namespace gtest_parallel::internal

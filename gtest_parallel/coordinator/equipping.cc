@@ -32,8 +32,8 @@ void FitToMachine(const Settings& settings, Policies& policies,
     if (equipment.uses.empty()) continue;
     if (!settings.resources) {
       note(
-          "tests that use resources get no slots and are not held back, as "
-          "there is no --parallel_resources");
+          "there is no --parallel_resources, so tests that ask for resources "
+          "get no slots and may all run at the same time");
       equipment.uses.clear();
     } else if (const std::string there =
                    Bookings(*settings.resources).Shortage(equipment.uses);

@@ -109,6 +109,11 @@ class Builder final : public Json::json_sax_t {
   absl::Status status_;
 };
 
+const Json& EmptyObject() {
+  static const Json& empty = *new Json(Json::value_t::object);
+  return empty;
+}
+
 }  // namespace
 
 absl::StatusOr<Json> ParseJson(absl::string_view text) {
@@ -129,17 +134,14 @@ absl::StatusOr<Json> ParseJson(absl::string_view text, absl::string_view key,
   return root;
 }
 
-JsonFields::JsonFields(const Json* value, std::string path,
-                       absl::Status* status)
-    : object_(value), path_(std::move(path)), status_(status) {}
-
 JsonFields::JsonFields(const Json& value, std::string path,
                        absl::Status* status)
-    : JsonFields(value.is_object() ? &value : nullptr, std::move(path),
-                 status) {
-  if (object_ != nullptr) return;
+    : object_(&value), path_(std::move(path)), status_(status) {
+  if (value.is_object()) return;
+  object_ = &EmptyObject();
   status_->Update(absl::InvalidArgumentError(
-      absl::StrCat(path_.empty() ? "the JSON" : path_, " is not an object")));
+      (path_.empty() ? "the JSON" : PrintableLine(path_)) +
+      " is not an object"));
 }
 
 bool JsonFields::Has(absl::string_view key) const {
@@ -203,8 +205,8 @@ int64_t JsonFields::Integer(absl::string_view key, int64_t least, int64_t most,
 }
 
 JsonFields JsonFields::Object(absl::string_view key) const {
-  return {Find(key, &Json::is_object, "is not an object"), PathOf(key),
-          status_};
+  const Json* value = Find(key);
+  return {value == nullptr ? EmptyObject() : *value, PathOf(key), status_};
 }
 
 std::vector<JsonFields> JsonFields::Objects(absl::string_view key) const {
@@ -236,22 +238,19 @@ std::vector<std::string> JsonFields::Strings(absl::string_view key) const {
 void JsonFields::ForEachObject(
     const std::function<void(const std::string&, const JsonFields&)>& visit)
     const {
-  if (object_ == nullptr) return;
   for (const auto& [key, value] : object_->get_ref<const Json::object_t&>()) {
-    visit(key, value.is_object() ? JsonFields(&value, PathOf(key), status_)
+    visit(key, value.is_object() ? JsonFields(value, PathOf(key), status_)
                                  : Object(key));
   }
 }
 
 std::vector<std::string> JsonFields::Keys() const {
   std::vector<std::string> keys;
-  if (object_ == nullptr) return keys;
   for (const auto& item : object_->items()) keys.push_back(item.key());
   return keys;
 }
 
 const Json* JsonFields::Find(absl::string_view key) const {
-  if (object_ == nullptr) return nullptr;
   const auto found = object_->find(std::string(key));
   return found == object_->end() || found->is_null() ? nullptr : &*found;
 }

@@ -75,15 +75,12 @@ class JsonFields {
  private:
   using TypeCheck = bool (nlohmann::json::*)() const noexcept;
 
-  JsonFields(const nlohmann::json* value, std::string path,
-             absl::Status* status);
-
   const nlohmann::json* Find(absl::string_view key) const;
   const nlohmann::json* Find(absl::string_view key, TypeCheck is_right,
                              absl::string_view problem) const;
   std::string PathOf(absl::string_view key) const;
 
-  const nlohmann::json* object_;  // Null if there is no object.
+  const nlohmann::json* object_;  // An empty one if there is none.
   std::string path_;
   absl::Status* status_;
 };

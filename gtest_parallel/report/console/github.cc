@@ -289,7 +289,7 @@ absl::Status AddJobSummary(const RunRecord& record) {
   const std::string summary = JobSummary(record, room);
   if (summary.size() > room)
     return absl::OutOfRangeError(
-        "the job summary is full, so this run is not in it");
+        "GitHub's job summary is full, so this run is not added to it");
   return os::Append(*path, summary);
 }
 

@@ -54,7 +54,7 @@ function display(item, place) {
   $('missing').hidden = true;
   opened = null;
   if (item) {
-    let view = place === 'problems' && standingCards.get(item);
+    let view = place === 'problems' && firstCards.get(item);
     if (!view) {
       view = card(item);
       view.prepend(button('close', 'Close', closeItem));

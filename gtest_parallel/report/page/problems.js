@@ -65,7 +65,7 @@ const asideList = new List($('aside-list'),
     test => itemRow(test, causeView(test.more.reason || '')), test => openItem(test, 'aside'));
 
 // The cards that are there from the start, by their item.
-const standingCards = new Map();
+const firstCards = new Map();
 
 function fitToFirstScreen() {
   const {box} = problemList;
@@ -82,10 +82,10 @@ function showProblems() {
 
   const telling =
       entries.map(entry => entry.members?.[0] ?? entry).filter(item => !wasNeverRun(item));
-  for (const item of telling.slice(0, MOST_CARDS)) standingCards.set(item, card(item));
-  $('cards').append(...standingCards.values());
-  const others = problems.length - standingCards.size;
-  $('others').hidden = others === 0 || standingCards.size === 0;
+  for (const item of telling.slice(0, MOST_CARDS)) firstCards.set(item, card(item));
+  $('cards').append(...firstCards.values());
+  const others = problems.length - firstCards.size;
+  $('others').hidden = others === 0 || firstCards.size === 0;
   $('others').textContent = `${others} more in the list above.`;
 
   const aside = tests.filter(test => test.more.aside);
