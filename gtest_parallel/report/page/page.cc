@@ -11,12 +11,14 @@
 #include "gtest_parallel/report/page/page.h"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
@@ -36,17 +38,25 @@ constexpr absl::string_view kStyle =
 #include "gtest_parallel/report/page/page.css.inc"
     ;
 // They make one script, in this order.
-constexpr absl::string_view kScript =
-#include "gtest_parallel/report/page/cards.js.inc"
+constexpr std::array<absl::string_view, 9> kScripts = {
 #include "gtest_parallel/report/page/elements.js.inc"
-#include "gtest_parallel/report/page/list.js.inc"
-#include "gtest_parallel/report/page/page.js.inc"
-#include "gtest_parallel/report/page/problems.js.inc"
+    ,
 #include "gtest_parallel/report/page/run.js.inc"
+    ,
+#include "gtest_parallel/report/page/cards.js.inc"
+    ,
+#include "gtest_parallel/report/page/list.js.inc"
+    ,
+#include "gtest_parallel/report/page/problems.js.inc"
+    ,
 #include "gtest_parallel/report/page/search.js.inc"
+    ,
 #include "gtest_parallel/report/page/timeline.js.inc"
+    ,
 #include "gtest_parallel/report/page/times.js.inc"
-    ;
+    ,
+#include "gtest_parallel/report/page/page.js.inc"
+};
 
 // Keeps the page quick to load however much the tests print. Past the total,
 // each text still keeps a short head and tail.
@@ -248,8 +258,8 @@ void WriteHtml(const RunRecord& record, std::ostream& out) {
       absl::StrSplit(kMarkup, "RUN");
   std::ostringstream data;
   WriteData(record, data);
-  const std::string script =
-      absl::StrCat("<script>\n'use strict';\n", kScript, "</script>");
+  const std::string script = absl::StrCat(
+      "<script>\n'use strict';\n", absl::StrJoin(kScripts, ""), "</script>");
   // With no '<', a string cannot end or comment out its <script> element.
   out << absl::StrReplaceAll(markup.first,
                              {{R"(<link rel="stylesheet" href="page.css">)",
