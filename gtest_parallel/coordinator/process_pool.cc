@@ -73,6 +73,8 @@ absl::Status ProcessPool::Prepare() {
     run_folder_ = std::make_shared<RunFolder>(*std::move(run_folder));
   }
   variables_[os::kSampleVariable] = SampleStem(run_folder_->folder());
+  if (os::Guardian* guardian = run_folder_->guardian())
+    guardian->Mark(kRunIdVariable, record_.run_id);
   // A diagnosis may need two workers where the run had one.
   auto claims = os::SharedWords::Create(
       static_cast<size_t>(options_.workers) + 1, run_folder_->folder());
@@ -371,7 +373,7 @@ void ProcessPool::CollectEnds() {
     held.link.reset();
     run_->Hear(process, *std::move(last), clock_.Now());
   }
-  if (run_folder_) run_folder_->orphans().ReapEnded();
+  if (run_folder_) run_folder_->TendOrphans();
 }
 
 void ProcessPool::Signal(os::GroupSignal signal) {

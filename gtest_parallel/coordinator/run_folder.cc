@@ -1,6 +1,7 @@
 #include "gtest_parallel/coordinator/run_folder.h"
 
 #include "gtest_parallel/coordinator/kept_folders.h"
+#include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
 
@@ -9,9 +10,19 @@ absl::StatusOr<RunFolder> RunFolder::Open() {
   if (!folder.ok()) return folder.status();
   folder->Admit(os::TempFolder::Guests::kPass);
   RunFolder run_folder(*std::move(folder));
-  if (auto guardian = os::Guardian::Open(run_folder.folder()); guardian.ok())
+  if (auto guardian = os::Guardian::Open(run_folder.folder()); guardian.ok()) {
+    guardian->Mark(kListingVariable, os::BaseName(run_folder.folder()));
     run_folder.guardian_ = *std::move(guardian);
+  }
   return run_folder;
+}
+
+void RunFolder::TendOrphans() {
+  std::vector<os::Family> living = orphans_->ReapEnded();
+  if (!guardian_) return;
+  for (const os::Family& orphan : living) guardian_->Watch(orphan);
+  for (const os::Family& orphan : listed_orphans_) guardian_->Forget(orphan);
+  listed_orphans_ = std::move(living);
 }
 
 std::string RunFolder::Keep(os::TempFolder& folder,

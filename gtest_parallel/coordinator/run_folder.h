@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "gtest_parallel/os/guardian.h"
@@ -28,6 +29,9 @@ class RunFolder {
   // Null if none could be started. Only SIGKILL then leaves anything behind.
   os::Guardian* guardian() { return guardian_ ? &*guardian_ : nullptr; }
   const os::Orphans& orphans() const { return *orphans_; }
+  // Reaps the orphans that have ended, and lists the others with the guardian.
+  // No mark finds a server that writes its title over its variables.
+  void TendOrphans();
 
   // Has one of its folders outlive it, unless that is empty. Returns the path.
   std::string Keep(os::TempFolder& folder, const std::string& subject);
@@ -37,6 +41,7 @@ class RunFolder {
 
   std::set<std::string> kept_;
   std::string subject_;
+  std::vector<os::Family> listed_orphans_;
   std::optional<os::Guardian> guardian_;
   os::TempFolder folder_;  // It goes while it is still guarded.
   std::unique_ptr<os::Orphans> orphans_ = std::make_unique<os::Orphans>();

@@ -65,8 +65,15 @@ std::vector<pid_t> Orphans::Adopted() const {
   return adopted;
 }
 
-void Orphans::ReapEnded() const {
-  for (const pid_t id : Adopted()) waitpid(id, nullptr, WNOHANG);
+std::vector<Family> Orphans::ReapEnded() const {
+  std::vector<Family> living;
+  for (const pid_t id : Adopted()) {
+    if (waitpid(id, nullptr, WNOHANG) != 0) continue;
+    // Our own group may hold the user's shell.
+    const pid_t group = getpgid(id);
+    living.push_back({id, group > 1 && group != getpgrp() ? group : id});
+  }
+  return living;
 }
 
 void Orphans::KillMarked(const std::string& name,

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "gtest_parallel/os/process.h"
+
 namespace gtest_parallel::internal::os {
 
 // While it lives, descendants that lose their parents become our children.
@@ -22,8 +24,8 @@ class Orphans {
   // Kills them all, and theirs.
   ~Orphans();
 
-  // As init would.
-  void ReapEnded() const;
+  // As init would. Returns those that live on.
+  std::vector<Family> ReapEnded() const;
 
   // Kills those that were started with this variable, and theirs.
   void KillMarked(const std::string& name, const std::string& value) const;
