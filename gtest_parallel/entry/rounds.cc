@@ -12,6 +12,7 @@
 #include "gtest_parallel/entry/watched_files.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/clock.h"
+#include "gtest_parallel/os/guardian.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/program.h"
 #include "gtest_parallel/os/signals.h"
@@ -55,37 +56,43 @@ absl::StatusOr<os::Command> BuildCommand(const std::string& typed,
 class Rounds {
  public:
   Rounds(const Project& project, std::optional<os::Command> build,
-         std::string sources, os::SignalWatch& signals)
+         WatchedFiles files, os::SignalWatch& signals)
       : project_(project),
         build_(std::move(build)),
-        files_(std::move(sources)),
+        files_(std::move(files)),
         signals_(signals) {}
 
   int RunOnce() {
     if (!Build()) return kExitBadInput;
-    const std::optional<os::WaitStatus> status = RunTests(kOnlyRound);
-    if (status && status->signal != 0) os::DieBySignal(status->signal);
-    return status ? status->code : kExitBadInput;
+    const os::WaitStatus status = RunTests(kOnlyRound);
+    if (status.signal != 0) os::DieBySignal(status.signal);
+    return status.code;
   }
 
   [[noreturn]] void Watch() {
     files_.LookAtSources();
     for (const char* round = kFirstRound;; Settle()) {
+      files_.BeginRound();
       const bool is_built = Build();
+      files_.AddInputsOfBuild();
       // Sources that were saved meanwhile may not be in the build.
       changed_ = files_.LookAtSources();
       if (!changed_) {
         files_.AddPrograms(project_.programs());
         changed_ = files_.LookAtSources();
-        files_.LookAtAll();
+        files_.LookAtPrograms();
       }
       if (!changed_ && is_built) {
         if (!build_ && files_.HalfWritten()) continue;
         RunTests(std::exchange(round, kLaterRound));
+        if (!changed_) changed_ = files_.LookAtAll();
       }
-      if (!changed_)
+      if (!changed_) {
+        for (const std::string& output : files_.FinishRound())
+          Say(output + " changes in every round, so it is taken for an output");
         Say(absl::StrCat("watching ", Plural(files_.size(), "file"),
                          "; Ctrl-C ends it"));
+      }
       while (!changed_) {
         AwaitChange();
         EndIfAsked();
@@ -125,16 +132,10 @@ class Rounds {
     }
   }
 
-  // Nothing if it cannot start. With `gives_way`, a change stops it.
-  std::optional<os::WaitStatus> Run(const os::Command& command,
-                                    bool gives_way) {
-    const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
-    if (!process.ok()) {
-      Refuse(process.status());
-      return std::nullopt;
-    }
+  // With `gives_way`, a change stops it.
+  os::WaitStatus Await(const os::Process& process, bool gives_way) {
     std::optional<os::WaitStatus> status;
-    for (bool is_told = false; !(status = process->Ended());) {
+    for (bool is_told = false; !(status = process.Ended());) {
       if (gives_way && !is_told) {
         AwaitChange();
       } else {
@@ -143,30 +144,41 @@ class Rounds {
       // A signal from the terminal has reached it too; a second does no harm.
       if ((os::EndWasRequested() || (gives_way && changed_)) &&
           !std::exchange(is_told, true)) {
-        os::SignalByName(process->family().process,
+        os::SignalByName(process.family().process,
                          os::EndWasRequested() ? os::SignalName(os::EndSignal())
                                                : "SIGTERM");
       }
     }
     EndIfAsked();
-    return status;
+    return *status;
   }
 
   bool Build() {
     if (!build_) return true;
-    const std::optional<os::WaitStatus> status = Run(*build_, false);
-    if (status && status->code != 0) {
+    // A shell passes no signal on to its commands.
+    absl::StatusOr<os::GuardedJob> job = os::GuardedJob::Open();
+    const absl::StatusOr<const os::Process*> process =
+        job.ok() ? job->Start(*build_) : job.status();
+    if (!process.ok()) {
+      Refuse(process.status());
+      return false;
+    }
+    const os::WaitStatus status = Await(**process, /*gives_way=*/false);
+    if (status.code != 0) {
       Refuse(absl::AbortedError(absl::StrCat("the build has failed (",
-                                             ExitStatusOf(*status).Describe(),
+                                             ExitStatusOf(status).Describe(),
                                              "), so no test runs")));
     }
-    return status && status->code == 0;
+    return status.code == 0;
   }
 
-  std::optional<os::WaitStatus> RunTests(const char* round) {
+  os::WaitStatus RunTests(const char* round) {
     os::Command command = project_.self;
     command.variables[kRoundVariable] = round;
-    return Run(command, /*gives_way=*/round != absl::string_view(kOnlyRound));
+    const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
+    if (!process.ok()) return {0, Refuse(process.status())};
+    return Await(*process,
+                 /*gives_way=*/round != absl::string_view(kOnlyRound));
   }
 
   const Project& project_;
@@ -211,7 +223,8 @@ int RunRounds(const Settings& settings, const Project& project) {
   }
   const auto signals = os::SignalWatch::Start();
   if (!signals.ok()) return Refuse(signals.status());
-  Rounds rounds(project, std::move(build), std::move(sources), **signals);
+  Rounds rounds(project, std::move(build), {sources, cache.folder()},
+                **signals);
   if (settings.watch) rounds.Watch();
   return rounds.RunOnce();
 }

@@ -13,17 +13,29 @@
 namespace gtest_parallel::internal {
 
 // The sources and the programs of a watch, and how they were last seen.
+//
+// A source has changed only if its bytes have. Nothing tells who wrote them, so
+// a source that changes during round after round is taken for an output of the
+// build or of a test, for as long as it goes on doing so.
 class WatchedFiles {
  public:
-  // `sources` is a folder, or empty if none are watched.
-  explicit WatchedFiles(std::string sources) : sources_(std::move(sources)) {}
+  // Both are folders, and may be empty. With no `sources`, none are watched.
+  WatchedFiles(std::string sources, std::string build_tree)
+      : sources_(std::move(sources)), build_tree_(std::move(build_tree)) {}
 
+  // Adds the sources in other folders that the tree's build files name.
+  void AddInputsOfBuild();
   // They stay watched: one that a failed build has removed will be back.
   void AddPrograms(const std::vector<std::string>& paths);
 
   // These look again, and return a file that has changed since the last look.
   std::optional<std::string> LookAtSources();
+  std::optional<std::string> LookAtPrograms();
   std::optional<std::string> LookAtAll();
+
+  void BeginRound();
+  // For a round that no change has cut short. Returns what it took for outputs.
+  std::set<std::string> FinishRound();
 
   // A program that has changed, and is not yet whole.
   std::optional<std::string> HalfWritten();
@@ -35,15 +47,31 @@ class WatchedFiles {
   Duration LeastPause() const;
   Duration LongestPause() const;
 
-  size_t size() const { return source_stamps_.size() + program_stamps_.size(); }
+  size_t size() const { return seen_.size() + program_stamps_.size(); }
 
  private:
   using Stamps = std::map<std::string, std::string>;
 
+  struct Source {
+    std::string stamp;
+    size_t digest = 0;
+  };
+
   void Watch(const std::string& folder) { is_told_ &= watch_.Add(folder); }
+  std::set<std::string> FindSources();
+  // Takes note of a change. False if it is an output's.
+  bool IsEdit(const std::string& name);
 
   const std::string sources_;
-  Stamps source_stamps_;
+  const std::string build_tree_;
+  std::map<std::string, Source> seen_;
+  std::set<std::string> outside_;
+  Stamps build_file_stamps_;
+  // False from a round's finish until the next begins.
+  bool is_in_round_ = true;
+  std::set<std::string> changed_in_round_;
+  // How many rounds in a row each source has changed in.
+  std::map<std::string, int> streaks_;
   Stamps program_stamps_;
   std::set<std::string> unsettled_;
   os::FolderWatch watch_;

@@ -179,3 +179,85 @@ def test_a_watch_sees_a_library_change(wrapper: Runner) -> None:
     text = watch.until()
     assert "libm.so.6 has changed" in text and "PASSED: 1 selected = 1 passed" in text
     watch.type_ctrl_c()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_ends_all_that_a_build_has_started(run: Runner, number: int) -> None:
+    (run.folder / "compile").write_text(
+        "trap 'touch tidied; exit' TERM; echo $$ >pid; while :; do sleep 0.1; done")
+    running = run.start("scripted", "--parallel_build=sh compile; touch second")
+    pid = run.folder / "pid"
+    wait_until(lambda: pid.exists() and pid.read_text().endswith("\n"), "the build has begun")
+    running.process.send_signal(number)
+    assert running.wait().status == -number  # It waits for all that hold the output.
+    assert (run.folder / "tidied").exists() and not (run.folder / "second").exists()
+
+
+def test_a_server_that_a_build_has_started_lives_on(run: Runner) -> None:
+    build = "--parallel_build=sleep 500 >/dev/null 2>&1 & echo $! >pid"
+    assert play(run, passing("A", 1), build).status == 0
+    pid = int((run.folder / "pid").read_text())
+    assert is_alive(pid)
+    os.kill(pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("build, test, most_restarts", [
+    ("echo same >version.h", "true", 0), ("echo $$ >version.h", "true", 3),
+    ("true", "echo same >out.py", 0), ("true", "echo $$ >out.py", 3),
+    ("echo $$ >version.h", "touch out$$.py", 6)])
+def test_what_a_round_writes_in_the_sources_starts_no_endless_rounds(
+    tree: Tree, build: str, test: str, most_restarts: int
+) -> None:
+    for name in "version.h", "out.py", "a.cc":
+        (tree.source / name).write_text("same\n")
+    tree.add("entry", shell(f"{test}; false"), working_directory=tree.source)
+    tree.configure()
+    watch = Watch(tree.run, WRAPPER, tree.build, f"--parallel_build=cd '{tree.source}'; {build}")
+    for _ in range(most_restarts + 1):
+        watch.until("[  WATCH   ] ")
+        if "has changed" not in watch.until("\n"):
+            break
+    else:
+        pytest.fail("it starts afresh too often")
+    if most_restarts > 0:
+        watch.until()
+    (tree.source / "a.cc").write_text("edited\n")
+    text = watch.until()
+    assert "a.cc has changed" in text and text.count("has changed") == 1 and "FAILED: 1" in text
+    watch.type_ctrl_c()
+
+
+def test_a_watch_sees_an_edit_behind_a_link(tree: Tree) -> None:
+    linked = tree.run.folder / "linked"
+    linked.mkdir()
+    (linked / "a.h").touch()
+    (linked / "circle").symlink_to(tree.source)
+    (tree.source / "link").symlink_to(linked)
+    tree.configure()
+    watch = Watch(tree.run, WRAPPER, tree.build, "--parallel_build")
+    watch.until()
+    (linked / "a.h").write_text("edited")
+    assert "a.h has changed" in watch.until()
+    watch.type_ctrl_c()
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_watch_sees_an_edit_outside_the_top_folder(tree: Tree, generator: str) -> None:
+    outside = tree.run.folder / "out side"
+    (outside / "include").mkdir(parents=True)
+    # Ninja pads a path by its length.
+    headers = {f"include/{'h' * size}.h": "#define STATUS 0\n" for size in range(1, 5)}
+    includes = "".join(f'#undef STATUS\n#include "{name}"\n' for name in reversed(headers))
+    files = {**headers, "flags.cmake": "\n", "t.c": includes + "int main() { return STATUS; }\n"}
+    for name, text in files.items():
+        (outside / name).write_text(text)
+    tree.lines += ["enable_language(C)", f'include("{outside}/flags.cmake")',
+                   'add_executable(t "../out side/t.c")', "add_test(NAME t COMMAND t)"]
+    tree.configure("-G", generator)
+    watch = Watch(tree.run, WRAPPER, tree.build, "--parallel_build")
+    assert "PASSED: 1 selected" in watch.until()
+    for name, text in files.items():
+        (outside / name).write_text(text.replace("0", "1") + "\n")
+        said = watch.until()
+        assert f"{name} has changed" in said and "FAILED: 1 selected" in said
+    watch.type_ctrl_c()
