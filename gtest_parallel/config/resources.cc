@@ -23,9 +23,23 @@ bool IsResourceType(const std::string& name) {
 
 }  // namespace
 
+absl::StatusOr<nlohmann::json> ParseCmakeJson(absl::string_view text) {
+  std::string strict(text);
+  for (const char* extra :
+       {R"(//[^\n]*|/\*.*?\*/()())", R"(,(\s*[]}])|(\d)\.0+\b)"}) {
+    // Strings are matched too, and put back, so that nothing in them is
+    // touched.
+    RE2::GlobalReplace(
+        &strict,
+        RE2(absl::StrCat(R"((?s)("(?:[^"\\]|\\.)*")|)", extra), RE2::Latin1),
+        R"(\1\2\3)");
+  }
+  return ParseJson(strict);
+}
+
 absl::StatusOr<std::vector<Resource>> ParseResourceFile(
     absl::string_view text) {
-  const absl::StatusOr<nlohmann::json> json = ParseJson(text);
+  const absl::StatusOr<nlohmann::json> json = ParseCmakeJson(text);
   if (!json.ok()) return json.status();
   absl::Status status;
   const JsonFields root(*json, "", &status);

@@ -7,8 +7,13 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/equipment.h"
+#include "nlohmann/json.hpp"
 
 namespace gtest_parallel::internal {
+
+// As leniently as any CMake reads JSON: with comments, with trailing commas,
+// and with 2.0 as a whole number.
+absl::StatusOr<nlohmann::json> ParseCmakeJson(absl::string_view text);
 
 // A file in CTest's resource specification format. An error gives the cause
 // alone.

@@ -19,10 +19,10 @@ namespace gtest_parallel::internal {
 struct EntryProperties {
   using Strings = std::vector<std::string>;
 
-  std::string working_directory;
+  std::string working_directory;  // From the root.
   Strings environment;
   Strings environment_modification;
-  Strings required_files;
+  Strings required_files;  // From the working directory.
 
   Strings pass_regular_expression;
   Strings fail_regular_expression;

@@ -17,6 +17,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/machine.h"
 
 namespace gtest_parallel::internal::os {
@@ -270,18 +271,6 @@ std::vector<std::string> FilesUnder(const std::string& folder,
   return files;
 }
 
-KeptFile::KeptFile(std::string path)
-    : path_(std::move(path)), link_(absl::StrCat(path_, ".", getpid())) {
-  std::error_code error;
-  std::filesystem::create_hard_link(path_, link_, error);
-}
-
-KeptFile::~KeptFile() {
-  std::error_code error;
-  std::filesystem::rename(link_, path_, error);
-  RemoveFile(link_);
-}
-
 std::string RealPath(const std::string& path) {
   std::error_code error;
   return std::filesystem::weakly_canonical(AbsolutePath(path), error);
@@ -294,6 +283,17 @@ std::string AbsolutePath(const std::string& path) {
     if (step != ".") absolute /= step;
   }
   return error ? path : absolute.string();
+}
+
+std::string LogicalPath(const std::string& path) {
+  const fs::path logical =
+      (fs::path(GetVariable("PWD").value_or("")) / path / "")
+          .lexically_normal()
+          .parent_path();
+  std::error_code error;
+  return logical.is_absolute() && fs::equivalent(logical, path, error)
+             ? logical.string()
+             : RealPath(path);
 }
 
 std::string BaseName(const std::string& path) {

@@ -100,24 +100,14 @@ std::vector<std::string> FilesUnder(const std::string& folder,
                                     absl::string_view ending,
                                     const std::set<std::string>& skipped);
 
-// When this goes, the file is back, if it has been replaced meanwhile.
-class KeptFile {
- public:
-  explicit KeptFile(std::string path);
-  KeptFile(const KeptFile&) = delete;
-  KeptFile& operator=(const KeptFile&) = delete;
-  ~KeptFile();
-
- private:
-  const std::string path_;
-  const std::string link_;
-};
-
 // `path` from the root, with its links resolved.
 std::string RealPath(const std::string& path);
 
 // `path` from the root, without resolving links.
 std::string AbsolutePath(const std::string& path);
+// `path` from the root, as a shell's cd takes it: from PWD, and with ".." as a
+// step back along the name. It is the real path where that leads elsewhere.
+std::string LogicalPath(const std::string& path);
 std::string BaseName(const std::string& path);
 
 // Holds an advisory lock, among processes, on the folder that holds `path`,

@@ -16,6 +16,7 @@
 #include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/coordinator/unchanged.h"
+#include "gtest_parallel/discovery/ctest/custom_commands.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
@@ -218,6 +219,12 @@ int RunBinaries(Startup& startup, const os::Command& self,
                 });
 }
 
+// Says why not.
+bool Succeeded(const absl::Status& status) {
+  if (!status.ok()) Refuse(status);
+  return status.ok();
+}
+
 int RunTree(Startup& startup, const os::Command& self,
             const WrapperArguments& sorted) {
   absl::StatusOr<TreeRequest> request = RequestTree(sorted);
@@ -235,6 +242,10 @@ int RunTree(Startup& startup, const os::Command& self,
         {self, request->tree.folder(), request->options.configuration,
          [&] { return FilesToWatch(*request); }});
   }
+  const bool runs = !request->options.shows_only &&
+                    !command_line->settings.explain &&
+                    !startup.Flags().list_tests;
+  if (runs && !Succeeded(RunPreTestCommands(request->tree))) return kExitBroken;
   if (absl::Status read = ReadEntries(sorted.for_binaries, *request);
       !read.ok())
     return Refuse(read);
@@ -249,17 +260,21 @@ int RunTree(Startup& startup, const os::Command& self,
   settings.is_quiet = settings.console == ConsoleKind::kAuto;
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
-  return RunJob(startup, *command_line, request->tree.folder(),
-                [&](Listing& listing, Job& job, Notes& notes) {
-                  const std::vector<Choice>& choices = request->choices;
-                  job.tree = {
-                      request->tree.folder(),
-                      !std::all_of(choices.begin(), choices.end(), IsChosen),
-                      request->options.reruns_failed, MakeCommandDriver()};
-                  RemarkOn(*request, job, notes);
-                  LeaveOutUnchanged(job, *request);
-                  return ListTree(*request, listing, job);
-                });
+  const int status = RunJob(
+      startup, *command_line, request->tree.folder(),
+      [&](Listing& listing, Job& job, Notes& notes) {
+        const std::vector<Choice>& choices = request->choices;
+        job.tree = {request->tree.folder(),
+                    !std::all_of(choices.begin(), choices.end(), IsChosen),
+                    request->options.reruns_failed, MakeCommandDriver()};
+        RemarkOn(*request, job, notes);
+        LeaveOutUnchanged(job, *request);
+        return ListTree(*request, listing, job);
+      });
+  if (!runs || os::EndWasRequested()) return status;
+  return Succeeded(RunPostTestCommands(request->tree)) || status != kExitPassed
+             ? status
+             : kExitBroken;
 }
 
 int Main(int argc, char** argv) {

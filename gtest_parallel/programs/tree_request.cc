@@ -40,8 +40,8 @@ absl::StatusOr<CtestOptions> GatherOptions(const WrapperArguments& sorted,
   if (!options->preset.empty()) {
     if (absl::Status status = CheckPreset(options->preset); !status.ok())
       return status;
-    const absl::StatusOr<TestPreset> preset =
-        ReadTestPreset(os::RealPath("."), options->preset, os::AllVariables());
+    const absl::StatusOr<TestPreset> preset = ReadTestPreset(
+        os::LogicalPath("."), options->preset, os::AllVariables());
     if (!preset.ok()) return preset.status();
     typed.insert(typed.begin(), preset->flags.begin(), preset->flags.end());
     environment = preset->environment;
@@ -206,10 +206,6 @@ void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
         names.size() > 1 ? absl::StrCat(" and ", names.size() - 1, " more")
                          : ""));
   }
-  if (request.tree.HasCustomCommands())
-    notes.warnings.emplace_back(
-        "the commands of CTEST_CUSTOM_PRE_TEST and CTEST_CUSTOM_POST_TEST are "
-        "not run");
   if (!known.empty() || request.options.without_tests == "ignore") return;
   const std::string lack =
       request.entries.empty()

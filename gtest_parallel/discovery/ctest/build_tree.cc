@@ -1,10 +1,7 @@
 #include "gtest_parallel/discovery/ctest/build_tree.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,17 +13,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/string_view.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/discovery/cmake_cache.h"
-#include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
-#include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/program.h"
-#include "gtest_parallel/os/temp_folder.h"
 #include "re2/re2.h"
 
 namespace gtest_parallel::internal {
@@ -46,75 +39,12 @@ std::string Captured(const std::string& text, const std::string& pattern) {
   return value;
 }
 
-absl::StatusOr<std::string> OutputIn(const std::string& folder,
-                                     std::vector<std::string> words) {
-  const absl::StatusOr<os::LogFile> log = os::LogFile::Create(os::TempRoot());
-  if (!log.ok()) return log.status();
-  os::Command command;
-  command.program = words.front();
-  command.arguments = std::move(words);
-  command.variables = os::AllVariables();
-  // With it, CTest would give each entry a cost of its own.
-  command.variables.erase("CTEST_PARALLEL_LEVEL");
-  command.folder = folder;
-  command.output = log->descriptor();
-  const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
-  if (!process.ok()) return process.status();
-  const bool passed = process->Await().code == 0;
-  std::string output =
-      log->Read(0, std::min<uint64_t>(log->Size(), kMaxReportBytes));
-  if (passed) return output;
-  return absl::AbortedError(absl::StrCat(
-      "ctest has failed:\n",
-      Printable(Abridge(absl::StripAsciiWhitespace(output), 4 * kKiB))));
-}
-
-// Whether the entries follow from the tree's own files and programs. A script
-// that a project has CTest include may look at anything.
-bool IsSelfContained(const std::vector<std::string>& files) {
-  static const auto& include =
-      *new RE2(R"re((?m)^\s*include\("?([^"\n]*?)"?\)\s*$)re", RE2::Latin1);
-  static const auto& looks_around =
-      *new RE2(R"((?i)execute_process|file\s*\(|ENV\{)", RE2::Latin1);
-  for (const std::string& file : files) {
-    if (os::BaseName(file) != "CTestTestfile.cmake") continue;
-    const std::string text = TextIfAny(file);
-    re2::StringPiece rest(text);
-    for (std::string included;
-         RE2::FindAndConsume(&rest, include, &included);) {
-      if (!std::binary_search(files.begin(), files.end(), included) ||
-          RE2::PartialMatch(TextIfAny(included), looks_around))
-        return false;
-    }
-  }
-  return true;
-}
-
-// Absent if one is not built.
-std::optional<std::string> FingerprintOfPrograms(const Entries& entries) {
-  std::set<absl::string_view> programs;
-  for (const auto& entry : entries) {
-    if (entry->command.empty()) return std::nullopt;
-    programs.insert(entry->command.front());
-    // Where it has a launcher.
-    for (size_t i = 2; i < entry->command.size(); ++i) {
-      if (absl::StartsWith(entry->command[i], "--gtest_filter="))
-        programs.insert(entry->command[i - 1]);
-    }
-  }
-  Hash hash;
-  for (const absl::string_view program : programs)
-    hash.Add(os::FileIdentity(std::string(program)).value_or(""));
-  return hash.Hex();
-}
-
 }  // namespace
 
 absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
                                           const std::string& configuration) {
   BuildTree tree;
   tree.folder_ = os::RealPath(folder);
-  tree.configuration_ = configuration;
   const auto has = [&](const char* name) {
     return os::Exists(absl::StrCat(tree.folder_, "/", name));
   };
@@ -144,83 +74,34 @@ absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
   const absl::StatusOr<std::string> ctest = os::FindProgram(
       os::FindInPath("ctest").value_or(cache.Value("CMAKE_CTEST_COMMAND")));
   if (!ctest.ok()) return absl::NotFoundError(kNoCtest);
-  tree.ctest_ = os::AbsolutePath(*ctest);
+  // CTest compares folders by name, as it gives a directory's labels.
+  tree.ctest_ = {os::AbsolutePath(*ctest), os::LogicalPath(folder),
+                 configuration};
+  absl::StatusOr<CustomSettings> custom = tree.ctest_.AskForCustomSettings();
+  if (!custom.ok()) return custom.status();
+  tree.custom_ = *std::move(custom);
   return tree;
 }
 
-absl::StatusOr<std::string> BuildTree::Ask(
-    std::vector<std::string> flags) const {
-  flags.insert(flags.begin(), {ctest_, "--show-only=json-v1"});
-  if (!configuration_.empty())
-    flags.insert(flags.end(), {"-C", configuration_});
-  // CTest replaces the log of its last run even so.
-  const os::KeptFile log(folder_ + "/Testing/Temporary/LastTest.log");
-  absl::StatusOr<std::string> output = OutputIn(folder_, std::move(flags));
-  if (!output.ok()) return output;
-  // Its scripts' messages come first.
-  const size_t start = output->rfind("\n{\n") + 1;
-  return output->substr(start, output->rfind('}') + 1 - start);
-}
-
 std::vector<std::string> BuildTree::TestFiles() const {
-  std::vector<std::string> files =
-      os::FilesUnder(folder_, ".cmake", {"CMakeFiles", "Testing", ".git"});
-  std::sort(files.begin(), files.end());
-  return files;
-}
-
-std::string BuildTree::Fingerprint(
-    const std::vector<std::string>& files) const {
-  Hash hash;
-  hash.Add(os::GetVariable("PATH").value_or(""))
-      .Add(os::FileIdentity(ctest_).value_or(""));
-  for (const std::string& file : files)
-    hash.Add(file).Add(os::FileIdentity(file).value_or(""));
-  return hash.Hex();
+  return os::FilesUnder(folder_, ".cmake", {"CMakeFiles", ".git"});
 }
 
 absl::StatusOr<Entries> BuildTree::AllEntries() const {
-  if (!os::Exists(folder_ + "/CTestTestfile.cmake")) return Entries();
-  // A line for each fingerprint, and then CTest's answer.
-  const std::string path =
-      absl::StrCat(folder_, "/Testing/Temporary/gtest_parallel-",
-                   Hash().Add(configuration_).Hex());
-  const std::vector<std::string> files = TestFiles();
-  const std::string fingerprint = Fingerprint(files);
-  const std::string kept = TextIfAny(path);
-  if (const std::vector<absl::string_view> parts =
-          absl::StrSplit(kept, absl::MaxSplits('\n', 2));
-      parts.size() == 3 && parts[0] == fingerprint) {
-    absl::StatusOr<Entries> entries = ParseEntries(parts[2]);
-    if (entries.ok() && FingerprintOfPrograms(*entries) == parts[1])
-      return entries;
-  }
-
-  const absl::StatusOr<std::string> answer = Ask({});
+  const absl::StatusOr<std::string> answer = ctest_.AskForEntries(custom_);
   if (!answer.ok()) return answer.status();
-  absl::StatusOr<Entries> entries = ParseEntries(*answer);
-  if (!entries.ok())
-    return BadInput("the answer of ctest --show-only=json-v1",
-                    entries.status().message());
-  const std::optional<std::string> programs = FingerprintOfPrograms(*entries);
-  if (programs && IsSelfContained(files)) {
-    // It only saves time.
-    os::WriteAtomically(path, os::Access::kByUmask, [&](std::ostream& out) {
-      out << fingerprint << '\n' << *programs << '\n';
-      for (const absl::string_view line : absl::StrSplit(*answer, '\n'))
-        out << absl::StripAsciiWhitespace(line);
-    }).IgnoreError();
-  }
-  return entries;
+  absl::StatusOr<Entries> entries = ParseEntries(*answer, ctest_.tree);
+  if (entries.ok()) return entries;
+  return BadInput("the answer of ctest --show-only=json-v1",
+                  entries.status().message());
 }
 
 std::vector<std::string> BuildTree::CommandOf(const Entry& entry) const {
-  const absl::StatusOr<std::string> answer =
-      Ask({"-R", absl::StrCat("^", RE2::QuoteMeta(entry.name), "$")});
-  for (const auto& found :
-       (answer.ok() ? ParseEntries(*answer) : answer.status())
-           .value_or(Entries())) {
-    if (found->name == entry.name) return found->command;
+  for (const auto& found : AllEntries().value_or(Entries())) {
+    // Entries of different folders may share a name.
+    if (found->name == entry.name && found->properties->working_directory ==
+                                         entry.properties->working_directory)
+      return found->command;
   }
   return {};
 }
@@ -240,17 +121,11 @@ std::string BuildTree::ResourceFile() const {
                   R"re(^set\(CTEST_RESOURCE_SPEC_FILE "(.*)"\))re");
 }
 
-bool BuildTree::HasCustomCommands() const {
-  return !Captured(TextIfAny(folder_ + "/CTestCustom.cmake"),
-                   R"(^[^#\n]*CTEST_CUSTOM_(PRE|POST)_TEST\s+[^\s)])")
-              .empty();
-}
-
 absl::Status CheckPreset(const std::string& name) {
   const std::optional<std::string> ctest = os::FindInPath("ctest");
   if (!ctest) return absl::NotFoundError(kNoCtest);
   const absl::StatusOr<std::string> listing =
-      OutputIn("", {*ctest, "--list-presets"});
+      Ctest{*ctest, "", ""}.AskForPresets();
   if (!listing.ok()) return listing.status();
   if (absl::StrContains(*listing, absl::StrCat("\n  \"", name, "\"")))
     return absl::OkStatus();

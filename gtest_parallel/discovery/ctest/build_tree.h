@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "gtest_parallel/discovery/ctest/entries.h"
+#include "gtest_parallel/discovery/ctest/question.h"
 
 namespace gtest_parallel::internal {
 
@@ -19,11 +20,13 @@ class BuildTree {
                                         const std::string& configuration);
 
   const std::string& folder() const { return folder_; }
-  const std::string& source_folder() const {
-    return source_folder_;
-  }  // May be empty.
+  // May be empty.
+  const std::string& source_folder() const { return source_folder_; }
+  const Ctest& ctest() const { return ctest_; }
+  const CustomSettings& custom() const { return custom_; }
 
-  // What CTest says, or said when the tree's test files were as they are now.
+  // What CTest says now. A tree's scripts may look at anything, so no earlier
+  // answer can be trusted.
   absl::StatusOr<Entries> AllEntries() const;
   // Asks anew. Empty if its program is still not there.
   std::vector<std::string> CommandOf(const Entry& entry) const;
@@ -33,21 +36,16 @@ class BuildTree {
   // The project's CTEST_RESOURCE_SPEC_FILE; may be empty.
   std::string ResourceFile() const;
 
-  // Whether its CTestCustom.cmake has commands to run around the tests.
-  bool HasCustomCommands() const;
-
   // Those that the entries may follow from.
   std::vector<std::string> TestFiles() const;
 
  private:
   BuildTree() = default;
-  absl::StatusOr<std::string> Ask(std::vector<std::string> flags) const;
-  std::string Fingerprint(const std::vector<std::string>& files) const;
 
   std::string folder_;
   std::string source_folder_;
-  std::string configuration_;
-  std::string ctest_;
+  Ctest ctest_;
+  CustomSettings custom_;
 };
 
 // Fails unless CTest would take the preset, in the current folder.

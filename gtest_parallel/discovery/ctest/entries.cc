@@ -1,5 +1,6 @@
 #include "gtest_parallel/discovery/ctest/entries.h"
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -14,9 +15,11 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "gtest_parallel/discovery/ctest/question.h"
 #include "gtest_parallel/model/json_input.h"
 #include "gtest_parallel/os/file.h"
 #include "nlohmann/json.hpp"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -32,10 +35,14 @@ Duration LimitOf(double seconds) {
   return seconds > 0 ? FromSeconds(seconds) : kNever;
 }
 
-EntryProperties ReadProperties(const Json& object, absl::Status& status) {
+EntryProperties ReadProperties(const Json& object,
+                               const std::filesystem::path& tree,
+                               absl::Status& status) {
   const JsonFields fields(object, "properties", &status);
   EntryProperties read;
-  read.working_directory = fields.String("WORKING_DIRECTORY");
+  if (fields.Has("WORKING_DIRECTORY"))
+    read.working_directory =
+        os::AbsolutePath(tree / fields.String("WORKING_DIRECTORY"));
   for (const auto& [name, list] :
        {std::pair("ENVIRONMENT", &read.environment),
         std::pair("ENVIRONMENT_MODIFICATION", &read.environment_modification),
@@ -52,7 +59,8 @@ EntryProperties ReadProperties(const Json& object, absl::Status& status) {
   if (fields.Has("SKIP_RETURN_CODE"))
     read.skip_return_code = fields.Int("SKIP_RETURN_CODE");
   read.will_fail = fields.Bool("WILL_FAIL");
-  if (fields.Has("TIMEOUT")) read.timeout = LimitOf(fields.Number("TIMEOUT"));
+  if (const double seconds = fields.Number("TIMEOUT", -1); seconds >= 0)
+    read.timeout = LimitOf(seconds);
   const JsonFields after_match = fields.Object("TIMEOUT_AFTER_MATCH");
   read.timeout_match = after_match.Strings("regex");
   read.timeout_after_match = LimitOf(after_match.Number("timeout"));
@@ -70,9 +78,118 @@ EntryProperties ReadProperties(const Json& object, absl::Status& status) {
   read.processors = fields.Int("PROCESSORS", 1);
   read.cost = fields.Number("COST");
   for (const auto& item : object.items())
-    read.all.emplace_back(item.key(), item.value().dump());
+    read.all.emplace_back(
+        item.key(),
+        item.value().dump(-1, ' ', false, Json::error_handler_t::replace));
   return read;
 }
+
+// The tree's own bytes for each text that the JSON may have garbled. There are
+// none where two texts have come to look alike.
+using Spellings = std::map<std::string, std::optional<std::string>>;
+
+// False if some text in `value` is lost.
+bool Respell(const Spellings& spellings, Json& value) {
+  if (value.is_string()) {
+    auto& text = value.get_ref<std::string&>();
+    const auto found = spellings.find(text);
+    if (found == spellings.end()) return !absl::StrContains(text, "\uFFFD");
+    text = found->second.value_or(text);
+    return found->second.has_value();
+  }
+  bool is_whole = true;
+  if (value.is_structured()) {
+    for (Json& part : value) is_whole &= Respell(spellings, part);
+  }
+  return is_whole;
+}
+
+// Sets a property that came as a measurement. False if CTest would fail the
+// entry for that value.
+bool SetMeasured(const std::string& name, const std::string& value,
+                 Json& properties) {
+  if (name == "TIMEOUT_SIGNAL_GRACE_PERIOD") {
+    const double seconds = std::strtod(value.c_str(), nullptr);
+    if (!(seconds > 0 && seconds <= 60)) return false;
+    properties[name] = seconds;
+    return true;
+  }
+  properties[name] = value;
+  return name != "TIMEOUT_SIGNAL_NAME" ||
+         RE2::FullMatch(value, "SIG(INT|QUIT|TERM|USR1|USR2)");
+}
+
+class AnswerReader {
+ public:
+  AnswerReader(std::string tree, bool may_be_garbled)
+      : tree_(std::move(tree)), may_be_garbled_(may_be_garbled) {}
+
+  absl::Status Take(const Json& test) {
+    if (!may_be_garbled_ || IsOurs(test)) return Add(test, "");
+    Json respelt = test;
+    const bool is_whole = Respell(spellings_, respelt);
+    return Add(respelt, is_whole ? ""
+                                 : "it holds bytes that are not UTF-8, which "
+                                   "CTest cannot pass on; run it with ctest");
+  }
+
+  Entries& entries() { return entries_; }
+
+ private:
+  static bool IsOurs(const Json& test) {
+    return test.contains("name") &&
+           test["name"] == std::string(kSpellingsEntry);
+  }
+
+  absl::Status Add(const Json& test, std::string refusal) {
+    absl::Status status;
+    const JsonFields fields(test, "tests[]", &status);
+    fields.Require({"name"});
+    Json own = Json::object();
+    Json shared = Json::object();
+    std::vector<JsonFields> measurements;
+    size_t index = 0;
+    for (const JsonFields& property : fields.Objects("properties")) {
+      const std::string name = property.String("name");
+      if (name == "MEASUREMENT") {
+        measurements = property.Objects("value");
+      } else if (property.Has("value")) {
+        (IsOwn(name) ? own : shared)[name] = test["properties"][index]["value"];
+      }
+      ++index;
+    }
+    for (const JsonFields& measurement : measurements) {
+      const std::string key = measurement.String("measurement");
+      const std::string value = measurement.String("value");
+      absl::string_view name = key;
+      if (IsOurs(test)) {
+        const auto [spelling, is_new] =
+            spellings_.emplace(value, BytesOfHex(key));
+        if (!is_new) spelling->second.reset();
+      } else if (absl::ConsumePrefix(&name, kPropertyPrefix) &&
+                 !SetMeasured(std::string(name), value, shared)) {
+        refusal = absl::StrCat("CTest takes no ", name, " of \"", value, "\"");
+      }
+    }
+    if (IsOurs(test)) return status;
+    const auto [properties, is_new] = known_.try_emplace(std::move(shared));
+    if (is_new)
+      properties->second = std::make_shared<EntryProperties>(
+          ReadProperties(properties->first, tree_, status));
+    const JsonFields own_fields(own, "properties", &status);
+    entries_.push_back(std::make_shared<Entry>(
+        Entry{fields.String("name"), own_fields.Strings("LABELS"),
+              fields.Strings("command"), own_fields.Bool("DISABLED"),
+              properties->second, std::move(refusal)}));
+    return status;
+  }
+
+  const std::string tree_;
+  const bool may_be_garbled_;
+  Spellings spellings_;
+  std::map<Json, std::shared_ptr<const EntryProperties>> known_;
+  Entries entries_;
+};
 
 // False if there is no such operation.
 bool Modify(absl::string_view operation, const std::string& operand,
@@ -98,37 +215,14 @@ bool Modify(absl::string_view operation, const std::string& operand,
 
 }  // namespace
 
-absl::StatusOr<Entries> ParseEntries(absl::string_view json) {
-  Entries entries;
-  std::map<Json, std::shared_ptr<const EntryProperties>> known;
-  const absl::StatusOr<Json> rest =
-      ParseJson(json, "tests", [&](const Json& test) {
-        absl::Status status;
-        const JsonFields fields(test, "tests[]", &status);
-        fields.Require({"name"});
-        Json own = Json::object();
-        Json shared = Json::object();
-        size_t index = 0;
-        for (const JsonFields& property : fields.Objects("properties")) {
-          const std::string name = property.String("name");
-          if (property.Has("value"))
-            (IsOwn(name) ? own : shared)[name] =
-                test["properties"][index]["value"];
-          ++index;
-        }
-        const auto [properties, is_new] = known.try_emplace(std::move(shared));
-        if (is_new)
-          properties->second = std::make_shared<EntryProperties>(
-              ReadProperties(properties->first, status));
-        const JsonFields own_fields(own, "properties", &status);
-        entries.push_back(std::make_shared<Entry>(
-            Entry{fields.String("name"), own_fields.Strings("LABELS"),
-                  fields.Strings("command"), own_fields.Bool("DISABLED"),
-                  properties->second}));
-        return status;
-      });
+absl::StatusOr<Entries> ParseEntries(absl::string_view json,
+                                     const std::string& tree) {
+  // CTest escapes all that is not ASCII.
+  AnswerReader reader(tree, absl::StrContains(json, "\\u"));
+  const absl::StatusOr<Json> rest = ParseJson(
+      json, "tests", [&](const Json& test) { return reader.Take(test); });
   if (!rest.ok()) return rest.status();
-  return entries;
+  return std::move(reader.entries());
 }
 
 absl::StatusOr<VariableChanges> ChangesOf(const EntryProperties& properties,

@@ -16,8 +16,10 @@ namespace gtest_parallel::internal {
 
 using Entries = std::vector<std::shared_ptr<const Entry>>;
 
-// Reads what `ctest --show-only=json-v1` prints.
-absl::StatusOr<Entries> ParseEntries(absl::string_view json);
+// Reads what `ctest --show-only=json-v1` prints, with what question.h adds. A
+// relative working directory is taken from `tree`.
+absl::StatusOr<Entries> ParseEntries(absl::string_view json,
+                                     const std::string& tree = "/");
 
 // Values of variables. None is one that is unset.
 using VariableChanges = std::map<std::string, std::optional<std::string>>;

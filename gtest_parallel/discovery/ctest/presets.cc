@@ -11,6 +11,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "gtest_parallel/config/resources.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/model/json_input.h"
 #include "gtest_parallel/model/limits.h"
@@ -32,14 +34,31 @@ struct Preset {
   Path folder;  // Of its file.
 };
 
-// Fills in what `child` lacks. Objects merge key by key.
-void Inherit(nlohmann::json& child, const nlohmann::json& parent) {
+// Fills in what `child` lacks. Objects merge key by key. To CMake an empty text
+// or list is no value, except as a variable's or as the number of jobs.
+void Inherit(nlohmann::json& child, const nlohmann::json& parent,
+             bool are_variables = false) {
   if (!child.is_object() || !parent.is_object()) return;
   for (const auto& item : parent.items()) {
-    if (child.contains(item.key())) {
-      Inherit(child[item.key()], item.value());
-    } else {
+    const auto own = child.find(item.key());
+    if (own == child.end() ||
+        (!are_variables && item.key() != "jobs" &&
+         (*own == "" || *own == nlohmann::json::array()))) {
       child[item.key()] = item.value();
+    } else {
+      Inherit(*own, item.value(), item.key() == "environment");
+    }
+  }
+}
+
+void ExpandFileDir(nlohmann::json& value, const std::string& folder) {
+  if (value.is_string()) {
+    absl::StrReplaceAll({{"${fileDir}", folder}},
+                        &value.get_ref<std::string&>());
+  } else if (value.is_structured()) {
+    for (const auto& part : value.items()) {
+      // CMake 4.4 leaves variables to the older rule, whatever its manual says.
+      if (part.key() != "environment") ExpandFileDir(part.value(), folder);
     }
   }
 }
@@ -52,11 +71,13 @@ class PresetFiles {
   absl::Status Load(const Path& file, int depth = 0) {
     const absl::StatusOr<std::string> text =
         os::ReadFile(file, kMaxTextFileBytes);
-    const absl::StatusOr<nlohmann::json> json =
-        text.ok() ? ParseJson(*text) : text.status();
+    absl::StatusOr<nlohmann::json> json =
+        text.ok() ? ParseCmakeJson(*text) : text.status();
     if (!json.ok()) return BadInput(file.string(), json.status().message());
     absl::Status status;
     const JsonFields root(*json, file.filename(), &status);
+    // Before that version, it is the folder of the preset that inherits.
+    if (root.Int("version") >= 12) ExpandFileDir(*json, file.parent_path());
     for (const char* kind : {"configurePresets", "testPresets"}) {
       size_t index = 0;
       for (const JsonFields& preset : root.Objects(kind))
@@ -185,8 +206,9 @@ absl::StatusOr<TestPreset> ReadTestPreset(const std::string& source_folder,
   TestPreset preset;
   preset.flags.push_back(
       {"--test-dir",
-       Path(source_folder) /
-           files.Expand(configure_fields.String("binaryDir"), *configure),
+       (Path(source_folder) /
+        files.Expand(configure_fields.String("binaryDir"), *configure))
+           .lexically_normal(),
        place});
   const JsonFields environment = fields.Object("environment");
   for (const std::string& key : environment.Keys()) {
@@ -197,17 +219,17 @@ absl::StatusOr<TestPreset> ReadTestPreset(const std::string& source_folder,
     const nlohmann::json::json_pointer where(pointer);
     if (!test->fields.contains(where)) continue;
     const nlohmann::json& value = test->fields[where];
-    if (value == false ||
+    if (value == false || value == nlohmann::json::array() ||
         (value == "default" && absl::EndsWith(pointer, "Action")))
       continue;
     if (flag == nullptr || value == "json-v1")
       return BadInput(
           place, absl::StrCat("its field ", pointer + 1, " is not supported"));
-    preset.flags.push_back({flag,
-                            value.is_string()
-                                ? files.Expand(value.get<std::string>(), *test)
-                                : value.dump(),
-                            place});
+    const std::string text = value.is_string()
+                                 ? files.Expand(value.get<std::string>(), *test)
+                                 : value.dump();
+    if (!text.empty() || flag == absl::string_view("-j"))
+      preset.flags.push_back({flag, text, place});
   }
   if (fields.Object("output").String("verbosity", "default") != "default")
     preset.flags.push_back({"-V", "", place});
