@@ -156,9 +156,9 @@ class Rounds {
   bool Build() {
     if (!build_) return true;
     // A shell passes no signal on to its commands.
-    absl::StatusOr<os::GuardedJob> job = os::GuardedJob::Open();
+    absl::StatusOr<os::GuardedCommand> guarded = os::GuardedCommand::Open();
     const absl::StatusOr<const os::Process*> process =
-        job.ok() ? job->Start(*build_) : job.status();
+        guarded.ok() ? guarded->Start(*build_) : guarded.status();
     if (!process.ok()) {
       Refuse(process.status());
       return false;

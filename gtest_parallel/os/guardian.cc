@@ -81,17 +81,17 @@ void Guardian::Replace(pid_t old_process, const Family& family) {
              static_cast<off_t>(index * kLineBytes));
 }
 
-absl::StatusOr<GuardedJob> GuardedJob::Open() {
+absl::StatusOr<GuardedCommand> GuardedCommand::Open() {
   absl::StatusOr<TempFolder> folder =
       TempFolder::CreateUnique(TempRoot() + "/gtest_parallel-");
   absl::StatusOr<Guardian> guardian =
       folder.ok() ? Guardian::Open(folder->path()) : folder.status();
   if (!guardian.ok()) return guardian.status();
-  return GuardedJob(*std::move(guardian), *std::move(folder));
+  return GuardedCommand(*std::move(guardian), *std::move(folder));
 }
 
-absl::StatusOr<const Process*> GuardedJob::Start(Command command) {
-  constexpr const char* kVariable = "GTEST_PARALLEL_INTERNAL_JOB";
+absl::StatusOr<const Process*> GuardedCommand::Start(Command command) {
+  constexpr const char* kVariable = "GTEST_PARALLEL_INTERNAL_COMMAND";
   guardian_.Mark(kVariable, command.variables[kVariable] = NewUuid());
   // What the user has asked for may have half-written files to remove.
   guardian_.Start(command.in_foreground ? "TERM" : "KILL");

@@ -55,16 +55,16 @@ class Guardian {
 
 // One command outside a run, such as a build, with a scratch folder. However we
 // die, the folder goes, and the command ends with what it has started.
-class GuardedJob {
+class GuardedCommand {
  public:
-  static absl::StatusOr<GuardedJob> Open();
+  static absl::StatusOr<GuardedCommand> Open();
 
   const std::string& folder() const { return folder_.path(); }
   // Once. The process lasts as long as this object.
   absl::StatusOr<const Process*> Start(Command command);
 
  private:
-  GuardedJob(Guardian guardian, TempFolder folder)
+  GuardedCommand(Guardian guardian, TempFolder folder)
       : guardian_(std::move(guardian)), folder_(std::move(folder)) {}
 
   Guardian guardian_;

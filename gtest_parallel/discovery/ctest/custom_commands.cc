@@ -41,9 +41,9 @@ absl::Status RunCustomCommands(const Ctest& ctest, const char* variable,
     command.variables["CTEST_INTERACTIVE_DEBUG_MODE"] = "1";
     if (!ctest.configuration.empty())
       command.variables["CMAKE_CONFIG_TYPE"] = ctest.configuration;
-    absl::StatusOr<os::GuardedJob> job = os::GuardedJob::Open();
+    absl::StatusOr<os::GuardedCommand> guarded = os::GuardedCommand::Open();
     const absl::StatusOr<const os::Process*> process =
-        job.ok() ? job->Start(std::move(command)) : job.status();
+        guarded.ok() ? guarded->Start(std::move(command)) : guarded.status();
     if (!process.ok()) return process.status();
     if ((*process)->Await().code != 0)
       return absl::AbortedError(absl::StrCat(

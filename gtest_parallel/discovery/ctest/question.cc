@@ -141,29 +141,30 @@ std::string AsCmakeArgument(const std::string& text) {
 absl::StatusOr<std::string> AskCtest(
     const Ctest& ctest, const std::map<std::string, std::string>& files,
     const std::string& folder, const std::vector<std::string>& flags) {
-  absl::StatusOr<os::GuardedJob> job = os::GuardedJob::Open();
-  if (!job.ok()) return job.status();
+  absl::StatusOr<os::GuardedCommand> guarded = os::GuardedCommand::Open();
+  if (!guarded.ok()) return guarded.status();
   for (const auto& [name, text] : files) {
     if (absl::Status written =
-            os::Append(absl::StrCat(job->folder(), "/", name), text);
+            os::Append(absl::StrCat(guarded->folder(), "/", name), text);
         !written.ok())
       return written;
   }
-  const absl::StatusOr<os::LogFile> log = os::LogFile::Create(job->folder());
+  const absl::StatusOr<os::LogFile> log =
+      os::LogFile::Create(guarded->folder());
   if (!log.ok()) return log.status();
   os::Command command = os::CommandOf({ctest.program});
   for (const std::string& flag : flags)
     command.arguments.push_back(
-        absl::StrReplaceAll(flag, {{"@SCRATCH@", job->folder()}}));
+        absl::StrReplaceAll(flag, {{"@SCRATCH@", guarded->folder()}}));
   if (!ctest.configuration.empty())
     command.arguments.insert(command.arguments.end(),
                              {"-C", ctest.configuration});
   // With it, CTest would give each entry a cost of its own.
   command.variables.erase("CTEST_PARALLEL_LEVEL");
-  command.folder = folder.empty() ? job->folder() : folder;
+  command.folder = folder.empty() ? guarded->folder() : folder;
   command.output = log->descriptor();
   const absl::StatusOr<const os::Process*> process =
-      job->Start(std::move(command));
+      guarded->Start(std::move(command));
   if (!process.ok()) return process.status();
   const bool passed = (*process)->Await().code == 0;
   std::string output =
