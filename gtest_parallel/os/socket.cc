@@ -97,8 +97,10 @@ bool Send(const Descriptor& socket, absl::string_view bytes,
 }
 
 void SendWhatFits(const Descriptor& socket, std::string& bytes) {
+  // On macOS, send() waits in spite of MSG_DONTWAIT, though recv() heeds it.
+  fcntl(socket.get(), F_SETFL, O_NONBLOCK);
   const ssize_t sent =
-      send(socket.get(), bytes.data(), bytes.size(), kNoSignal | MSG_DONTWAIT);
+      send(socket.get(), bytes.data(), bytes.size(), kNoSignal);
   if (sent >= 0) {
     bytes.erase(0, static_cast<size_t>(sent));
   } else if (errno != EAGAIN && errno != EINTR) {

@@ -21,7 +21,7 @@ bool Send(const Descriptor& socket, absl::string_view bytes,
           const std::vector<int>& descriptors = {});
 
 // Sends what fits without waiting, and removes that from `bytes`. If the peer
-// has gone, it removes all.
+// has gone, it removes all. No later call on that socket can wait.
 void SendWhatFits(const Descriptor& socket, std::string& bytes);
 
 enum class Wait : bool { kNo, kYes };

@@ -17,6 +17,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "gtest_parallel/os/platform.h"
+
 namespace gtest_parallel::internal::os {
 
 class TendedTerminal {
@@ -93,12 +95,24 @@ class TendedTerminal {
     _exit(128 + info.si_status);
   }
 
-  // Linux lets one process read a terminal at a time, and turns others away.
-  static void AnswerAnyReader() {
+  static bool MayHaveReader() {
+#if GTEST_PARALLEL_LINUX
+    // Linux lets one process read a terminal at a time, and turns others away.
     char byte = 0;
+    return read(kNearEnd, &byte, 0) < 0 && errno == EAGAIN;
+#else
+    // Elsewhere a reader cannot be seen, so an answer must always lie ready.
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(kNearEnd, &readable);
+    timeval at_once = {};
+    return select(kNearEnd + 1, &readable, nullptr, nullptr, &at_once) == 0;
+#endif
+  }
+
+  static void AnswerAnyReader() {
     termios modes = {};
-    if (read(kNearEnd, &byte, 0) < 0 && errno == EAGAIN &&
-        tcgetattr(kNearEnd, &modes) == 0) {
+    if (MayHaveReader() && tcgetattr(kNearEnd, &modes) == 0) {
       [[maybe_unused]] const ssize_t written =
           write(kFarEnd, &modes.c_cc[VEOF], 1);
     }
