@@ -110,7 +110,8 @@ target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries})
 
 # The wrapper carries this library within it, and preloads it into test binaries.
 add_library(gtest_parallel_preload MODULE EXCLUDE_FROM_ALL
-  preload/appearance.cc preload/handlers.cc preload/preload.cc preload/start_up.cc)
+  preload/appearance.cc preload/handlers.cc preload/preload.cc preload/start_up.cc
+  preload/stream_socket.cc)
 target_include_directories(gtest_parallel_preload PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_features(gtest_parallel_preload PRIVATE cxx_std_17)
 target_compile_options(gtest_parallel_preload PRIVATE

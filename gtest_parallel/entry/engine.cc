@@ -93,7 +93,7 @@ class ProcessEngine final : public Engine {
 
  private:
   template <typename Kind>
-  const Kind* RoleIf() const {
+  Kind* RoleIf() {
     return role_ ? std::get_if<Kind>(&*role_) : nullptr;
   }
 
@@ -109,7 +109,7 @@ class ProcessEngine final : public Engine {
       role_ = ActStock();
     }
     if (FlagValue(arguments, "internal_run_death_test")) role_ = ActStock();
-    if (const auto* worker = RoleIf<WorkerRole>())
+    if (auto* worker = RoleIf<WorkerRole>())
       PrepareToServe(*worker, arguments.front());
     bridge_.listener.Install(HostsObserver());
     if (role_) {

@@ -9,6 +9,8 @@
 #include <array>
 #include <climits>
 
+#include "gtest_parallel/os/high_descriptors.h"
+
 namespace gtest_parallel::internal::os {
 
 absl::StatusOr<Pipe> Pipe::Open() {
@@ -18,7 +20,7 @@ absl::StatusOr<Pipe> Pipe::Open() {
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
   Pipe opened;
   opened.reader_ = Descriptor(ends[0]);
-  opened.writer_ = Descriptor(ends[1]);
+  opened.writer_ = Descriptor(MoveUp(ends[1]));
   return opened;
 }
 

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/platform.h"
 
@@ -24,7 +25,7 @@ absl::StatusOr<std::unique_ptr<SharedWords>> SharedWords::Create(
   // Written, not merely sized: a page that a full disk cannot back is a SIGBUS.
   if (!WriteAll(memory->get(), std::string(count * sizeof(Cell), '\0')).ok())
     return Failure("cannot make shared memory");
-  return Map(*std::move(memory), count);
+  return Map(Descriptor(MoveUp(memory->Release())), count);
 }
 
 absl::StatusOr<std::unique_ptr<SharedWords>> SharedWords::Map(Descriptor memory,

@@ -13,6 +13,10 @@ namespace gtest_parallel::internal::preload {
 // for the socket, it takes no orders, and writes stacks.
 inline constexpr const char* kVariable = "GTEST_PARALLEL_INTERNAL_STANDBY";
 
+// These zeros stand before the port in --gtest_stream_result_to. They change no
+// number, and tell the library which socket is the stream's.
+inline constexpr const char* kStreamPortMark = "00000";
+
 // From a process that has come to its main. One that cannot wait safely goes
 // on. So it does if the socket is closed before its first order; after that, it
 // exits as if main had returned 0.

@@ -10,6 +10,7 @@
 
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/environment.h"
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/signals.h"
@@ -125,8 +126,8 @@ class Template {
     WorkerRole role = std::get<WorkerRole>(
         ParseRole(wanted.variables.at(kRoleVariable)).value());
     role.claims = claims_;
-    role.socket = socket.Release();
-    role.log = log.Release();
+    role.socket = os::MoveOutOfReach(socket.Release());
+    role.log = os::MoveOutOfReach(log.Release());
     os::SendOutputTo(role.log);
     return role;
   }

@@ -5,6 +5,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/matching.h"
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/stack.h"
 #include "gtest_parallel/os/started_under.h"
@@ -38,14 +39,15 @@ void Verify(const Binary& own, const Bridge& bridge, const WorkerRole& role,
 
 }  // namespace
 
-void PrepareToServe(const WorkerRole& role, const std::string& program) {
+void PrepareToServe(WorkerRole& role, const std::string& program) {
   if (const int ranks = os::MpiRanks().value_or(1); ranks > 1) {
     GiveUp(absl::StrCat("the launcher has started ", ranks,
                         " MPI ranks as one worker; give mpirun the test binary "
                         "itself, and it runs in process"));
   }
-  for (const int descriptor : {role.socket, role.log, role.claims}) {
-    if (os::Adopt(descriptor).Release() < 0)
+  for (int* descriptor : {&role.socket, &role.log, &role.claims}) {
+    *descriptor = os::MoveOutOfReach(*descriptor);
+    if (os::Adopt(*descriptor).Release() < 0)
       GiveUp("a worker's descriptors are closed; a launcher must pass them on");
   }
   os::SetProcessName(os::BaseName(program));

@@ -11,8 +11,8 @@
 namespace gtest_parallel::internal {
 
 // As early as can be: from here on a crash keeps its output, and shows its
-// stack.
-void PrepareToServe(const WorkerRole& role, const std::string& program);
+// stack. It gives the role's descriptors new numbers.
+void PrepareToServe(WorkerRole& role, const std::string& program);
 
 // Plays the role. Only a worker returns, to the rest of its main.
 void Serve(WorkerRole role, const Bridge& bridge, Hooks& hooks);

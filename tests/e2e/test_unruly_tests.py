@@ -1,9 +1,11 @@
 """A test that tampers with its own process cannot make the run lie."""
 
+import resource
+
 import pytest
 
 from harness import Runner
-from script import Script, all_are, error_phases, passing, play, ran
+from script import Script, all_are, error_phases, only_attempt, passing, play, ran
 
 ONE = "--parallel_jobs=1"
 
@@ -20,6 +22,27 @@ def verdicts(unruly: str) -> dict[str, str]:
 @pytest.mark.parametrize("step", ["fork exit", "fork abort", "chdir /", "close_output"])
 def test_harmless_tampering_changes_no_verdict(run: Runner, step: str) -> None:
     result = play(run, around(step), ONE)
+    assert result.verdicts == verdicts("passed")
+    assert result.report["errors"] == []
+
+
+@pytest.mark.parametrize("launch", ["exec", "fork"])
+@pytest.mark.parametrize("step", ["close_up_to 15", "replace_up_to 15", "close_up_to 1023"])
+def test_a_test_may_take_any_usual_descriptor(run: Runner, step: str, launch: str) -> None:
+    def set_the_usual_limit() -> None:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 4096))
+
+    script = {"@no_start": (), **around(step, "print heard", "shell test $(ulimit -n) = 1024")}
+    result = play(run, script, ONE, f"--parallel_launch={launch}", preexec_fn=set_the_usual_limit)
+    assert result.verdicts == verdicts("passed")
+    assert only_attempt(result, "A.Unruly")["output"] == "heard\n"
+    assert result.report["errors"] == []
+
+
+@pytest.mark.parametrize("launch", ["exec", "fork"])
+@pytest.mark.parametrize("place", ["@start", "@environment"])
+def test_a_set_up_may_take_low_descriptors(run: Runner, place: str, launch: str) -> None:
+    result = play(run, {place: "replace_up_to 15", **around()}, ONE, f"--parallel_launch={launch}")
     assert result.verdicts == verdicts("passed")
     assert result.report["errors"] == []
 

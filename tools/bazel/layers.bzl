@@ -24,7 +24,7 @@ LAYERS = {
     "worker": ["bridge", "model", "os", "protocol"],
     "drivers": ["model", "os", "protocol", "preload", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],
-    "drivers/stock": ["model", "os", "protocol", "discovery", "supervise", "drivers", "json", "re2"],
+    "drivers/stock": ["model", "os", "protocol", "preload", "discovery", "supervise", "drivers", "json", "re2"],
     "drivers/command": ["model", "discovery/ctest", "drivers"],
     "coordinator": [
         "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/protocol/variables.h"
 
@@ -116,6 +117,7 @@ absl::StatusOr<std::unique_ptr<ForkServer>> ForkServer::Start(
   absl::StatusOr<std::pair<os::Descriptor, os::Descriptor>> ends =
       os::SocketPair();
   if (!ends.ok()) return ends.status();
+  ends->second = os::Descriptor(os::MoveUp(ends->second.Release()));
   WorkerRole role;
   role.kind = WorkerRole::Kind::kTemplate;
   role.socket = ends->second.get();

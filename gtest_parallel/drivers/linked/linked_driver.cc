@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/drivers/linked/fork_server.h"
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/protocol/claims.h"
@@ -42,6 +43,7 @@ class LinkedLink final : public Link {
         os::SocketPair();
     if (!ends.ok()) return ends.status();
     socket_ = std::move(ends->first);
+    ends->second = os::Descriptor(os::MoveUp(ends->second.Release()));
 
     const StartRequest& request = setup().request;
     if (request.stage == Stage::kWorker) {

@@ -23,6 +23,7 @@
 #include "gtest_parallel/os/pipe.h"
 #include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/os/socket.h"
+#include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -99,7 +100,8 @@ class StockLink final : public BatchLink {
     command.arguments.insert(
         command.arguments.begin() + 1,
         {selection,
-         absl::StrCat("--gtest_stream_result_to=127.0.0.1:", listener_.port),
+         absl::StrCat("--gtest_stream_result_to=127.0.0.1:",
+                      preload::kStreamPortMark, listener_.port),
          absl::StrCat("--gtest_output=json:", stem_, ".json"),
          "--gtest_repeat=1", "--gtest_color=no", "--gtest_print_time=1",
          absl::StrCat("--gtest_shuffle=",
