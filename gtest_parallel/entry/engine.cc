@@ -17,6 +17,7 @@
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/entry/own_run.h"
 #include "gtest_parallel/entry/rounds.h"
+#include "gtest_parallel/os/started_under.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/variables.h"
 #include "gtest_parallel/worker/hooks.h"
@@ -28,6 +29,19 @@ namespace {
 
 std::optional<Role> RoleInVariable() {
   return ParseRole(os::GetVariable(kRoleVariable).value_or(""));
+}
+
+bool IsHelperOfTest(const std::vector<std::string>& arguments) {
+  // A test may have given its child no variables at all.
+  if (os::GetVariable(kRoleVariable) != kStartedByTest &&
+      !os::ParentIsSameProgramWith(kRoleVariable))
+    return false;
+  const std::vector<std::string> variables = SettingVariables();
+  return std::none_of(arguments.begin(), arguments.end(), IsParallelFlag) &&
+         std::none_of(variables.begin(), variables.end(),
+                      [](const std::string& name) {
+                        return os::GetVariable(name).has_value();
+                      });
 }
 
 class ProcessEngine final : public Engine {
@@ -102,6 +116,7 @@ class ProcessEngine final : public Engine {
     os::OpenClosedStandardStreams();
     // No sooner: a process that stands by learns its role as main begins.
     role_ = RoleInVariable();
+    if (!role_ && IsHelperOfTest(arguments)) role_ = ActStock();
     os::UnsetVariable(kRoleVariable);
     if (const auto* describe = RoleIf<Describe>();
         describe != nullptr && describe->version != kProtocolVersion) {
@@ -113,6 +128,7 @@ class ProcessEngine final : public Engine {
       PrepareToServe(*worker, arguments.front());
     bridge_.listener.Install(HostsObserver());
     if (role_) {
+      os::SetVariable(kRoleVariable, kStartedByTest);
       RemoveParallelFlags(arguments);
       return bridge_.startup.Init(arguments);
     }

@@ -18,6 +18,7 @@
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/temp_folder.h"
 #include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/protocol/variables.h"
 #include "gtest_parallel/worker/hooks.h"
 #include "gtest_parallel/worker/own_tests.h"
 
@@ -143,6 +144,7 @@ class OwnProcess final : public Pool, public Host {
     os::Variables variables = WorkerVariables(request, temp_->path(), inputs_);
     variables.merge(RunVariables(session_.record().run_id, 1));
     variables.merge(VariablesOfEveryProcess(before));
+    variables[kRoleVariable] = kStartedByTest;
     SetVariables(before, variables);
     if (request.stage != Stage::kWorker) {
       RunHooks(hooks_, request.stage == Stage::kProvision, bridge_.listener,

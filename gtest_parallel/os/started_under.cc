@@ -1,10 +1,13 @@
 #include "gtest_parallel/os/started_under.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <system_error>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/platform.h"
@@ -46,6 +49,16 @@ std::optional<int> MpiRanks() {
     if (absl::SimpleAtoi(GetVariable(name).value_or(""), &ranks)) return ranks;
   }
   return GetVariable("PMIX_RANK") ? std::optional(1) : std::nullopt;
+}
+
+bool ParentIsSameProgramWith(const std::string& variable) {
+  const std::string parent = absl::StrCat("/proc/", getppid());
+  std::error_code error;
+  return std::filesystem::equivalent("/proc/self/exe", parent + "/exe",
+                                     error) &&
+         absl::StrContains(
+             ReadFile(parent + "/environ", size_t{1} << 24U).value_or(""),
+             variable + "=");
 }
 
 }  // namespace gtest_parallel::internal::os

@@ -16,6 +16,10 @@ std::string ToolThatChildrenEscape();
 // is 1 where that is not told.
 std::optional<int> MpiRanks();
 
+// Whether the parent runs this same file, and was started with that variable.
+// Only Linux can tell.
+bool ParentIsSameProgramWith(const std::string& variable);
+
 }  // namespace gtest_parallel::internal::os
 
 #endif  // GTEST_PARALLEL_OS_STARTED_UNDER_H_

@@ -34,8 +34,12 @@ inline constexpr const char* kInputsVariable = "GTEST_PARALLEL_INTERNAL_INPUTS";
 std::string FormatInputs(const WorkerInputs& inputs);
 WorkerInputs ParseInputs(absl::string_view text);
 
-// A process removes this one as it reads it: its children are not its like.
+// A process replaces this one as it reads it: its children are not its like.
 inline constexpr const char* kRoleVariable = "GTEST_PARALLEL_INTERNAL_ERRAND";
+
+// What they find there instead. A binary that a test starts is its helper, and
+// must do and end as under the stock main, unless it is given our settings.
+inline constexpr const char* kStartedByTest = "helper";
 
 // The wrapper's two roles are written alike in every release.
 

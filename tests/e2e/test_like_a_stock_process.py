@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 import pytest
 
-from harness import Argument, Result, Runner, fixture_binary
+from harness import WRAPPER, Argument, Result, Runner, fixture_binary
 from script import (
     Script, await_visits, bodies, cue, finish, is_alive, passing, play, start, state_of,
     wait_until, write)
@@ -168,6 +168,38 @@ def test_a_child_lives_as_long_as_its_own_worker(linked: Runner) -> None:
         "T.A": ("await 1 begin S.A", "shell until [ -s pid ]; do sleep 0.01; done"),
         "T.B": "shell while kill -0 $(cat pid) 2>/dev/null; do sleep 0.01; done"}
     assert play(linked, script, "--parallel_jobs=2", "--parallel_isolation=test").status == 0
+
+
+@pytest.mark.parametrize("step, flag", [
+    ("helper H.Ends", "--parallel_launch=exec"),
+    ("helper H.Ends", "--parallel_launch=fork"),
+    ("helper H.Ends", "--parallel_in_process"),
+    ("helper H.StartsAnother", "--parallel_launch=exec"),
+    ("bare_helper H.Ends", "--parallel_launch=exec"),
+    ("bare_helper H.Ends", "--parallel_launch=fork"),
+    ("shell {binary} --gtest_filter=H.Ends && true", "--parallel_launch=exec"),
+])
+def test_a_test_may_start_its_own_binary_as_a_helper(
+    linked: Runner, step: str, flag: str
+) -> None:
+    script = {"S.A": step.format(binary=fixture_binary("scripted")),
+              "H.StartsAnother": "helper H.Ends", "H.Ends": "_exit 0"}
+    assert play(linked, script, "--gtest_filter=S.A", flag).verdicts == {"S.A": "passed"}
+    assert [visit.place for visit in bodies(linked)].count("H.Ends") == 1
+
+
+def test_the_wrapper_has_a_linked_binarys_helper_act_stock(linked: Runner) -> None:
+    write(linked, {"@no_start": (), "S.A": "bare_helper H.Ends", "H.Ends": "_exit 0"})
+    running = linked.start_command([WRAPPER, fixture_binary("scripted"), "--gtest_filter=S.A"])
+    assert running.wait().verdicts == {"S.A": "passed"}
+
+
+@pytest.mark.parametrize("command", ["{} --parallel_jobs=1", "GTEST_PARALLEL_JOBS=1 {}"])
+def test_a_test_may_still_ask_for_a_run_of_ours(linked: Runner, command: str) -> None:
+    inner = command.format(fixture_binary("scripted"))
+    script = {"S.A": f"shell {inner} --gtest_filter=H.Ends || true", "H.Ends": "_exit 0"}
+    result = play(linked, script, "--gtest_filter=S.A")
+    assert "1 selected = 1 crashed" in result.test("S.A")["attempts"][0]["output"]
 
 
 def test_a_tree_of_any_depth_is_removed(run: Runner) -> None:
