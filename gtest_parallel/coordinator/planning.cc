@@ -17,6 +17,7 @@
 #include "gtest_parallel/coordinator/replay.h"
 #include "gtest_parallel/coordinator/shards.h"
 #include "gtest_parallel/coordinator/unchanged.h"
+#include "gtest_parallel/model/families.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/model/together.h"
@@ -107,8 +108,18 @@ void KeepOnlyFailedOfTree(const Job& job, const Plan& plan, Catalog& catalog,
 }
 
 // A batch is a filter, so tests that no filter tells apart must share one.
+// So must a family whose names may mean other values in another process.
 std::vector<Rule> WithInseparables(std::vector<Rule> rules,
                                    const Catalog& catalog) {
+  for (SuiteId suite = 0; suite < catalog.suites.size(); ++suite) {
+    for (const TestFamily& family : NumberedFamilies(catalog, suite)) {
+      if (!HidesItsOrder(catalog, family)) continue;
+      rules.push_back({PatternOf(catalog, family),
+                       "values that do not print their order",
+                       catalog.suites[suite].binary,
+                       {{"together", "true"}}});
+    }
+  }
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
     if (!catalog.binaries[binary].abilities.is_batch) continue;
     std::unordered_set<std::string> seen;

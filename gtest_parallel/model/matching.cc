@@ -4,16 +4,14 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/model/families.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
-std::string ParameterOf(const Catalog& catalog, TestId test) {
-  return WithoutPointers(catalog.tests[test].value_param.value_or(""));
-}
-
-bool HasShifted(const Suite& suite, const Catalog& coordinator,
-                const Catalog& worker, const Matching& matching) {
+bool HasShifted(SuiteId id, const Catalog& coordinator, const Catalog& worker,
+                const Matching& matching) {
+  const Suite& suite = coordinator.suites[id];
   std::vector<std::string> there;
   std::vector<std::string> here;
   for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
@@ -21,7 +19,15 @@ bool HasShifted(const Suite& suite, const Catalog& coordinator,
     here.push_back(ParameterOf(worker, matching.tests[test]));
   }
   if (there == here) return false;
-  // Values that merely print differently, as raw bytes do, have not moved.
+  // Values that print differently in each process, as padding may, could have
+  // moved unseen. Those that hide their order are in one process already.
+  for (const TestFamily& family : NumberedFamilies(coordinator, id)) {
+    if (!std::equal(there.begin() + (family.first - suite.first),
+                    there.begin() + (family.end - suite.first),
+                    here.begin() + (family.first - suite.first)) &&
+        !HidesItsOrder(coordinator, family))
+      return true;
+  }
   std::sort(there.begin(), there.end());
   std::sort(here.begin(), here.end());
   return there == here;
@@ -64,25 +70,10 @@ absl::StatusOr<Matching> Match(const Catalog& coordinator,
         ". A test must have the same name in every process"));
   }
   for (SuiteId suite = 0; suite < coordinator.suites.size(); ++suite) {
-    if (HasShifted(coordinator.suites[suite], coordinator, worker, matching))
+    if (HasShifted(suite, coordinator, worker, matching))
       matching.shifted_suites.push_back(suite);
   }
   return matching;
-}
-
-std::string WithoutPointers(absl::string_view printed) {
-  // Shorter numbers are values, as in "'a' (97, 0x61)".
-  constexpr size_t kShortestPointer = sizeof "0x400000" - 1;
-  std::string kept;
-  for (size_t start = 0;
-       (start = printed.find("0x")) != absl::string_view::npos;) {
-    const size_t end =
-        std::min(printed.find_first_not_of("0123456789abcdef", start + 2),
-                 printed.size());
-    kept.append(printed.data(), end - start < kShortestPointer ? end : start);
-    printed.remove_prefix(end);
-  }
-  return kept.append(printed.data(), printed.size());
 }
 
 }  // namespace gtest_parallel::internal

@@ -8,6 +8,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "gtest_parallel/model/families.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/matching.h"
 
@@ -131,6 +132,13 @@ TEST(Match, TakesNeitherPointersNorRawBytesForAChangeOfPlace) {
       Match(CatalogOf({{"0", "<10-7F>"}}), CatalogOf({{"0", "<20-7F>"}}))
           ->shifted_suites,
       IsEmpty());
+}
+
+TEST(Match, CannotVouchForNumberedValuesThatPrintDifferently) {
+  EXPECT_THAT(Match(CatalogOf({{"T/0", "<01-AA>"}, {"T/1", "<02-AA>"}}),
+                    CatalogOf({{"T/0", "<02-BB>"}, {"T/1", "<01-BB>"}}))
+                  ->shifted_suites,
+              ElementsAre(0));
 }
 
 TEST(WithoutPointers, KeepsShortNumbers) {

@@ -199,7 +199,7 @@ void WorkerWatch::On(Collected& event) {
       continue;
     context_.ledger.Warn(absl::StrCat(
         "the parameters of ", context_.catalog.suites[suite].name,
-        " change places between processes (ValuesIn over an unordered "
+        " may change places between processes (ValuesIn over an unordered "
         "container?), so one process runs all its tests; sort the values, or a "
         "name may mean another value when it is rerun"));
     context_.scheduler.KeepWhole(suite, recovery_.HostOf(suite));

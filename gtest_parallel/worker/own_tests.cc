@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
+#include "gtest_parallel/model/families.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/hash.h"
-#include "gtest_parallel/model/matching.h"
 
 namespace gtest_parallel::internal {
 namespace {

@@ -174,7 +174,8 @@ absl::StatusOr<BatchReport> ParseBatchReport(absl::string_view text) {
           absl::StrCat(name, ".", BytesOf(test, "name")),
           BatchReport::Entry{BytesOf(test, "result") == "SKIPPED" &&
                                  !test.contains("failures"),
-                             PropertiesOf(test, kFieldsOfTest)});
+                             PropertiesOf(test, kFieldsOfTest),
+                             BytesOf(test, "value_param")});
     }
   }
   return report;

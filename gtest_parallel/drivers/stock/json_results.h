@@ -24,6 +24,7 @@ struct BatchReport {
   struct Entry {
     bool skipped = false;
     Properties properties;
+    std::string value_param = {};
   };
 
   std::multimap<std::string, Entry> tests;  // Those that ran, by full name.

@@ -18,6 +18,7 @@
 #include "gtest_parallel/drivers/batch_link.h"
 #include "gtest_parallel/drivers/stock/interpreter.h"
 #include "gtest_parallel/drivers/stock/printed_stream.h"
+#include "gtest_parallel/drivers/stock/shared_families.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/pipe.h"
@@ -115,6 +116,7 @@ class StockLink final : public BatchLink {
     Switch("fail_fast", lease.fail_fast, setup().standby.get(), command);
     setup().target.PlaceFlags(command);
 
+    shared_families_ = SharedFamilies(setup().catalog, lease);
     events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
         Interpreter::Sources{
@@ -244,6 +246,12 @@ class StockLink final : public BatchLink {
   Heard ConcludeProcess(Exited exited) override {
     setup().log.CatchUp();
     Excerpt output = interpreter_->Conclude(exited.status);
+    if (const auto report = shared_families_.empty()
+                                ? std::nullopt
+                                : ReadReport(/*needed=*/true)) {
+      if (auto wrong = CheckValues(setup().catalog, shared_families_, *report))
+        Hear(*std::move(wrong));
+    }
     return {std::move(exited), setup().clock.Now().wall, std::move(output)};
   }
 
@@ -254,6 +262,7 @@ class StockLink final : public BatchLink {
   os::Descriptor stream_;
   os::Pipe report_pipe_;
   std::string report_;  // What has come through it.
+  std::vector<TestFamily> shared_families_;
   StreamReader events_;
   std::optional<PrintedStream> printed_;  // Until the first call.
   uint64_t printed_bytes_ = 0;            // How many it has been given.
