@@ -65,6 +65,7 @@ bool TakesPreloading(const os::Command& command) {
 absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
     os::Command command, const os::Descriptor& library, int socket,
     os::Guardian* guardian) {
+  command.fills_low_descriptors = false;  // The library has a better way.
   command.inherited = {library.get()};
   if (socket >= 0) command.inherited.push_back(socket);
   // The loader knows a library by its path. With the usual spelling, a test

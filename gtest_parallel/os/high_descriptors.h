@@ -45,6 +45,19 @@ inline int MoveOutOfReach(int descriptor) {
   return moved;
 }
 
+// Just before an exec, for a program that cannot move what it opens: has that
+// land above 15, by leaving copies of stdin on the numbers that would be free.
+inline void FillLowDescriptors() {
+  constexpr int kLast = 15;
+  constexpr rlim_t kFewestToSpareThem = 256;
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  if (limit.rlim_cur < kFewestToSpareThem) return;
+  for (int number = STDERR_FILENO + 1; number <= kLast; ++number) {
+    if (fcntl(number, F_GETFD) != 0) dup2(STDIN_FILENO, number);
+  }
+}
+
 }  // namespace gtest_parallel::internal::os
 
 #endif  // GTEST_PARALLEL_OS_HIGH_DESCRIPTORS_H_

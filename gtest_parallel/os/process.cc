@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/os/clock.h"
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/own_terminal.h"
 #include "gtest_parallel/os/platform.h"
 #include "gtest_parallel/os/private_network.h"
@@ -123,6 +124,7 @@ class Launch {
     const pid_t id = GTEST_PARALLEL_BRIEF_FORK();
     if (id != 0) return id;
     if (enter_group() >= 0 && Arrange()) {
+      if (command_.fills_low_descriptors) FillLowDescriptors();
       BlockedSignals::HandOverToProgram();
       execve(command_.launcher.empty() ? command_.program.c_str()
                                        : arguments_.front(),
@@ -181,6 +183,8 @@ absl::StatusOr<Process> Process::Spawn(const Command& command) {
   std::optional<OwnTerminal> terminal = OwnTerminal::Plan();
   auto ends = SocketPair();
   if (!ends.ok()) return ends.status();
+  if (command.fills_low_descriptors)
+    ends->second = Descriptor(MoveUp(ends->second.Release()));
   const int socket = ends->second.get();
   const BlockedSignals blocked;
   Family family;

@@ -30,6 +30,7 @@ struct Command {
   // Then it leads no group, so that it may start one, and has an OwnTerminal if
   // we have a terminal. Otherwise it has none.
   bool runs_tests = false;
+  bool fills_low_descriptors = false;  // See high_descriptors.h.
   // As execvp() does: a file that is no program is given to the shell.
   bool may_be_script = false;
   // Then it has our group, terminal and standard streams, as a shell's child.

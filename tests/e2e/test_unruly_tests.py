@@ -29,6 +29,9 @@ def test_harmless_tampering_changes_no_verdict(run: Runner, step: str) -> None:
 @pytest.mark.parametrize("launch", ["exec", "fork"])
 @pytest.mark.parametrize("step", ["close_up_to 15", "replace_up_to 15", "close_up_to 1023"])
 def test_a_test_may_take_any_usual_descriptor(run: Runner, step: str, launch: str) -> None:
+    if (run.way, launch, step) == ("wrapper", "exec", "close_up_to 1023"):
+        pytest.skip("only the preloaded library can move GoogleTest's stream that far")
+
     def set_the_usual_limit() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 4096))
 

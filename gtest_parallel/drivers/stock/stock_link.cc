@@ -116,6 +116,8 @@ class StockLink final : public BatchLink {
     Switch("fail_fast", lease.fail_fast, setup().standby.get(), command);
     setup().target.PlaceFlags(command);
 
+    command.fills_low_descriptors = true;  // For the stream.
+
     shared_families_ = SharedFamilies(setup().catalog, lease);
     events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
