@@ -6,8 +6,6 @@
 
 #if defined(__linux__) && defined(__GLIBC__)
 
-#include <dlfcn.h>
-
 #include <cstring>
 #include <utility>
 
@@ -17,6 +15,12 @@ namespace gtest_parallel::internal::preload {
 namespace {
 
 thread_local bool is_next_socket_the_streams = false;
+Next<int(const char*, const char*, const void*, void*)> next_getaddrinfo = {
+    "getaddrinfo"};
+Next<int(int, int, int)> next_socket = {"socket"};
+
+// Early, since a signal handler or the child of a fork may make a socket.
+[[gnu::constructor]] void FindNextSocket() { next_socket.Find(); }
 
 }  // namespace
 
@@ -28,28 +32,15 @@ int Socket(int domain, int type, int protocol) __asm__("socket");
 
 int GetAddresses(const char* host, const char* port, const void* hints,
                  void* found) {
-  const auto next = reinterpret_cast<decltype(&GetAddresses)>(
-      dlsym(RTLD_NEXT, "getaddrinfo"));
-  const int error = next(host, port, hints, found);
+  const int error = next_getaddrinfo.Find()(host, port, hints, found);
   is_next_socket_the_streams =
       error == 0 && port != nullptr &&
       std::strncmp(port, kStreamPortMark, std::strlen(kStreamPortMark)) == 0;
   return error;
 }
 
-namespace {
-
-// Found early, since a signal handler or the child of a fork may make a socket.
-decltype(&Socket) next_socket = nullptr;
-[[gnu::constructor]] void FindNextSocket() {
-  next_socket = reinterpret_cast<decltype(&Socket)>(dlsym(RTLD_NEXT, "socket"));
-}
-
-}  // namespace
-
 int Socket(int domain, int type, int protocol) {
-  if (next_socket == nullptr) FindNextSocket();
-  const int made = next_socket(domain, type, protocol);
+  const int made = next_socket.Find()(domain, type, protocol);
   return std::exchange(is_next_socket_the_streams, false) && made >= 0
              ? os::MoveOutOfReach(made)
              : made;
