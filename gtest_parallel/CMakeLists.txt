@@ -103,7 +103,7 @@ add_library(gtest_parallel::main ALIAS gtest_parallel_main)
 
 # All the code but the bridge, for the programs, the unit tests and the fuzzers.
 _gtest_parallel_objects(program drivers/stock drivers/command report/merge discovery/ctest
-  programs/arguments.cc programs/tree_listing.cc programs/tree_request.cc)
+  programs/arguments.cc programs/tree_job.cc programs/tree_request.cc)
 add_library(gtest_parallel_internal STATIC EXCLUDE_FROM_ALL
   ${objects} $<TARGET_OBJECTS:gtest_parallel_program_objects>)
 target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries})

@@ -56,6 +56,8 @@ struct Lease {
   bool fail_fast = false;
   // For a batch: it is a `together` group, which is never shuffled.
   bool in_order = false;
+  // For an entry's own command: if set, it replaces the entry's filter.
+  std::string filter = {};
 };
 
 // What a provision hook returned.

@@ -125,8 +125,9 @@ const std::vector<Flag>& AllFlags() {
        "under a debugger, Valgrind, an emulator or mpirun, and with "
        "--gtest_break_on_failure.",
        Set<ParseBool, &Settings::in_process>},
-      {"", "isolation", "worker|suite|test",
-       "How long one process lives. The default is worker: the whole run.",
+      {"", "isolation", "worker|suite|test|entry",
+       "How long one process lives. The default is worker, the whole run; but "
+       "in a build tree it is entry, which runs each entry as CTest does.",
        Set<ParseIsolation, &Settings::isolation>},
       {"", "launch", kLaunches,
        "exec starts each process afresh. fork (Linux) forks them from one that "

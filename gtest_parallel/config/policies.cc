@@ -55,6 +55,7 @@ Policy Combine(const std::vector<const Rule*>& rules, const Settings& settings,
                const Abilities& abilities) {
   Policy policy;
   policy.reruns = settings.reruns.value;
+  policy.rerun_on = settings.rerun_on;
   policy.isolation = settings.isolation.value;
   for (const Rule* rule : rules) Apply(*rule, policy);
   SetTimeout(rules, settings, policy);
@@ -110,6 +111,18 @@ struct Kind {
   bool selected = false;
 };
 
+std::vector<RuleId> RulesOf(const Catalog& catalog, TestId test,
+                            const RuleMatcher& matcher) {
+  std::vector<RuleId> ids = matcher.Match(catalog, test);
+  if (catalog.tests[test].way != Way::kAsEntry) return ids;
+  ids.erase(std::remove_if(
+                ids.begin(), ids.end(),
+                [&](RuleId id) { return matcher.rule(id).is_programs_own; }),
+            ids.end());
+  return ids;
+}
+
+// It appends the binary's tests to `policies`.
 void ResolveBinary(const Catalog& catalog, BinaryId binary,
                    const Settings& settings, const RuleMatcher& matcher,
                    Policies& policies, std::vector<bool>& matched) {
@@ -119,9 +132,9 @@ void ResolveBinary(const Catalog& catalog, BinaryId binary,
   for (TestId test = first; test < end; ++test) {
     const Kind fresh = {static_cast<uint32_t>(first_policy + kinds.size())};
     Kind& kind =
-        kinds.try_emplace(matcher.Match(catalog, test), fresh).first->second;
+        kinds.try_emplace(RulesOf(catalog, test, matcher), fresh).first->second;
     kind.selected |= catalog.tests[test].selection == Selection::kSelected;
-    policies.by_test[test] = kind.policy;
+    policies.by_test.push_back(kind.policy);
   }
 
   MergedGroups merged;
@@ -144,30 +157,53 @@ void ResolveBinary(const Catalog& catalog, BinaryId binary,
 
 }  // namespace
 
+Policies ResolvePolicies(const Catalog& catalog, BinaryId binary,
+                         const Settings& settings,
+                         const std::vector<Rule>& annotations) {
+  Policies policies;
+  policies.distinct = {Combine({}, settings, kLinked)};
+  const bool reruns_differ = settings.reruns.value > 0 &&
+                             !catalog.binaries[binary].abilities.may_be_rerun;
+  if (annotations.empty() && settings.rules.empty() && !reruns_differ)
+    return policies;
+  const RuleMatcher matcher(annotations, settings.rules);
+  std::vector<bool> matched(matcher.size());
+  ResolveBinary(catalog, binary, settings, matcher, policies, matched);
+  return policies;
+}
+
+void AppendPolicies(const Policies& added, TestId first, TestId end,
+                    Policies& all) {
+  all.distinct.front() = added.distinct.front();
+  if (added.by_test.empty() && all.by_test.empty()) return;
+  all.by_test.resize(std::max<size_t>(all.by_test.size(), end));
+  if (added.by_test.empty()) return;
+  const auto known = static_cast<uint32_t>(all.distinct.size()) - 1;
+  for (TestId test = first; test < end; ++test)
+    all.by_test[test] = known + added.by_test[test - first];
+  all.distinct.insert(all.distinct.end(), added.distinct.begin() + 1,
+                      added.distinct.end());
+}
+
 Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
                          const std::vector<Rule>& annotations,
                          std::vector<std::string>* warnings) {
-  Policies policies;
-  policies.distinct = {Combine({}, settings, kLinked)};
-  const bool reruns_differ =
-      settings.reruns.value > 0 &&
-      std::any_of(catalog.binaries.begin(), catalog.binaries.end(),
-                  [](const Binary& b) { return !b.abilities.may_be_rerun; });
-  if (annotations.empty() && settings.rules.empty() && !reruns_differ)
-    return policies;
-
   const RuleMatcher matcher(annotations, settings.rules);
   std::vector<bool> matched(matcher.size());
-  policies.by_test.resize(catalog.tests.size());
-  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary)
-    ResolveBinary(catalog, binary, settings, matcher, policies, matched);
-
+  Policies all;
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    Policies own;
+    own.distinct = {Combine({}, settings, kLinked)};
+    ResolveBinary(catalog, binary, settings, matcher, own, matched);
+    const auto [first, end] = catalog.TestsOf(binary);
+    AppendPolicies(own, first, end, all);
+  }
   std::vector<const Rule*> unmatched;
   for (RuleId id = 0; id < matcher.size(); ++id) {
     if (!matched[id]) unmatched.push_back(&matcher.rule(id));
   }
   if (warnings != nullptr) WarnOfUnmatched(catalog, unmatched, *warnings);
-  return policies;
+  return all;
 }
 
 Duration Scaled(Duration limit, const Settings& settings) {

@@ -22,6 +22,13 @@ namespace gtest_parallel::internal {
 Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
                          const std::vector<Rule>& annotations,
                          std::vector<std::string>* warnings);
+// The same for one binary. Its first test is the first of `by_test`.
+Policies ResolvePolicies(const Catalog& catalog, BinaryId binary,
+                         const Settings& settings,
+                         const std::vector<Rule>& annotations);
+// Puts those of one binary, whose tests are [first, end), among all.
+void AppendPolicies(const Policies& added, TestId first, TestId end,
+                    Policies& all);
 
 // With --parallel_timeout_scale applied.
 Duration Scaled(Duration limit, const Settings& settings);

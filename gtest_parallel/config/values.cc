@@ -102,14 +102,15 @@ absl::StatusOr<uint64_t> ParseSizeLimit(absl::string_view text) {
 }
 
 absl::StatusOr<Isolation> ParseIsolation(absl::string_view text) {
-  const absl::StatusOr<int> choice = ParseChoice(text, "worker|suite|test");
+  const absl::StatusOr<int> choice =
+      ParseChoice(text, "worker|suite|test|entry");
   if (!choice.ok()) return choice.status();
   return static_cast<Isolation>(*choice);
 }
 
 absl::string_view Name(Isolation isolation) {
-  constexpr std::array<absl::string_view, 3> kNames = {"worker", "suite",
-                                                       "test"};
+  constexpr std::array<absl::string_view, 4> kNames = {"worker", "suite",
+                                                       "test", "entry"};
   return kNames[static_cast<size_t>(isolation)];
 }
 

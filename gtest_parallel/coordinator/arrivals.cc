@@ -19,9 +19,10 @@ Arrivals::Arrivals(Listing& listing, Session& session, Run& run)
       session_(session),
       run_(run),
       next_note_(session.clock().Now().active + kUntilWaitIsNoted) {
-  for (BinaryId binary = 0; binary < session.record().catalog.binaries.size();
-       ++binary)
-    DismissIfNotNeeded(binary);
+  const std::vector<Binary>& binaries = session.record().catalog.binaries;
+  for (BinaryId binary = 0; binary < binaries.size(); ++binary) {
+    if (binaries[binary].is_listed) DismissIfNotNeeded(binary);
+  }
   Wake({}, {});
 }
 
@@ -35,10 +36,11 @@ void Arrivals::DismissIfNotNeeded(BinaryId binary) {
       (session_.record().repeat != 0 &&
        std::any_of(catalog.tests.begin() + first, catalog.tests.begin() + end,
                    [](const Test& test) {
-                     return test.selection == Selection::kSelected;
+                     return test.selection == Selection::kSelected &&
+                            test.way == Way::kInWorker;
                    })))
     return;
-  if (session_.job().tree) return standby->Dismiss();
+  if (target.arrange) return standby->Dismiss();
   standby->Dismiss(
       [&run = run_, &target](const ExitStatus& status, const os::LogFile& log) {
         if (status.ok() || status.code == kExitSkipped) return;
@@ -50,20 +52,20 @@ void Arrivals::DismissIfNotNeeded(BinaryId binary) {
       });
 }
 
-void Arrivals::AddNext() {
+void Arrivals::Add(BinaryId binary) {
   Job& job = session_.job();
-  const RunRecord& record = session_.record();
-  const auto binary = static_cast<BinaryId>(record.catalog.binaries.size());
+  RunRecord& record = session_.record();
+  if (record.catalog.binaries[binary].is_listed) return;
   const size_t known_errors = job.errors.size();
-  Collection collection = CollectTarget(listing_, binary, job);
-  if (!collection.status.ok()) {
+  if (const absl::Status status =
+          CollectTarget(listing_, binary, job, record.catalog);
+      !status.ok()) {
     has_bad_input_ = true;
-    job.errors.push_back(FailureInCollection(
-        job.targets[binary].name, std::string(collection.status.message())));
+    job.errors.push_back(FailureInCollection(job.targets[binary].name,
+                                             std::string(status.message())));
     job.errors.back().kind = RunError::Kind::kWorkerError;
   }
-  const std::vector<std::string> warnings =
-      session_.Add(std::move(collection.catalog));
+  const std::vector<std::string> warnings = session_.Add(binary);
   run_.Admit(binary, session_.clock().Now());
   if (record.unlisted == 0) FailIfNothingRuns(record.catalog, job);
   for (const std::string& warning : warnings) run_.ledger().Warn(warning);
@@ -76,30 +78,34 @@ void Arrivals::AddNext() {
 void Arrivals::Wake(const std::vector<int>& /*descriptors*/,
                     const os::Signals& /*signals*/) {
   listing_.Read();
-  const RunRecord& record = session_.record();
-  while (record.unlisted > 0 &&
-         record.catalog.binaries.size() < listing_.Done())
-    AddNext();
-  run_.SetCpusAside(record.unlisted > 0 ? listing_.Busy() : 0);
+  for (const BinaryId binary : std::exchange(never_to_run_, {})) Add(binary);
+  for (const BinaryId binary : listing_.TakeDone()) Add(binary);
+  run_.SetCpusAside(listing_.Busy());
 }
 
 std::optional<Duration> Arrivals::Advance(std::vector<int>& descriptors) {
-  const RunRecord& record = session_.record();
   const Duration now = session_.clock().Now().active;
-  if (record.unlisted > 0) {
-    if (os::EndWasRequested()) return Duration();
-    listing_.Begin(run_.FreeCpus());
-    run_.SetCpusAside(listing_.Busy());
+  for (const auto& [binary, will_run] : run_.TakeWanted()) {
+    // Entries have names by which to get their verdicts without a listing.
+    if (!will_run && session_.job().targets[binary].arrange) {
+      never_to_run_.push_back(binary);
+    } else {
+      listing_.Want(binary);
+    }
   }
+  if (!never_to_run_.empty() || (os::EndWasRequested() && listing_.HasQueued()))
+    return Duration();
+  listing_.Begin(run_.FreeCpus());
+  run_.SetCpusAside(listing_.Busy());
   if (listing_.Busy() == 0) return std::nullopt;
   // Until then, the run has had enough else to do.
   if (run_.ledger().Unsettled() > 0)
     next_note_ = std::max(next_note_, now + kUntilWaitIsNoted);
-  if (record.unlisted > 0 && now >= next_note_) {
-    session_.reporter().Noticed(absl::StrCat(
-        "listing tests: waiting for ",
-        PrintableLine(
-            session_.job().targets[record.catalog.binaries.size()].name)));
+  if (const std::optional<BinaryId> oldest = listing_.Oldest();
+      oldest && now >= next_note_) {
+    session_.reporter().Noticed(
+        absl::StrCat("listing tests: waiting for ",
+                     PrintableLine(session_.job().targets[*oldest].name)));
     next_note_ = 2 * now;
   }
   return listing_.AddDescriptors(descriptors) - now;

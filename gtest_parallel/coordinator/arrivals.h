@@ -11,8 +11,8 @@
 
 namespace gtest_parallel::internal {
 
-// A listing's part in a run that has begun. It lists the remaining targets on
-// the CPUs that the run has no work for, and adds each to the run in its turn.
+// A listing's part in a run that has begun. It lists each target whose turn has
+// come, on the CPUs that the run has no work for, and adds it to the run.
 class Arrivals final : public Work {
  public:
   Arrivals(Listing& listing, Session& session, Run& run);
@@ -27,13 +27,14 @@ class Arrivals final : public Work {
   bool has_bad_input() const { return has_bad_input_; }
 
  private:
-  void AddNext();
+  void Add(BinaryId binary);
   void DismissIfNotNeeded(BinaryId binary);
 
   Listing& listing_;
   Session& session_;
   Run& run_;
   Duration next_note_;
+  std::vector<BinaryId> never_to_run_;
   bool has_bad_input_ = false;
 };
 

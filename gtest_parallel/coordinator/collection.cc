@@ -33,12 +33,36 @@ void NameTargets(std::vector<Target>& targets) {
   }
 }
 
-absl::Status Add(Finding& finding, Target& target, Job& job) {
+absl::Status CompleteBinary(Finding& finding, Target& target, const Job& job) {
+  if (finding.catalog.binaries.empty())
+    finding.catalog.binaries.emplace_back().abilities = kStock;
+  Binary& binary = finding.catalog.binaries.front();
+  binary.name = target.name;
+  binary.path = target.path;
+  binary.launcher = job.settings.launcher;
+  if (binary.abilities.takes_filter)
+    binary.rerun_arguments = target.gtest_flags;
+  binary.rerun_arguments.insert(binary.rerun_arguments.end(),
+                                target.arguments.begin(),
+                                target.arguments.end());
+
+  absl::StatusOr<std::vector<Rule>> rules =
+      ParseAnnotations(finding.annotations);
+  if (!rules.ok()) return rules.status();
+  for (Rule& rule : *rules) rule.is_programs_own = true;
+  // An annotation beats a property, and yields to the entry's arguments.
+  target.rules.insert(
+      std::find_if(target.rules.begin(), target.rules.end(),
+                   [](const Rule& rule) { return rule.is_programs_own; }),
+      rules->begin(), rules->end());
+  return absl::OkStatus();
+}
+
+absl::Status CollectNamed(Finding& finding, Target& target, Job& job) {
   if (finding.processes > 1)
     return SeveralProcesses(target.launcher.empty() ? target.path
                                                     : "--parallel_launcher");
-  if (absl::Status status = CompleteBinary(finding, target.name, target, job);
-      !status.ok())
+  if (absl::Status status = CompleteBinary(finding, target, job); !status.ok())
     return status;
   if (!finding.error.empty()) job.errors.push_back(ErrorOf(finding, target));
   SelectTests(finding.catalog,
@@ -75,7 +99,7 @@ size_t TargetsToAwait(const Job& job) {
     return all;
   if (workers == 1) return 1;
   const History history =
-      History::Load(OutlineOf(job), settings, job.variables);
+      History::Load(job.catalog.binaries, settings, job.variables);
   for (size_t count = all; count > 1; --count) {
     if (history.LongestTest(static_cast<BinaryId>(count - 1)) >= kLongTest)
       return count;
@@ -102,26 +126,6 @@ void SelectTests(Catalog& catalog, const std::string& gtest_filter,
   }
 }
 
-absl::Status CompleteBinary(Finding& finding, const std::string& name,
-                            Target& target, const Job& job) {
-  if (finding.catalog.binaries.empty())
-    finding.catalog.binaries.emplace_back().abilities = kStock;
-  Binary& binary = finding.catalog.binaries.front();
-  binary.name = name;
-  binary.path = target.path;
-  binary.launcher = job.settings.launcher;
-  if (binary.abilities.takes_filter)
-    binary.rerun_arguments = target.gtest_flags;
-  binary.rerun_arguments.insert(binary.rerun_arguments.end(),
-                                target.arguments.begin(),
-                                target.arguments.end());
-  const absl::StatusOr<std::vector<Rule>> rules =
-      ParseAnnotations(finding.annotations);
-  if (rules.ok())
-    target.rules.insert(target.rules.begin(), rules->begin(), rules->end());
-  return rules.status();
-}
-
 RunError ErrorOf(const Finding& finding, const Target& target) {
   RunError error = FailureInCollection(
       target.name, absl::StrCat(target.path, ": ", finding.error));
@@ -139,7 +143,8 @@ void FailIfNothingRuns(const Catalog& catalog, Job& job) {
         binary.name, absl::StrCat("there is no test to run, which --gtest_",
                                   flag, " makes a failure")));
   };
-  if (!job.errors.empty() ||
+  // The entries of a tree obey such flags themselves.
+  if (job.tree || !job.errors.empty() ||
       (job.unchanged && !job.unchanged->left_out().empty()))
     return;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
@@ -150,35 +155,65 @@ void FailIfNothingRuns(const Catalog& catalog, Job& job) {
     fail_if_on("fail_if_no_test_selected", catalog.binaries.front());
 }
 
-std::vector<Binary> OutlineOf(const Job& job) {
-  std::vector<Binary> outline;
-  for (const Target& target : job.targets) {
-    Binary& binary = outline.emplace_back();
-    binary.name = target.name;
-    binary.path = target.path;
-  }
-  return outline;
-}
-
-Collection CollectTarget(Listing& listing, BinaryId id, Job& job) {
+absl::Status CollectTarget(Listing& listing, BinaryId id, Job& job,
+                           Catalog& catalog) {
   Target& target = job.targets[id];
-  Finding& finding = listing.FindingOf(id);
+  Finding finding = std::move(listing.FindingOf(id));
+  if (target.arrange) {
+    // The entry's own command will show whatever is wrong.
+    std::optional<Listed> listed;
+    if (target.driver && finding.error.empty() && finding.processes == 1 &&
+        CompleteBinary(finding, target, job).ok()) {
+      listed = {std::move(finding.catalog), finding.default_filter,
+                finding.runs_disabled};
+    }
+    catalog.Fill(id, target.arrange(target, std::move(listed)));
+    return absl::OkStatus();
+  }
   for (const std::shared_ptr<Driver>& driver : listing.drivers()) {
     if (!target.driver && finding.error.empty() && !os::EndWasRequested() &&
         driver->TakeUnlisted(target.name, finding))
       target.driver = driver;
   }
-  Collection collection;
-  collection.status = Add(finding, target, job);
-  if (!collection.status.ok()) {
+  absl::Status status = CollectNamed(finding, target, job);
+  if (!status.ok()) {
     finding = {};
-    CompleteBinary(finding, target.name, target, job).IgnoreError();
+    CompleteBinary(finding, target, job).IgnoreError();
   }
-  collection.catalog = std::move(finding.catalog);
-  return collection;
+  catalog.Fill(id, std::move(finding.catalog));
+  return status;
 }
 
-absl::Status CollectTargets(Listing& listing, Job& job) {
+absl::Status CollectTargets(Listing& listing, Job& job,
+                            const std::function<bool(BinaryId)>& is_awaited) {
+  for (const Target& target : job.targets) {
+    Binary& binary = job.catalog.binaries.emplace_back();
+    binary.name = target.name;
+    binary.path = target.path;
+    binary.is_listed = false;
+  }
+  std::vector<BinaryId> awaited;
+  std::vector<BinaryId> collected;
+  for (BinaryId id = 0; id < job.targets.size(); ++id) {
+    const Target& target = job.targets[id];
+    // Others that nothing keeps waiting may use the CPUs that are left.
+    if (target.needs_listing && target.policy.IsFirst()) listing.Want(id);
+    if (target.needs_listing && !is_awaited(id)) continue;
+    if (target.needs_listing) awaited.push_back(id);
+    collected.push_back(id);
+  }
+  if (absl::Status listed = listing.Await(awaited); !listed.ok()) return listed;
+  for (const BinaryId id : collected) {
+    if (absl::Status status = CollectTarget(listing, id, job, job.catalog);
+        !status.ok())
+      return status;
+  }
+  if (collected.size() == job.targets.size())
+    FailIfNothingRuns(job.catalog, job);
+  return absl::OkStatus();
+}
+
+absl::Status CollectNamedTargets(Listing& listing, Job& job) {
   NameTargets(job.targets);
   if (job.unchanged) {
     job.targets.erase(std::remove_if(job.targets.begin(), job.targets.end(),
@@ -188,15 +223,11 @@ absl::Status CollectTargets(Listing& listing, Job& job) {
                                      }),
                       job.targets.end());
   }
-  const size_t count = TargetsToAwait(job);
-  if (absl::Status listed = listing.Await(count); !listed.ok()) return listed;
-  for (BinaryId target = 0; target < count; ++target) {
-    Collection collection = CollectTarget(listing, target, job);
-    if (!collection.status.ok()) return collection.status;
-    job.catalog.Append(std::move(collection.catalog));
-  }
-  if (count == job.targets.size()) FailIfNothingRuns(job.catalog, job);
-  return absl::OkStatus();
+  std::optional<size_t> count;
+  return CollectTargets(listing, job, [&](BinaryId id) {
+    if (!count) count = TargetsToAwait(job);
+    return id < count;
+  });
 }
 
 }  // namespace gtest_parallel::internal

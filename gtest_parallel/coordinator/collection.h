@@ -3,6 +3,7 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_COLLECTION_H_
 #define GTEST_PARALLEL_COORDINATOR_COLLECTION_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,19 +13,20 @@
 
 namespace gtest_parallel::internal {
 
-// Fills in the job's catalog and errors, with the filter and the shard applied
-// to each binary as GoogleTest would. Where there are more targets than
-// workers, it may leave the later ones to be collected during the run. An error
-// is one of bad input.
-absl::Status CollectTargets(Listing& listing, Job& job);
+// Gives the job's catalog a binary for each target, and the tests of those that
+// need no listing or are awaited. The rest are collected during the run. An
+// error is one of bad input.
+absl::Status CollectTargets(Listing& listing, Job& job,
+                            const std::function<bool(BinaryId)>& is_awaited);
+// The same for named binaries. The filter and the shard apply to each as under
+// GoogleTest. It awaits all, unless there are more than workers.
+absl::Status CollectNamedTargets(Listing& listing, Job& job);
 
-// The catalog of one target that has been listed. It adds to the job's errors,
-// and gives the target its annotations. After bad input it has no tests.
-struct Collection {
-  Catalog catalog;
-  absl::Status status;
-};
-Collection CollectTarget(Listing& listing, BinaryId id, Job& job);
+// Puts a target that has been listed in the catalog. It adds to the job's
+// errors, and gives the target its annotations. After bad input it has no
+// tests.
+absl::Status CollectTarget(Listing& listing, BinaryId id, Job& job,
+                           Catalog& catalog);
 
 // Among one binary's tests, as GoogleTest would.
 void SelectTests(Catalog& catalog, const std::string& gtest_filter,
@@ -35,13 +37,6 @@ RunError ErrorOf(const Finding& finding, const Target& target);
 
 // Once all are in `catalog`: adds the errors that flags make of an empty run.
 void FailIfNothingRuns(const Catalog& catalog, Job& job);
-
-// All the job's binaries with only their names and paths.
-std::vector<Binary> OutlineOf(const Job& job);
-
-// Completes the finding's binary, and gives the target its annotations.
-absl::Status CompleteBinary(Finding& finding, const std::string& name,
-                            Target& target, const Job& job);
 
 }  // namespace gtest_parallel::internal
 

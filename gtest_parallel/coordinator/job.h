@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_JOB_H_
 #define GTEST_PARALLEL_COORDINATOR_JOB_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,12 @@ class Unchanged;
 // What is particular to a run of a build tree.
 struct TreeJob {
   std::string folder;
-  bool is_narrowed = false;     // Some of its entries are in no target.
-  bool reruns_entries = false;  // Whole, under --parallel_only_failed.
+  bool is_narrowed = false;  // Some of its entries are in no target.
+
   std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
   uint64_t tests_in_all_shards = 0;
+  // Says how the run could have been faster.
+  std::function<std::string(const RunRecord&)> advise = nullptr;
 };
 
 // The file of --parallel_balance.
@@ -28,8 +31,8 @@ struct Balance {
   std::string hash;
 };
 
-// What the linked main or the wrapper hands to the coordinator. The catalog may
-// lack the last of the targets, while those are being listed.
+// What the linked main or the wrapper hands to the coordinator. The catalog has
+// a binary for each target, and the tests of those that have been listed.
 struct Job {
   Settings settings;
   GoogleTestFlags flags;

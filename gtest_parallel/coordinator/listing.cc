@@ -23,23 +23,26 @@ constexpr uint64_t kShareOfLimits = 8;
 
 class Listing::Waiting final : public Work {
  public:
-  // Without a `count`, for all its processes to end.
-  Waiting(Listing& listing, std::optional<size_t> count)
-      : listing_(listing), count_(count), progress_(listing.targets_) {}
+  // Without `targets`, for all its processes to end.
+  Waiting(Listing& listing, const std::vector<BinaryId>* targets)
+      : listing_(listing),
+        targets_(targets),
+        progress_(listing.probes_.size()) {}
 
   std::optional<Duration> Advance(std::vector<int>& descriptors) override {
     listing_.Read();
-    if (count_ ? listing_.Done() >= *count_ : listing_.Busy() == 0)
+    while (targets_ != nullptr && next_ < targets_->size() &&
+           listing_.ProbeOf((*targets_)[next_]).IsOver())
+      ++next_;
+    if (targets_ != nullptr ? next_ == targets_->size() : listing_.Busy() == 0)
       return std::nullopt;
     const Job& job = listing_.job_;
     listing_.Begin(listing_.workers_ - listing_.Busy());
     const Duration now = job.clock.Now().active;
     Duration due = listing_.AddDescriptors(descriptors);
-    if (count_) {
-      due = std::min(
-          due, progress_.Show(
-                   now, listing_.probes_.size() - listing_.running_.size(),
-                   job.targets[listing_.Done()].path));
+    if (targets_ != nullptr) {
+      due = std::min(due, progress_.Show(now, listing_.done_.size(),
+                                         job.targets[(*targets_)[next_]].path));
     }
     return due - now;
   }
@@ -48,7 +51,8 @@ class Listing::Waiting final : public Work {
 
  private:
   Listing& listing_;
-  const std::optional<size_t> count_;
+  const std::vector<BinaryId>* const targets_;
+  size_t next_ = 0;
   ListingProgress progress_;
 };
 
@@ -56,23 +60,34 @@ Listing::~Listing() {
   for (const auto& [standby, due] : standbys_) standby->Kill();
 }
 
-absl::Status Listing::Await(size_t count) {
+void Listing::Want(BinaryId target) {
+  if (probes_.count(target) > 0) return;
+  ProbeOf(target);
+  queued_.push_back(target);
+}
+
+std::optional<BinaryId> Listing::Oldest() const {
+  return running_.empty() ? std::nullopt : std::optional(running_.front());
+}
+
+absl::Status Listing::Await(const std::vector<BinaryId>& targets) {
   if (!setting_.folder) {
     absl::StatusOr<RunFolder> folder = RunFolder::Open();
     if (!folder.ok()) return folder.status();
     setting_.folder = std::make_shared<RunFolder>(*std::move(folder));
     setting_.variables = VariablesOfEveryProcess(job_.variables);
-    targets_ = job_.targets.size();
+
     workers_ = WorkersOf(job_);
   }
-  Waiting waiting(*this, count);
+  for (const BinaryId target : targets) Want(target);
+  Waiting waiting(*this, &targets);
   loop_.Finish(waiting);
   return absl::OkStatus();
 }
 
 void Listing::Close() {
   for (const auto& [standby, due] : standbys_) standby->Dismiss();
-  Waiting waiting(*this, std::nullopt);
+  Waiting waiting(*this, nullptr);
   loop_.Finish(waiting);
 }
 
@@ -99,27 +114,32 @@ std::shared_ptr<const os::Descriptor> Listing::Library() {
 }
 
 void Listing::Begin(int most) {
-  for (; most > 0 && probes_.size() < targets_; --most) {
-    Probe& probe = probes_.emplace_back(setting_, job_.targets[probes_.size()]);
-    running_.push_back(&probe);
-    if (auto standby = probe.Begin(Library(), HasRoomToStandBy()))
+  for (; most > 0 && !queued_.empty(); --most, queued_.pop_front()) {
+    Target& target = job_.targets[running_.emplace_back(queued_.front())];
+    // An earlier entry may have rebuilt it.
+    if (!target.identity) target.identity = os::FileIdentity(target.program);
+    if (auto standby =
+            ProbeOf(queued_.front())
+                .Begin(Library(), target.may_stand_by && HasRoomToStandBy()))
       standbys_.emplace_back(std::move(standby), kNever);
   }
 }
 
 void Listing::Read() {
   if (os::EndWasRequested()) {
-    while (probes_.size() < targets_)
-      running_.push_back(
-          &probes_.emplace_back(setting_, job_.targets[probes_.size()]));
-    for (Probe* probe : running_) probe->Abandon();
+    for (const BinaryId target : std::exchange(queued_, {}))
+      running_.push_back(target);
+    for (const BinaryId target : running_) ProbeOf(target).Abandon();
     for (const auto& [standby, due] : standbys_) {
       if (standby->state() == Standby::State::kLeaving) standby->Kill();
     }
   }
-  for (Probe* probe : running_) probe->Read();
-  running_.remove_if([](const Probe* probe) { return probe->IsOver(); });
-  while (done_ < probes_.size() && probes_[done_].IsOver()) ++done_;
+  running_.remove_if([this](BinaryId target) {
+    Probe& probe = ProbeOf(target);
+    probe.Read();
+    if (probe.IsOver()) done_.push_back(target);
+    return probe.IsOver();
+  });
   TendStandbys();
 }
 
@@ -156,7 +176,8 @@ int Listing::Busy() const {
 
 Duration Listing::AddDescriptors(std::vector<int>& descriptors) const {
   Duration due = kNever;
-  for (const Probe* probe : running_) {
+  for (const BinaryId target : running_) {
+    const Probe* const probe = &probes_.at(target);
     probe->AddDescriptors(descriptors);
     due = std::min(due, probe->IsOver() ? Duration() : probe->deadline());
   }
@@ -171,7 +192,7 @@ Duration Listing::AddDescriptors(std::vector<int>& descriptors) const {
 }
 
 void Listing::Signal(os::GroupSignal signal) const {
-  for (const Probe* probe : running_) probe->Signal(signal);
+  for (const BinaryId target : running_) probes_.at(target).Signal(signal);
   for (const auto& [standby, due] : standbys_) standby->Signal(signal);
 }
 

@@ -3,7 +3,9 @@
 
 #include <deque>
 #include <list>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +15,8 @@
 
 namespace gtest_parallel::internal {
 
-// Lists a job's targets, in order and some at a time, and owns the processes
-// that then stand by. It may go on beside the run.
+// Lists the targets that are wanted of a job, in that order and some at a time,
+// and owns the processes that then stand by. It may go on beside the run.
 class Listing {
  public:
   // `library` holds the bytes of the library to preload.
@@ -27,15 +29,23 @@ class Listing {
   Listing& operator=(const Listing&) = delete;
   ~Listing();
 
-  // Until the first `count` targets are listed. A signal to end leaves all the
-  // remaining ones without tests.
-  absl::Status Await(size_t count);
+  // It may be wanted already.
+  void Want(BinaryId target);
+  // Wants these, and waits until they are listed. A signal to end leaves all
+  // that are not yet without tests.
+  absl::Status Await(const std::vector<BinaryId>& targets);
   // Until no process stands by. One that was never needed exits as usual.
   void Close();
 
-  // How many of the first targets are listed.
-  size_t Done() const { return done_; }
-  Finding& FindingOf(size_t target) { return probes_[target].finding(); }
+  // Those that have been listed since the last call.
+  std::vector<BinaryId> TakeDone() { return std::exchange(done_, {}); }
+  bool HasQueued() const { return !queued_.empty(); }
+  // It is empty for a target that has not been listed.
+  Finding& FindingOf(BinaryId target) { return ProbeOf(target).finding(); }
+  // One that is being listed, if any is.
+  std::optional<BinaryId> Oldest() const;
+  // Null if none is to be preloaded. Only after Await.
+  std::shared_ptr<const os::Descriptor> Library();
   const Drivers& drivers() const { return setting_.drivers; }
   // Null before Await.
   const std::shared_ptr<RunFolder>& folder() const { return setting_.folder; }
@@ -51,8 +61,10 @@ class Listing {
  private:
   class Waiting;
 
-  // Null if none is to be preloaded.
-  std::shared_ptr<const os::Descriptor> Library();
+  Probe& ProbeOf(BinaryId target) {
+    return probes_.try_emplace(target, setting_, job_.targets[target])
+        .first->second;
+  }
   bool HasRoomToStandBy() const;
   void TendStandbys();
 
@@ -63,10 +75,10 @@ class Listing {
   std::shared_ptr<const os::Descriptor> library_;
   // Each with the time by which it must have left, once it is leaving.
   std::list<std::pair<std::shared_ptr<Standby>, Duration>> standbys_;
-  std::deque<Probe> probes_;  // Those that have begun.
-  std::list<Probe*> running_;
-  size_t done_ = 0;
-  size_t targets_ = 0;
+  std::map<BinaryId, Probe> probes_;  // Those that have been wanted.
+  std::deque<BinaryId> queued_;
+  std::list<BinaryId> running_;
+  std::vector<BinaryId> done_;
   int workers_ = 1;
 };
 

@@ -44,97 +44,133 @@ void WarnOfEmptyFilter(const RunRecord& record, Notes& notes) {
 }
 
 // With what comes before each in its `together` group.
-std::vector<bool> FailedLastTime(const Catalog& catalog, const Plan& plan) {
-  std::vector<bool> wanted = plan.hints.failed;
-  wanted.resize(catalog.tests.size());
-  const TogetherGroups groups(catalog, plan.policies);
+std::set<TestId> FailedLastTime(const Catalog& catalog, BinaryId binary,
+                                const Plan& plan) {
+  std::set<TestId> failed;
+  for (auto [test, end] = catalog.TestsOf(binary);
+       test < end && test < plan.hints.failed.size(); ++test) {
+    if (plan.hints.failed[test]) failed.insert(test);
+  }
+  TogetherGroups groups;
+  groups.Add(catalog, plan.policies, binary);
   for (const std::vector<TestId>& group : groups.all()) {
-    const auto last = std::find_if(group.rbegin(), group.rend(),
-                                   [&](TestId test) { return wanted[test]; });
-    std::for_each(last, group.rend(),
-                  [&](TestId test) { wanted[test] = true; });
+    failed.insert(
+        std::find_if(group.rbegin(), group.rend(),
+                     [&](TestId test) { return failed.count(test) > 0; }),
+        group.rend());
   }
-  return wanted;
+  return failed;
 }
 
-void KeepOnlyFailed(const History& history, const Plan& plan, Catalog& catalog,
-                    Notes& notes) {
-  const std::vector<bool> wanted = FailedLastTime(catalog, plan);
-  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    const std::string& name = catalog.binaries[binary].name;
-    if (!history.Knows(binary)) {
-      notes.lines.push_back(
-          absl::StrCat("--parallel_only_failed: there is no history of ", name,
-                       ", so all its tests run"));
-      continue;
-    }
-    const auto [first, last] = catalog.TestsOf(binary);
-    bool any = false;
-    for (TestId test = first; test < last; ++test) {
-      if (!wanted[test]) catalog.tests[test].selection = Selection::kExcluded;
-      any = any || catalog.tests[test].selection == Selection::kSelected;
-    }
-    if (!any) {
-      notes.lines.push_back(
-          absl::StrCat("--parallel_only_failed: no selected test of ", name,
-                       " failed last time"));
-    }
+// A tree's entries have been chosen for having failed. Where it is not known by
+// which of its tests, or the entry itself has failed, all of it runs.
+void KeepOnlyFailed(const History& history, const Plan& plan, BinaryId binary,
+                    Catalog& catalog, Notes& notes) {
+  const std::set<TestId> failed = FailedLastTime(catalog, binary, plan);
+  std::map<const Entry*, bool> is_narrowed;
+  for (const TestId id : failed) {
+    const Test& test = catalog.tests[id];
+    is_narrowed.try_emplace(test.entry.get(), true).first->second &=
+        test.way != Way::kAsEntry;
   }
-}
-
-// As CTest does, it takes an entry that has not run for one that has not
-// failed.
-void KeepOnlyFailedOfTree(const Job& job, const Plan& plan, Catalog& catalog,
-                          Notes& notes) {
-  if (plan.hints.failed.empty()) {
-    notes.lines.emplace_back(
-        "there is no history of these entries, so all run");
-    return;
-  }
-  const std::vector<bool> wanted = FailedLastTime(catalog, plan);
-  std::set<const Entry*> whole;
-  for (TestId test = 0; test < wanted.size(); ++test) {
-    if (wanted[test] && job.tree->reruns_entries)
-      whole.insert(catalog.tests[test].entry.get());
-  }
-  for (TestId id = 0; id < wanted.size(); ++id) {
+  is_narrowed[nullptr] = history.Knows(binary);
+  bool any = false;
+  for (auto [id, end] = catalog.TestsOf(binary); id < end; ++id) {
     Test& test = catalog.tests[id];
-    if (!wanted[id] && whole.count(test.entry.get()) == 0)
+    if (test.way != Way::kAsEntry && is_narrowed[test.entry.get()] &&
+        failed.count(id) == 0) {
       test.selection = Selection::kExcluded;
+      test.way = Way::kInWorker;
+    }
+    any |= test.selection == Selection::kSelected;
   }
-  SelectFixtures(job.targets, catalog);
-  if (catalog.SelectedCount() == 0)
-    notes.lines.emplace_back("no selected test failed last time");
+  const std::string& name = catalog.binaries[binary].name;
+  if (plan.For(binary).is_of_entries) return;
+  if (!history.Knows(binary)) {
+    notes.lines.push_back(
+        absl::StrCat("--parallel_only_failed: there is no history of ", name,
+                     ", so all its tests run"));
+  } else if (!any) {
+    notes.lines.push_back(
+        absl::StrCat("--parallel_only_failed: no selected test of ", name,
+                     " failed last time"));
+  }
 }
 
 // A batch is a filter, so tests that no filter tells apart must share one.
 // So must a family whose names may mean other values in another process.
 std::vector<Rule> WithInseparables(std::vector<Rule> rules,
-                                   const Catalog& catalog) {
-  for (SuiteId suite = 0; suite < catalog.suites.size(); ++suite) {
+                                   const Catalog& catalog, BinaryId binary) {
+  for (auto [suite, end] = catalog.SuitesOf(binary); suite < end; ++suite) {
     for (const TestFamily& family : NumberedFamilies(catalog, suite)) {
       if (!HidesItsOrder(catalog, family)) continue;
       rules.push_back({PatternOf(catalog, family),
                        "values that do not print their order",
-                       catalog.suites[suite].binary,
+                       binary,
                        {{"together", "true"}}});
     }
   }
-  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    if (!catalog.binaries[binary].abilities.is_batch) continue;
-    std::unordered_set<std::string> seen;
-    for (auto [test, last] = catalog.TestsOf(binary); test < last; ++test) {
-      const auto [pattern, is_new] =
-          seen.insert(PatternOf(catalog.FullName(test)));
-      if (is_new) continue;
-      Rule& rule = rules.emplace_back();
-      rule.tests = *pattern;
-      rule.source = "names that no filter tells apart";
-      rule.binary = binary;
-      rule.keys = {{"together", "true"}};
-    }
+  if (!catalog.binaries[binary].abilities.is_batch) return rules;
+  std::unordered_set<std::string> seen;
+  for (auto [test, last] = catalog.TestsOf(binary); test < last; ++test) {
+    if (catalog.tests[test].way == Way::kAsEntry) continue;
+    const auto [pattern, is_new] =
+        seen.insert(PatternOf(catalog.FullName(test)));
+    if (!is_new)
+      rules.push_back({*pattern,
+                       "names that no filter tells apart",
+                       binary,
+                       {{"together", "true"}}});
   }
   return rules;
+}
+
+// An entry's process needs whatever the tests inside it do. `own` are the
+// policies of the binary alone.
+void CoverInnerTests(const Catalog& catalog, BinaryId binary, Policies& own) {
+  if (own.by_test.empty()) return;
+  const auto [first, end] = catalog.TestsOf(binary);
+  std::map<const Entry*, std::set<uint32_t>> inner;
+  for (TestId id = first; id < end; ++id) {
+    const Test& test = catalog.tests[id];
+    uint32_t& place = own.by_test[id - first];
+    if (test.way == Way::kInsideEntry) inner[test.entry.get()].insert(place);
+    // It comes after them in the catalog.
+    if (test.way != Way::kAsEntry || inner.count(test.entry.get()) == 0)
+      continue;
+    Policy whole = own.distinct[place];
+    for (const uint32_t index : inner[test.entry.get()]) {
+      const Policy& part = own.distinct[index];
+      if (part.IsSkipped()) continue;
+      whole.timeout = std::max(whole.timeout, part.timeout);
+      whole.serial |= part.serial;
+      whole.cpus = std::max(whole.cpus, part.cpus);
+      whole.equipment.Cover(part.equipment);
+      for (const std::string& lock : part.locks) InsertLock(lock, whole.locks);
+    }
+    place = static_cast<uint32_t>(own.distinct.size());
+    own.distinct.push_back(std::move(whole));
+  }
+}
+
+void AddPolicies(const Job& job, const Catalog& catalog, BinaryId binary,
+                 Plan& plan, Notes& notes) {
+  Policies own = ResolvePolicies(
+      catalog, binary, job.settings,
+      WithInseparables(job.targets[binary].rules, catalog, binary));
+  CoverInnerTests(catalog, binary, own);
+  if (!plan.in_process) FitToMachine(job.settings, own, notes.lines);
+  const auto [first, end] = catalog.TestsOf(binary);
+  AppendPolicies(own, first, end, plan.policies);
+}
+
+// What goes by the last run, and must come after the shards have been split.
+void FollowFailures(const Job& job, const History& history, BinaryId binary,
+                    Catalog& catalog, Plan& plan, Notes& notes) {
+  if (job.settings.only_failed)
+    KeepOnlyFailed(history, plan, binary, catalog, notes);
+  if (job.settings.is_watched && !FailedLastTime(catalog, binary, plan).empty())
+    plan.failed_last_time.insert(binary);
 }
 
 // One process, which nothing can stop or replace.
@@ -166,21 +202,10 @@ absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
   if (is_equipped)
     notes.lines.emplace_back(
         "uses and network=private do not apply in process");
-  plan.in_process = true;
   plan.workers = 1;
   plan.process_per_iteration = false;
   plan.run_timeout = plan.setup_timeout = kNever;
   return absl::OkStatus();
-}
-
-// Either may be empty, which says as much as default values do.
-template <typename T>
-void AppendHints(const std::vector<T>& added, size_t at, size_t size,
-                 std::vector<T>& hints) {
-  if (added.empty() && hints.empty()) return;
-  hints.resize(at);
-  hints.insert(hints.end(), added.begin(), added.end());
-  hints.resize(at + size);
 }
 
 }  // namespace
@@ -196,10 +221,13 @@ std::vector<Rule> RulesOfTargets(const Job& job) {
 
 void SelectFixtures(const std::vector<Target>& targets, Catalog& catalog) {
   std::vector<BinaryId> running;
-  for (TestId test = 0; test < catalog.tests.size(); ++test) {
-    const BinaryId binary = catalog.SuiteOf(test).binary;
-    if (catalog.tests[test].selection == Selection::kSelected &&
-        (running.empty() || running.back() != binary))
+  for (BinaryId binary = 0; binary < targets.size(); ++binary) {
+    const auto [first, end] = catalog.TestsOf(binary);
+    if (!catalog.binaries[binary].is_listed ||
+        std::any_of(catalog.tests.begin() + first, catalog.tests.begin() + end,
+                    [](const Test& test) {
+                      return test.selection == Selection::kSelected;
+                    }))
       running.push_back(binary);
   }
   while (!running.empty()) {
@@ -207,11 +235,13 @@ void SelectFixtures(const std::vector<Target>& targets, Catalog& catalog) {
     running.pop_back();
     for (const auto* fixtures : {&policy.set_ups, &policy.clean_ups}) {
       for (const BinaryId binary : *fixtures) {
-        Test& command = catalog.tests[catalog.TestsOf(binary).first];
-        if (command.selection != Selection::kExcluded) continue;
-        command.selection = command.entry->disabled ? Selection::kDisabled
-                                                    : Selection::kSelected;
-        if (!command.entry->disabled) running.push_back(binary);
+        for (auto [id, end] = catalog.TestsOf(binary); id < end; ++id) {
+          Test& test = catalog.tests[id];
+          if (test.selection != Selection::kExcluded) continue;
+          test.selection = test.entry->disabled ? Selection::kDisabled
+                                                : Selection::kSelected;
+          if (!test.entry->disabled) running.push_back(binary);
+        }
       }
     }
   }
@@ -227,7 +257,14 @@ int WorkersOf(const Job& job) {
 RunRecord OpenRecord(Job& job) {
   RunRecord record;
   record.catalog = std::move(job.catalog);
-  record.unlisted = job.targets.size() - record.catalog.binaries.size();
+  for (BinaryId binary = 0; binary < job.targets.size(); ++binary) {
+    record.unlisted += record.catalog.binaries[binary].is_listed ? 0U : 1U;
+    for (auto [test, end] = record.catalog.TestsOf(binary);
+         job.targets[binary].hears_tests && test < end; ++test)
+      record.hears_entries |= record.catalog.IsWholeEntry(test);
+    record.hears_entries |= job.targets[binary].hears_tests &&
+                            !record.catalog.binaries[binary].is_listed;
+  }
   record.settings = job.settings;
   if (job.unchanged) record.left_out = job.unchanged->left_out();
   record.run_id = os::NewUuid();
@@ -252,43 +289,35 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
                               Notes& notes) {
   const Settings& settings = job.settings;
   Plan plan;
-  plan.hints = history.HintsFor(record.catalog);
+  plan.in_process = in_process;
+  if (!in_process) plan.resources = settings.resources;
   notes.lines.insert(notes.lines.end(), history.notes().begin(),
                      history.notes().end());
+
+  Catalog& catalog = record.catalog;
   std::optional<std::vector<TestId>> replayed;
   if (!settings.replay.empty()) {
     absl::StatusOr<std::vector<TestId>> tests = SelectReplay(settings, record);
     if (!tests.ok()) return tests.status();
     replayed = *std::move(tests);
-  } else if (record.unlisted == 0 && record.left_out.empty()) {
-    WarnOfEmptyFilter(record, notes);
+  }
+  if (record.unlisted == 0) WarnOfWhatMatchesNothing(job, record, notes);
+
+  std::vector<BinaryId> listed;
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
+    if (job.tree && !replayed)
+      plan.binaries.push_back(job.targets[binary].policy);
+    if (!catalog.binaries[binary].is_listed) continue;
+    listed.push_back(binary);
+    history.AddHints(catalog, binary, plan.hints);
+    AddPolicies(job, catalog, binary, plan, notes);
+  }
+  if (!replayed) {
+    TakeShard(job, plan, record, notes.lines);
+    for (const BinaryId binary : listed)
+      FollowFailures(job, history, binary, catalog, plan, notes);
   }
 
-  const bool has_all_tests = record.unlisted == 0 && record.left_out.empty() &&
-                             (!job.tree || !job.tree->is_narrowed);
-  plan.policies =
-      ResolvePolicies(record.catalog, settings,
-                      WithInseparables(RulesOfTargets(job), record.catalog),
-                      has_all_tests ? &notes.warnings : nullptr);
-  if (!in_process) {
-    plan.resources = settings.resources;
-    FitToMachine(settings, plan.policies, notes.lines);
-  }
-  if (job.tree && !replayed) {
-    for (const Target& target : job.targets)
-      plan.binaries.push_back(target.policy);
-  }
-  if (!replayed) TakeShard(job, plan, record, notes.lines);
-  if (job.tree && settings.only_failed && !replayed) {
-    KeepOnlyFailedOfTree(job, plan, record.catalog, notes);
-  } else if (settings.only_failed && !replayed) {
-    KeepOnlyFailed(history, plan, record.catalog, notes);
-  }
-  for (TestId test = 0; settings.is_watched && test < plan.hints.failed.size();
-       ++test) {
-    if (plan.hints.failed[test])
-      plan.failed_last_time.insert(record.catalog.SuiteOf(test).binary);
-  }
   plan.keep_temp = settings.keep_temp.value_or(
       os::IsUnderBazel(job.variables) ? KeepTemp::kNone : KeepTemp::kFailed);
   plan.workers = WorkersOf(job);
@@ -296,7 +325,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
   // GoogleTest sets Environments up, and takes a seed, once a process.
   plan.process_per_iteration = record.repeat < 0 ||
                                job.flags.recreate_environments ||
-                               plan.IsOfTree() || record.shuffled;
+                               plan.HasOrder() || record.shuffled;
   plan.setup_timeout = SetupTimeout(settings);
   plan.run_timeout = RunTimeout(settings);
   plan.max_restarts = settings.max_restarts.value_or(std::max(plan.workers, 4));
@@ -309,39 +338,25 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
   return plan;
 }
 
-void ExtendPlan(const Job& job, const History& history, const Catalog& added,
-                const Catalog& catalog, Plan& plan, Notes& notes) {
-  const auto binary = static_cast<BinaryId>(catalog.binaries.size());
-  const size_t first = catalog.tests.size();
-  const size_t count = added.tests.size();
-  const Hints hints = history.HintsFor(added, binary);
-  AppendHints(hints.durations, first, count, plan.hints.durations);
-  AppendHints(hints.failed, first, count, plan.hints.failed);
-  AppendHints(hints.as_ctest, first, count, plan.hints.as_ctest);
-  AppendHints(hints.suite_overheads, catalog.suites.size(), added.suites.size(),
-              plan.hints.suite_overheads);
-
-  std::vector<Rule> rules = job.targets[binary].rules;
-  for (Rule& rule : rules) rule.binary = 0;
-  Policies own = ResolvePolicies(
-      added, job.settings, WithInseparables(std::move(rules), added), nullptr);
-  FitToMachine(job.settings, own, notes.lines);
-  Policies& all = plan.policies;
-  if (own.by_test.empty() && all.by_test.empty()) return;
-  all.by_test.resize(first);
-  for (const uint32_t policy : own.by_test)
-    all.by_test.push_back(static_cast<uint32_t>(all.distinct.size()) + policy);
-  all.by_test.resize(first + count);
-  all.distinct.insert(all.distinct.end(), own.distinct.begin(),
-                      own.distinct.end());
+void ExtendPlan(const Job& job, const History& history, BinaryId binary,
+                Catalog& catalog, Plan& plan, Notes& notes) {
+  history.AddHints(catalog, binary, plan.hints);
+  AddPolicies(job, catalog, binary, plan, notes);
+  FollowFailures(job, history, binary, catalog, plan, notes);
 }
 
 void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
                               Notes& notes) {
   if (!record.left_out.empty()) return;
-  WarnOfEmptyFilter(record, notes);
-  ResolvePolicies(record.catalog, job.settings, RulesOfTargets(job),
-                  &notes.warnings);
+  if (job.settings.replay.empty()) WarnOfEmptyFilter(record, notes);
+  std::vector<Rule> rules = RulesOfTargets(job);
+  const auto is_for_all = [](const Rule& rule) { return rule.tests == "*"; };
+  rules.erase(std::remove_if(rules.begin(), rules.end(), is_for_all),
+              rules.end());
+  if ((rules.empty() && job.settings.rules.empty()) ||
+      (job.tree && job.tree->is_narrowed))
+    return;
+  ResolvePolicies(record.catalog, job.settings, rules, &notes.warnings);
 }
 
 void ConfineTo(const std::vector<std::vector<TestId>>& groups,

@@ -21,7 +21,8 @@ struct Notes {
 // Each holds for its own binary.
 std::vector<Rule> RulesOfTargets(const Job& job);
 
-// Selects the fixtures' set-ups and clean-ups that the selected tests need.
+// Selects the fixtures' set-ups and clean-ups that the selected tests need, or
+// those of a binary that is yet to be listed may.
 void SelectFixtures(const std::vector<Target>& targets, Catalog& catalog);
 
 int WorkersOf(const Job& job);
@@ -34,10 +35,9 @@ RunRecord OpenRecord(Job& job);
 absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
                               bool in_process, RunRecord& record, Notes& notes);
 
-// Extends the plan of `catalog` by the binary that is about to be appended to
-// it.
-void ExtendPlan(const Job& job, const History& history, const Catalog& added,
-                const Catalog& catalog, Plan& plan, Notes& notes);
+// Does the same for a binary that has been listed during the run.
+void ExtendPlan(const Job& job, const History& history, BinaryId binary,
+                Catalog& catalog, Plan& plan, Notes& notes);
 
 // Of a filter and of rules. MakePlan leaves that out while binaries are
 // unlisted.

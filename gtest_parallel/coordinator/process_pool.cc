@@ -59,8 +59,7 @@ absl::Status ProcessPool::Prepare() {
   if (claims_) return absl::OkStatus();
   variables_ = RunVariables(record_.run_id, options_.workers);
   variables_.merge(VariablesOfEveryProcess(job_.variables));
-  // As under CTest, an entry has slots only by this run's resources.
-  if (job_.tree) variables_.erase("CTEST_RESOURCE_GROUP_COUNT");
+
   lineage_ = absl::StrSplit(
       absl::StrCat(os::ValueOf(job_.variables, kLineageVariable), ",",
                    os::ValueOf(job_.variables, kUuidVariable)),
@@ -87,13 +86,14 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   if (absl::Status prepared = Prepare(); !prepared.ok()) return prepared;
   // Whatever is there now, a down hook is better than none.
   const Target& target = job_.targets[request.binary];
-  if (target.identity && request.stage != Stage::kDown &&
+  const bool runs_entry = request.runs_entry;
+  if (target.identity && request.stage != Stage::kDown && !runs_entry &&
       os::FileIdentity(target.program) != target.identity) {
     return absl::AbortedError(
         absl::StrCat(target.program,
                      " was rebuilt or deleted during the run; run it again"));
   }
-  if (!held.temp) {
+  if (!held.temp && target.has_own_temp && !runs_entry) {
     if (spare_temps_.empty()) {
       auto temp = os::TempFolder::CreateUnique(run_folder_->folder() + "/");
       if (!temp.ok()) return temp.status();
@@ -105,7 +105,8 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   }
 
   os::Variables variables =
-      WorkerVariables(request, held.temp->path(), held.inputs);
+      WorkerVariables(request, held.temp ? held.temp->path() : "", held.inputs);
+  if (!held.temp) variables.erase(kTempVariable);
   variables.insert(variables_.begin(), variables_.end());
   os::Command command = target.Command(std::move(variables));
   if (request.equipment.has_private_network) {
@@ -118,7 +119,6 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   }
   // The end of a terminal would hang up on what a provision hook has started.
   command.runs_tests &= request.stage == Stage::kWorker;
-  const bool runs_entry = RunsEntry(request.purpose);
   if (runs_entry) command.launcher = job_.launcher;
   LogReader::Options log_options;
   log_options.runaway_bytes = job_.settings.max_output;
@@ -137,6 +137,8 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   const bool may_have_started = !runs_entry && request.equipment.IsPlain();
   Driver* const driver =
       (runs_entry ? job_.tree->entry_driver : target.driver).get();
+  if (driver == nullptr)
+    return absl::NotFoundError(target.program + " has not been listed");
   drivers_.insert(driver);
   absl::StatusOr<std::unique_ptr<Link>> link = driver->Start(
       {request, target, record_.catalog, record_.shuffled, std::move(command),
@@ -156,9 +158,7 @@ void ProcessPool::Start(const StartRequest& request) {
   Held& held = processes_[request.process];
   held.binary = request.binary;
   held.uuid = request.uuid;
-  held.shows_stacks =
-      record_.catalog.binaries[request.binary].abilities.shows_stacks &&
-      !RunsEntry(request.purpose);
+  held.runs_entry = request.runs_entry;
   if (const absl::Status opened = Open(request, held); !opened.ok())
     failed_starts_.emplace_back(request.process, NotStartedFor(opened));
 }
@@ -198,10 +198,7 @@ void ProcessPool::Release(ProcessId process) {
   // Before its folder goes, in which they may be writing.
   Held& held = released.mapped();
   held.link.reset();
-  if (job_.targets[held.binary].leaves_processes) {
-    kept_.push_back(std::move(held));
-    return;
-  }
+  if (held.is_spared) return;
   held.provisioner.reset();
   run_folder_->orphans().KillMarked(kUuidVariable, held.uuid);
   if (held.temp && held.temp->Renew())
@@ -230,8 +227,8 @@ void ProcessPool::ShowWhatIsRunning() {
   std::vector<pid_t> asked;
   for (const auto& [process, line] : lines) {
     const Held& held = processes_.at(process);
-    asked.push_back(held.link && held.shows_stacks ? held.link->process_id()
-                                                   : 0);
+    asked.push_back(
+        held.link && held.link->ShowsStacks() ? held.link->process_id() : 0);
   }
   std::vector<std::string> stacks = os::SampleStacks(
       asked, variables_[os::kSampleVariable], [](const std::string& program) {
@@ -368,7 +365,10 @@ void ProcessPool::CollectEnds() {
     if (!last) continue;
     if (held.link->LeavesProcesses()) {
       held.provisioner = held.link->TakeChild();
-      unheeded_.push_back(held.link->log().TakePipe());
+      held.is_spared = held.runs_entry;
+      if (held.is_spared && held.provisioner) held.provisioner->Spare();
+      if (held.link->log().inlet() >= 0 && held.provisioner)
+        unheeded_.push_back(held.link->log().TakePipe());
     }
     held.link.reset();
     run_->Hear(process, *std::move(last), clock_.Now());

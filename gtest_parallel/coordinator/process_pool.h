@@ -58,7 +58,8 @@ class ProcessPool final : public Pool, private Work {
   struct Held {
     BinaryId binary = 0;
     std::string uuid;
-    bool shows_stacks = false;
+    bool runs_entry = false;
+    bool is_spared = false;  // What it has started lives until the run ends.
     std::optional<os::TempFolder> temp;
     std::optional<os::PrivateNetwork> network;  // Its hooks share it.
     WorkerInputs inputs;
@@ -98,7 +99,7 @@ class ProcessPool final : public Pool, private Work {
   std::unique_ptr<os::SharedWords> claims_;
   std::vector<os::TempFolder> spare_temps_;
   std::map<ProcessId, Held> processes_;
-  std::vector<Held> kept_;  // For what they have left running.
+
   // What has been left running would be stopped by a full or a closed pipe.
   std::vector<os::Pipe> unheeded_;
 

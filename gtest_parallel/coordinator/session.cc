@@ -53,9 +53,9 @@ absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
 Session::Session(Job& job)
     : job_(job),
       record_(OpenRecord(job_)),
-      history_(History::Load(
-          record_.unlisted > 0 ? OutlineOf(job) : record_.catalog.binaries,
-          job_.settings, job_.variables, job_.tree ? job_.tree->folder : "")) {}
+      history_(History::Load(record_.catalog.binaries, job_.settings,
+                             job_.variables,
+                             job_.tree ? job_.tree->folder : "")) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
                                                        bool in_process,
@@ -94,12 +94,12 @@ std::unique_ptr<Run> Session::Begin(Pool& pool) {
   return run;
 }
 
-std::vector<std::string> Session::Add(Catalog binary) {
+std::vector<std::string> Session::Add(BinaryId binary) {
   const size_t said = notes_.lines.size();
   ExtendPlan(job_, history_, binary, record_.catalog, plan_, notes_);
   for (size_t line = said; line < notes_.lines.size(); ++line)
     reporter_->Noticed(notes_.lines[line]);
-  record_.catalog.Append(std::move(binary));
+
   Notes notes;
   if (--record_.unlisted == 0) WarnOfWhatMatchesNothing(job_, record_, notes);
   return notes.warnings;
@@ -108,7 +108,9 @@ std::vector<std::string> Session::Add(Catalog binary) {
 int Session::Finish() {
   const int signal = os::EndSignal();
   if (signal != 0) record_.interrupted_by = os::SignalName(signal);
+  SortByBinary(record_);
   record_.status = Judge(record_);
+  if (job_.tree) record_.advice = job_.tree->advise(record_);
   job_.outputs.Finish(record_);
   // History is only a hint. Its loss is worth a word only if the user named a
   // file.

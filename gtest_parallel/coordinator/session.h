@@ -23,9 +23,9 @@ class Session {
   // Tells the reporters that the run begins, and returns its state machine.
   std::unique_ptr<Run> Begin(Pool& pool);
 
-  // Adds the next binary to the record and the plan. After the last, it returns
+  // Adds a binary that has been listed to the plan. After the last, it returns
   // the warnings that take all of them to tell.
-  std::vector<std::string> Add(Catalog binary);
+  std::vector<std::string> Add(BinaryId binary);
 
   // After Run::Close: writes reports, history and summary. Returns the exit
   // status, or dies by the signal that interrupted the run.

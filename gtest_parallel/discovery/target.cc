@@ -22,8 +22,7 @@ os::Command Target::Command(os::Variables base) const {
   for (const std::string& variable : withheld)
     command.variables.erase(variable);
   command.folder = folder;
-  // The end of a terminal would hang up on what it has started.
-  command.runs_tests = !leaves_processes;
+  command.runs_tests = true;
   return command;
 }
 

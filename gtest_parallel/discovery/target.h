@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/entry.h"
 #include "gtest_parallel/model/policy.h"
 #include "gtest_parallel/model/rule.h"
@@ -21,9 +22,16 @@ namespace gtest_parallel::internal {
 class Driver;
 class Standby;
 
+// What a listing has found in a program.
+struct Listed {
+  Catalog catalog;
+  std::string default_filter = "*";  // What its main selects by itself.
+  bool runs_disabled = false;        // Its main has switched that on.
+};
+
 // A program whose tests are to be run, and all that is particular to it.
 struct Target {
-  std::string name;                   // Of its binary; empty in a build tree.
+  std::string name;                   // Of its binary.
   std::vector<std::string> launcher;  // From its program's whole path.
   std::string program;                // The file to start.
   std::string path;                   // Its argv[0].
@@ -42,9 +50,20 @@ struct Target {
   bool LinksGoogleTest() const;
   mutable std::optional<bool> links_googletest = false;
 
-  // In a build tree.
   BinaryPolicy policy;
-  bool leaves_processes = false;  // What it starts may live until the run ends.
+  bool has_own_temp = true;  // Each of our processes gets a TEST_TMPDIR.
+  bool needs_listing = true;
+  bool may_stand_by = true;  // The process that lists it may go on to run it.
+  // If set, it makes the binary's catalog of what a listing has found, if there
+  // was one. A listing that fails is then no error.
+  std::function<Catalog(const Target&, std::optional<Listed>)> arrange;
+
+  // For an entry's own command: whether to hear GoogleTest's tests in it, and
+  // the flags that the user has asked us to add.
+  bool hears_tests = false;
+  std::vector<std::string> entry_flags;
+  std::shared_ptr<const os::Descriptor>
+      entry_library;  // To preload, if it can.
   // For an entry whose program an earlier entry may have built.
   std::function<std::vector<std::string>(const Entry&)> find_command;
 

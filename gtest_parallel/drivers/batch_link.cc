@@ -19,12 +19,10 @@ void BatchLink::Give(const Lease& lease) {
   command.variables[kAttemptVariable] = absl::StrCat(lease.attempt);
   const absl::Status prepared = Prepare(lease, command);
   absl::StatusOr<std::unique_ptr<Child>> child =
-      prepared.ok() ? StartChild(std::move(command), setup().log,
-                                 setup().guardian, setup().standby.get(),
-                                 RunsEntry(setup().request.purpose)
-                                     ? nullptr
-                                     : setup().target.library.get())
-                    : prepared;
+      prepared.ok()
+          ? StartChild(std::move(command), setup().log, setup().guardian,
+                       setup().standby.get(), Library())
+          : prepared;
   if (child.ok()) {
     Adopt(*std::move(child));
   } else {

@@ -24,6 +24,10 @@ class BatchLink : public Link {
  protected:
   // Completes the command that runs `lease`.
   virtual absl::Status Prepare(const Lease& lease, os::Command& command) = 0;
+  // What to preload, once the command is prepared. May be null.
+  virtual const os::Descriptor* Library() const {
+    return setup().target.library.get();
+  }
   // As Read, once the process has started.
   virtual bool ReadFromProcess() = 0;
   // As Conclude, for a process that has exited.

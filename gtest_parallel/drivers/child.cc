@@ -22,6 +22,11 @@ class SpawnedChild final : public Child {
     if (guardian_ != nullptr) guardian_->Forget(family());
   }
 
+  void Spare() override {
+    if (guardian_ != nullptr)
+      std::exchange(guardian_, nullptr)->Forget(family());
+    process_.Reap();
+  }
   os::Family family() const override { return process_.family(); }
 
   std::optional<Event> End() override {

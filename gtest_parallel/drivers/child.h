@@ -24,6 +24,8 @@ class Child {
 
   // Exited or NotStarted, once it is over. Its group is killed by then.
   virtual std::optional<Event> End() = 0;
+  // Once it is over: what it has started lives on, until the run ends.
+  virtual void Spare() {}
 };
 
 // `guardian` may be null.

@@ -72,6 +72,7 @@ class Link {
   virtual void Stop(Force force);
 
   void Signal(os::GroupSignal signal) const;
+  virtual bool ShowsStacks() const { return binary().abilities.shows_stacks; }
   // 0 if it has not been started.
   pid_t process_id() const { return child_ ? child_->family().process : 0; }
 
@@ -87,9 +88,8 @@ class Link {
   // event.
   std::optional<Heard> CheckEnd();
 
-  bool LeavesProcesses() const {
-    return setup_.request.stage == Stage::kProvision ||
-           setup_.target.leaves_processes;
+  virtual bool LeavesProcesses() const {
+    return setup_.request.stage == Stage::kProvision;
   }
   // Keeps what the process has started running beyond its end, and the link's.
   std::unique_ptr<Child> TakeChild() { return std::move(child_); }

@@ -54,13 +54,6 @@ bool HasFlagFor(const std::string& variable, const os::Command& command) {
                      });
 }
 
-bool TakesPreloading(const os::Command& command) {
-  // Another preloaded library may want the same functions.
-  return command.launcher.empty() &&
-         command.variables.count("LD_PRELOAD") == 0 &&
-         KindOfProgram(command.program).takes_library;
-}
-
 // `socket` may be -1.
 absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
     os::Command command, const os::Descriptor& library, int socket,
@@ -79,6 +72,13 @@ absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
 }
 
 }  // namespace
+
+bool TakesPreloading(const os::Command& command) {
+  // Another preloaded library may want the same functions.
+  return command.launcher.empty() &&
+         command.variables.count("LD_PRELOAD") == 0 &&
+         KindOfProgram(command.program).takes_library;
+}
 
 absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
     const os::Command& command, const os::Descriptor& library,

@@ -102,6 +102,9 @@ class Standby {
   OnEnd on_end_;
 };
 
+// Whether the library can be preloaded into the command, unnoticed.
+bool TakesPreloading(const os::Command& command);
+
 // From `standby`, which may be null, if that can run the command; or else
 // afresh. It prints to `log`. Given a `library`, it writes stacks if it takes
 // that.

@@ -33,7 +33,7 @@ SuiteHistory ReadSuite(const JsonFields& fields) {
         suite.tests.emplace_hint(
             suite.tests.end(), name,
             TestHistory{ReadSeconds(test, "seconds"), test.Bool("failed"),
-                        test.Bool("as_ctest")});
+                        test.String("entry")});
       });
   return suite;
 }
@@ -47,7 +47,7 @@ nlohmann::json SuiteJson(const SuiteHistory& suite) {
     nlohmann::json& entry = json["tests"][name];
     if (test.elapsed.has_value()) entry["seconds"] = ToSeconds(*test.elapsed);
     if (test.failed) entry["failed"] = true;
-    if (test.as_ctest) entry["as_ctest"] = true;
+    if (!test.entry.empty()) entry["entry"] = test.entry;
   }
   return json;
 }

@@ -17,7 +17,9 @@ namespace gtest_parallel::internal {
 struct TestHistory {
   std::optional<Duration> elapsed;
   bool failed = false;
-  bool as_ctest = false;  // As in Hints.
+  // Of a test that failed in a build tree. Its binary's name there depends on
+  // the other entries, and its own on what it was heard to be; this one lasts.
+  std::string entry = {};
 };
 
 // Every name below is spelled as PrintableLine spells it.

@@ -57,8 +57,34 @@ absl::StatusOr<ParsedHistory> Read(const std::string& path,
   return parsed;
 }
 
-void AddHints(const Catalog& catalog, SuiteId id, const SuiteHistory& known,
-              Hints& hints) {
+PastFailures FailuresOf(const BinaryHistories& binaries) {
+  PastFailures failures;
+  for (const auto& [name, binary] : binaries) {
+    for (const auto& [suite_name, suite] : binary) {
+      for (const auto& [test_name, test] : suite.tests) {
+        if (!test.entry.empty()) failures.entries.insert(test.entry);
+        if (!test.entry.empty() || !test.failed) continue;
+        failures.binaries.insert(name);
+        failures.tests.insert(absl::StrCat(suite_name, ".", test_name));
+      }
+    }
+  }
+  return failures;
+}
+
+// Quick tests are not listed, and count for nothing here.
+Duration TimeOfAll(const BinaryHistory& binary) {
+  Duration time{};
+  for (const auto& [name, suite] : binary) {
+    time = Later(time, suite.overhead.value_or(Duration()));
+    for (const auto& [test_name, test] : suite.tests)
+      time = Later(time, test.elapsed.value_or(Duration()));
+  }
+  return time;
+}
+
+void AddSuiteHints(const Catalog& catalog, SuiteId id,
+                   const SuiteHistory& known, Hints& hints) {
   const Suite& suite = catalog.suites[id];
   hints.suite_overheads[id] = known.overhead;
   for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
@@ -66,9 +92,7 @@ void AddHints(const Catalog& catalog, SuiteId id, const SuiteHistory& known,
         FindEntry(known.tests, catalog.tests[test].name);
     hints.durations[test] =
         listed == nullptr ? known.quick_mean : listed->elapsed;
-    if (listed == nullptr) continue;
-    hints.failed[test] = listed->failed;
-    hints.as_ctest[test] = listed->as_ctest;
+    hints.failed[test] = listed != nullptr && listed->failed;
   }
 }
 
@@ -81,6 +105,12 @@ std::string HistoryFileOf(const std::string& subject, const Settings& settings,
   const std::string folder = CacheFolder(variables);
   return folder.empty() ? ""
                         : absl::StrCat(folder, "/", DefaultFileName(subject));
+}
+
+std::optional<PastFailures> FailuresIn(const std::string& path) {
+  const absl::StatusOr<ParsedHistory> parsed = Read(path, false);
+  if (!parsed.ok() || parsed->binaries.empty()) return std::nullopt;
+  return FailuresOf(parsed->binaries);
 }
 
 History History::Load(const std::vector<Binary>& binaries,
@@ -133,6 +163,7 @@ void History::LoadFile(File file) {
     notes_.push_back(absl::StrCat("the history in ", PrintableLine(file.path),
                                   " is damaged; this run starts it afresh"));
   }
+  failed_entries_ = FailuresOf(parsed->binaries).entries;
   for (const BinaryId binary : file.binaries) {
     Known& entry = entries_[binary];
     if (auto node = parsed->binaries.extract(entry.key))
@@ -155,25 +186,33 @@ Duration History::LongestTest(BinaryId binary) const {
   return longest;
 }
 
-Hints History::HintsFor(const Catalog& catalog, BinaryId first) const {
+Hints History::HintsFor(const Catalog& catalog) const {
   Hints hints;
-  for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
-    const Suite& suite = catalog.suites[id];
-    if (!Knows(first + suite.binary)) continue;
-    hints.durations.resize(catalog.tests.size());
-    hints.failed.resize(catalog.tests.size());
-    hints.as_ctest.resize(catalog.tests.size());
-    hints.suite_overheads.resize(catalog.suites.size());
-    if (const SuiteHistory* known =
-            FindEntry(*entries_[first + suite.binary].loaded, suite.name)) {
-      AddHints(catalog, id, *known, hints);
-    }
-    hints.start_ups.resize(catalog.binaries.size());
-    if (const SuiteHistory* start =
-            FindEntry(*entries_[first + suite.binary].loaded, kStartUpKey))
-      hints.start_ups[suite.binary] = start->overhead;
-  }
+  for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary)
+    AddHints(catalog, binary, hints);
   return hints;
+}
+
+void History::AddHints(const Catalog& catalog, BinaryId binary,
+                       Hints& hints) const {
+  if (!Knows(binary) && hints.start_ups.empty()) return;
+  hints.durations.resize(catalog.tests.size());
+  hints.failed.resize(catalog.tests.size());
+  hints.suite_overheads.resize(catalog.suites.size());
+  hints.start_ups.resize(catalog.binaries.size());
+  if (!Knows(binary)) return;
+  const BinaryHistory& loaded = *entries_[binary].loaded;
+  if (const SuiteHistory* start = FindEntry(loaded, kStartUpKey))
+    hints.start_ups[binary] = start->overhead;
+  for (auto [id, end] = catalog.SuitesOf(binary); id < end; ++id) {
+    const Suite& suite = catalog.suites[id];
+    if (const SuiteHistory* known = FindEntry(loaded, suite.name)) {
+      AddSuiteHints(catalog, id, *known, hints);
+    } else if (suite.size > 0 && catalog.IsWholeEntry(suite.first)) {
+      // It is known by the tests that were heard inside it.
+      hints.durations[suite.first] = TimeOfAll(loaded);
+    }
+  }
 }
 
 absl::Status History::Save(const RunRecord& record) const {
@@ -191,7 +230,12 @@ absl::Status History::SaveFile(const File& file,
             DiffersMaterially(*loaded, Updated(*loaded, record, binary),
                               record.counts.selected));
   };
-  if (std::none_of(file.binaries.begin(), file.binaries.end(), has_news))
+  const std::set<std::string> ran = EntriesThatRanWhole(record);
+  const auto has_run = [&](const std::string& name) {
+    return ran.count(name) > 0;
+  };
+  if (std::none_of(file.binaries.begin(), file.binaries.end(), has_news) &&
+      std::none_of(failed_entries_.begin(), failed_entries_.end(), has_run))
     return absl::OkStatus();
 
   // Another run may have saved since Load, or be saving now.
@@ -199,6 +243,7 @@ absl::Status History::SaveFile(const File& file,
   if (!lock.ok()) return lock.status();
   absl::StatusOr<ParsedHistory> current = Read(file.path, file.named_by_user);
   if (!current.ok()) return current.status();
+  ForgetFailures(ran, current->binaries);
   for (const BinaryId binary : file.binaries) {
     if (!LearnedAbout(record, binary)) continue;
     BinaryHistory& kept = current->binaries[entries_[binary].key];

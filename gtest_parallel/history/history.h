@@ -4,6 +4,7 @@
 #define GTEST_PARALLEL_HISTORY_HISTORY_H_
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,16 @@ namespace gtest_parallel::internal {
 // The file for the history of a binary or a build tree. Empty if none is kept.
 std::string HistoryFileOf(const std::string& subject, const Settings& settings,
                           const os::Variables& variables);
+
+// What has failed in a build tree.
+struct PastFailures {
+  std::set<std::string> entries;
+  // A file from version 0.1 names no entries, only binaries and tests.
+  std::set<std::string> binaries;
+  std::set<std::string> tests;
+};
+// Absent if the file has no history of any binary.
+std::optional<PastFailures> FailuresIn(const std::string& path);
 
 // Its BinaryIds are those of the binaries that Load was given.
 class History {
@@ -44,8 +55,9 @@ class History {
 
   Duration LongestTest(BinaryId binary) const;
 
-  // For a catalog of the binaries from `first` on.
-  Hints HintsFor(const Catalog& catalog, BinaryId first = 0) const;
+  Hints HintsFor(const Catalog& catalog) const;
+  // For one binary, which may have been listed since the others' were added.
+  void AddHints(const Catalog& catalog, BinaryId binary, Hints& hints) const;
 
   // Merges the run into what the files hold by now, unless it tells nothing
   // new. A file that Load found to be newer or not ours is passed over.
@@ -69,6 +81,7 @@ class History {
   std::vector<File> files_;     // Those that we may write.
   std::vector<Known> entries_;  // By BinaryId.
   std::vector<std::string> notes_;
+  std::set<std::string> failed_entries_;
 };
 
 }  // namespace gtest_parallel::internal

@@ -61,8 +61,10 @@ void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
     if (TellsAnything(last))
       entry = UpdatedTest(entry, last, record.fail_on_flaky);
     if (failed_around && last.verdict) entry.failed = true;
-    entry.as_ctest |= last.needs_ctests_process;
-    if (entry.failed || entry.as_ctest || entry.elapsed >= kNotable) {
+    if (const Entry* const own = record.catalog.tests[test].entry.get();
+        own && last.verdict)
+      entry.entry = entry.failed ? PrintableLine(own->name) : "";
+    if (entry.failed || entry.elapsed >= kNotable) {
       after.tests[PrintableLine(name)] = entry;
       continue;
     }
@@ -89,13 +91,13 @@ bool Differ(std::optional<Duration> a, std::optional<Duration> b,
 
 // Whether a test that `one` lists is otherwise in `other`.
 bool AnyTestDiffers(const SuiteHistory& one, const SuiteHistory& other) {
-  static constexpr TestHistory kUnlisted;
+  const TestHistory unlisted;
   return std::any_of(one.tests.begin(), one.tests.end(), [&](const auto& pair) {
     const auto found = other.tests.find(pair.first);
     const TestHistory& twin =
-        found == other.tests.end() ? kUnlisted : found->second;
+        found == other.tests.end() ? unlisted : found->second;
     return pair.second.failed != twin.failed ||
-           pair.second.as_ctest != twin.as_ctest ||
+           pair.second.entry != twin.entry ||
            Differ(pair.second.elapsed, twin.elapsed, kNoise);
   });
 }
@@ -118,8 +120,7 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
       record.is_partial || catalog.binaries[binary].abilities.is_stock;
   BinaryHistory after = partial ? before : BinaryHistory();
   const SuiteHistory unknown;
-  for (SuiteId id = 0; id < catalog.suites.size(); ++id) {
-    if (catalog.suites[id].binary != binary) continue;
+  for (auto [id, end] = catalog.SuitesOf(binary); id < end; ++id) {
     const std::string name = PrintableLine(catalog.suites[id].name);
     const auto known = before.find(name);
     SuiteHistory& suite = after[name];
@@ -136,6 +137,32 @@ BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
     after.insert(*known);
   }
   return after;
+}
+
+std::set<std::string> EntriesThatRanWhole(const RunRecord& record) {
+  std::set<std::string> names;
+  std::set<std::string> cut_short;
+  if (record.filter != "*" || record.shard.total > 1) return names;
+  for (TestId test = 0; test < record.last_results.size(); ++test) {
+    const Entry* const entry = record.catalog.tests[test].entry.get();
+    const LastResult& last = record.last_results[test];
+    if (entry == nullptr || !last.verdict) continue;
+    (TellsAnything(last) ? names : cut_short)
+        .insert(PrintableLine(entry->name));
+  }
+  for (const std::string& name : cut_short) names.erase(name);
+  return names;
+}
+
+void ForgetFailures(const std::set<std::string>& entries,
+                    BinaryHistories& binaries) {
+  for (auto& [name, binary] : binaries) {
+    for (auto& [suite_name, suite] : binary) {
+      for (auto& [test_name, test] : suite.tests) {
+        if (entries.count(test.entry) > 0) test = {test.elapsed};
+      }
+    }
+  }
 }
 
 bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after,

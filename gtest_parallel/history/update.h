@@ -4,6 +4,7 @@
 #define GTEST_PARALLEL_HISTORY_UPDATE_H_
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -21,6 +22,11 @@ bool LearnedAbout(const RunRecord& record, BinaryId binary);
 // Only for a binary that the run LearnedAbout.
 BinaryHistory Updated(const BinaryHistory& before, const RunRecord& record,
                       BinaryId binary);
+
+// What such an entry has failed by in the past, under whatever names, is void.
+std::set<std::string> EntriesThatRanWhole(const RunRecord& record);
+void ForgetFailures(const std::set<std::string>& entries,
+                    BinaryHistories& binaries);
 
 // Whether the two differ by more than the noise between runs.
 bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after,

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "gtest_parallel/model/hash.h"
 
 namespace gtest_parallel::internal {
@@ -27,32 +28,59 @@ Test& Catalog::AddTest(std::string name, absl::string_view file, int line) {
   return test;
 }
 
-void Catalog::Append(Catalog other) {
+void Catalog::Fill(BinaryId binary, Catalog listed) {
+  RememberListedSuites();
+  listed_suites[binary] = {suites.size(), suites.size() + listed.suites.size()};
+
+  binaries[binary] = std::move(listed.binaries.front());
   const auto first_test = static_cast<TestId>(tests.size());
-  for (Test& test : other.tests) {
+  for (Test& test : listed.tests) {
     test.suite += static_cast<SuiteId>(suites.size());
     test.file += static_cast<uint32_t>(files.size());
     tests.push_back(std::move(test));
   }
-  for (Suite& suite : other.suites) {
-    suite.binary += static_cast<BinaryId>(binaries.size());
+  for (Suite& suite : listed.suites) {
+    suite.binary = binary;
     suite.first += first_test;
     suites.push_back(std::move(suite));
   }
-  binaries.insert(binaries.end(), other.binaries.begin(), other.binaries.end());
-  files.insert(files.end(), other.files.begin(), other.files.end());
+  files.insert(files.end(), listed.files.begin(), listed.files.end());
+}
+
+TestId Catalog::AddInside(TestId entry, absl::string_view full_name) {
+  RememberListedSuites();
+  const BinaryId binary = SuiteOf(entry).binary;
+  const std::pair<std::string, std::string> names =
+      absl::StrSplit(full_name, absl::MaxSplits('.', 1));
+  if (suites.back().binary != binary || suites.back().name != names.first) {
+    AddSuite(names.first, std::nullopt);
+    suites.back().binary = binary;
+  }
+  Test& test = AddTest(names.second, "", 0);
+  test.way = Way::kInsideEntry;
+  test.entry = tests[entry].entry;
+  return static_cast<TestId>(tests.size() - 1);
+}
+
+void Catalog::RememberListedSuites() {
+  if (!listed_suites.empty()) return;
+  std::vector<std::pair<SuiteId, SuiteId>> ranges;
+  for (BinaryId binary = 0; binary < binaries.size(); ++binary)
+    ranges.push_back(SuitesOf(binary));
+  listed_suites = std::move(ranges);
 }
 
 Catalog Catalog::Only(BinaryId binary) const {
   Catalog only;
   only.binaries = {binaries[binary]};
-  for (const Suite& suite : suites) {
-    if (suite.binary != binary) continue;
+  for (auto [next, end] = SuitesOf(binary); next < end; ++next) {
+    const Suite& suite = suites[next];
     only.AddSuite(suite.name, suite.type_param);
     for (TestId id = suite.first; id < suite.first + suite.size; ++id) {
       const Test& test = tests[id];
       Test& copy = only.AddTest(test.name, files[test.file], test.line);
       copy.selection = test.selection;
+      copy.way = test.way;
       copy.value_param = test.value_param;
       copy.entry = test.entry;
     }
@@ -64,15 +92,30 @@ std::string Catalog::FullName(TestId test) const {
   return absl::StrCat(SuiteOf(test).name, ".", tests[test].name);
 }
 
-std::pair<TestId, TestId> Catalog::TestsOf(BinaryId binary) const {
+bool Catalog::IsWholeEntry(TestId test) const {
+  // By its name, since a report does not keep the way.
+  const Entry* const entry = tests[test].entry.get();
+  return entry != nullptr && tests[test].name == "main" &&
+         absl::StartsWith(SuiteOf(test).name, entry->name);
+}
+
+std::pair<SuiteId, SuiteId> Catalog::SuitesOf(BinaryId binary) const {
+  if (!listed_suites.empty()) return listed_suites[binary];
   const auto first_of = [this](BinaryId wanted) {
-    const auto suite =
-        std::partition_point(suites.begin(), suites.end(),
-                             [&](const Suite& s) { return s.binary < wanted; });
-    return suite == suites.end() ? static_cast<TestId>(tests.size())
-                                 : suite->first;
+    return std::partition_point(
+               suites.begin(), suites.end(),
+               [&](const Suite& suite) { return suite.binary < wanted; }) -
+           suites.begin();
   };
   return {first_of(binary), first_of(binary + 1)};
+}
+
+std::pair<TestId, TestId> Catalog::TestsOf(BinaryId binary) const {
+  const auto start_of = [this](SuiteId suite) {
+    return suite == suites.size() ? tests.size() : suites[suite].first;
+  };
+  const auto [first, end] = SuitesOf(binary);
+  return {start_of(first), start_of(end)};
 }
 
 size_t Catalog::SelectedCount() const {

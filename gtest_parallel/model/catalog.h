@@ -26,8 +26,7 @@ struct Abilities {
   bool takes_filter;  // Its tests can be run singly.
   bool shows_stacks;  // A stock binary does if it takes the preloaded library.
   // We hear only what GoogleTest streams and prints. So times are rough, output
-  // is ahead of events, main may set fail_fast unseen, and a filter hides tests
-  // from the listing.
+  // is ahead of events, and a filter hides tests from the listing.
   bool is_stock;
   bool may_be_rerun = true;
 };
@@ -62,6 +61,8 @@ struct Binary {
   uint64_t parameters_hash = 0;
   // Without --gtest_flagfile, a batch's filter must fit in one argument.
   bool reads_flag_files = true;
+  // Until then the catalog has none of its tests.
+  bool is_listed = true;
   // Its main has set no filter that hides tests from the listing.
   bool is_listed_whole = false;
   // How long a process takes to reach main, if the first of the run is spared
@@ -80,29 +81,46 @@ struct Suite {
   uint32_t size = 0;
 };
 
+// How a test comes to run.
+enum class Way : uint8_t {
+  kInWorker,
+  // It stands for an entry of a build tree, whose own command runs it. It is
+  // the one test that the entry's filter names, or else "ENTRY.main".
+  kAsEntry,
+  // It runs within such a command, and is selected once it has been heard.
+  kInsideEntry,
+};
+
 struct Test {
   SuiteId suite = 0;
   uint32_t file = 0;  // An index into Catalog::files.
   int line = 0;
   Selection selection = Selection::kSelected;
+  Way way = Way::kInWorker;
   std::string name;
   std::optional<std::string> value_param;
   std::shared_ptr<const Entry> entry;  // In a build tree: whose it is.
 };
 
-// A binary's suites are adjacent, and so are a suite's tests.
+// A suite's tests are adjacent. So are the suites that a binary is listed with.
+// During a run, binaries get theirs in any order, and the suites that are heard
+// inside entries come between. SortByBinary then restores the order.
 struct Catalog {
   std::vector<Binary> binaries;
   std::vector<Suite> suites;
   std::vector<Test> tests;
   std::vector<std::string> files;
+  // By BinaryId: its listed suites. Empty while all suites are in order.
+  std::vector<std::pair<SuiteId, SuiteId>> listed_suites;
 
   // Appends a suite to the last binary.
   void AddSuite(std::string name, std::optional<std::string> type_param);
   // Appends a test to the last suite, and returns it for the caller to fill in.
   Test& AddTest(std::string name, absl::string_view file, int line);
-  // Appends all of `other`'s binaries.
-  void Append(Catalog other);
+  // Puts the one binary of `listed` in that place, and appends its tests.
+  void Fill(BinaryId binary, Catalog listed);
+  // Appends a test that has been heard inside the entry.
+  TestId AddInside(TestId entry, absl::string_view full_name);
   // A catalog of that binary alone.
   Catalog Only(BinaryId binary) const;
 
@@ -112,11 +130,17 @@ struct Catalog {
   }
   // "Suite.Name".
   std::string FullName(TestId test) const;
-  // The binary's tests are [first, second).
+  // Whether it is the "ENTRY.main" of a build tree.
+  bool IsWholeEntry(TestId test) const;
+  // The binary's listed suites, and their tests, are [first, second).
+  std::pair<SuiteId, SuiteId> SuitesOf(BinaryId binary) const;
   std::pair<TestId, TestId> TestsOf(BinaryId binary) const;
   size_t SelectedCount() const;
   // Sixteen hex digits over every binary's collection hash.
   std::string CollectionHash() const;
+
+ private:
+  void RememberListedSuites();
 };
 
 // Whether GoogleTest runs this suite before the others.

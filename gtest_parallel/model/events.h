@@ -119,7 +119,32 @@ struct StillRunning {
   std::string output;
 };
 
-// The test in flight has this long from now on, whatever its limit was.
+// In an entry's own process, GoogleTest has started the test of that name.
+// Without a name, it has ended it.
+struct InnerTestStarted {
+  std::string name;
+};
+
+// What an entry's own process has printed, once that has ended. How it ended
+// follows: TestFinished with CTest's word on it, or Exited if it died.
+struct EntryPrinted {
+  // The tests that ran to their ends. Their starts count from the process's.
+  std::vector<std::pair<std::string, Attempt>> tests;
+  // These account for all that the process did, and for its exit status.
+  bool tests_tell_all = false;
+  std::optional<Duration> time_in_tests;  // If GoogleTest has run.
+  // Of the inner test that was in flight, or else of the entry.
+  std::string output;
+  std::vector<Part> parts;
+  // Set if something failed outside any test. It has the output from there, if
+  // an inner test was in flight.
+  std::optional<Attempt> outside;
+  // How many tests it never started, and its filter if another can narrow it.
+  size_t unstarted = 0;
+  std::string filter;
+};
+
+// The entry has this long from now on, whatever its limit was.
 struct LimitReplaced {
   Duration limit{};
 };
@@ -129,7 +154,8 @@ using Event =
                  TestStarted, PartRecorded, SubtestStarted, SubtestEnded,
                  PropertyRecorded, TestFinished, HookReturned, TestLeft,
                  TestTranscribed, Misbehaved, OutputOverflowed, NotStarted,
-                 Exited, FailFastSet, StillRunning, LimitReplaced>;
+                 Exited, FailFastSet, StillRunning, LimitReplaced,
+                 InnerTestStarted, EntryPrinted>;
 
 // A stretch of output, of which the middle may be left out.
 struct Excerpt {

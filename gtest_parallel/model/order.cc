@@ -51,9 +51,8 @@ std::vector<TestId> StockOrder(const Catalog& catalog, BinaryId binary,
   std::vector<TestId> tests(last - first);
   std::iota(tests.begin(), tests.end(), first);
   std::vector<const Suite*> listed;
-  for (const Suite& suite : catalog.suites) {
-    if (suite.binary == binary) listed.push_back(&suite);
-  }
+  for (auto [suite, end] = catalog.SuitesOf(binary); suite < end; ++suite)
+    listed.push_back(&catalog.suites[suite]);
 
   Shuffler shuffler(seed.value_or(0));
   std::vector<const Suite*> suites = listed;

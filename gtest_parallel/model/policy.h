@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct Policy {
   // --parallel_timeout=60s is overridden".
   std::string timeout_explained;
   int reruns = 0;
+  std::string
+      rerun_on;  // If set, an RE2 that a failure must match to be rerun.
   bool serial = false;
   std::vector<std::string> locks;  // As InsertLock keeps them.
   int cpus = 1;
@@ -58,9 +61,14 @@ struct BinaryPolicy {
   double cost = 0;                // The highest starts first.
   Duration entry_limit = kNever;  // Of each entry, with the scale applied.
   std::optional<Duration> grace;  // Between a timeout's signal and the kill.
-  // It runs otherwise than under CTest, so what goes wrong is tried as there.
-  bool has_trials = false;
+  // Where entries run one at a time: each one's place in the whole run's order.
+  // Those that share processes have one place.
+  std::map<const Entry*, uint32_t> turns;
+  // As under CTest, crashes have no cap, a lock covers a whole process, and the
+  // status 77 is a failure.
+  bool is_of_entries = false;
 
+  bool IsFirst() const { return after.empty() && turns.empty(); }
   bool IsInAnOrder() const { return is_awaited || !after.empty(); }
 };
 
@@ -80,8 +88,7 @@ struct Policies {
 struct Hints {
   std::vector<std::optional<Duration>> durations;  // By TestId.
   std::vector<bool> failed;                        // By TestId.
-  // By TestId: its entry has been seen to need the process that CTest gives it.
-  std::vector<bool> as_ctest;
+
   std::vector<std::optional<Duration>> suite_overheads;  // By SuiteId.
   std::vector<std::optional<Duration>> start_ups = {};   // By BinaryId.
 };

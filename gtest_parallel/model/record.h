@@ -71,9 +71,17 @@ struct LastResult {
   std::optional<Verdict> verdict;   // A failing one, if any iteration had one.
   std::optional<Duration> elapsed;  // Of its last attempt.
   bool was_blocked = false;         // By a fixture's set-up.
-  bool needs_ctests_process = false;
+
   // It passed, but another test hid the checks at its process's exit.
   bool exit_is_unchecked = false;
+};
+
+// What an entry that ran by its own command spent its time on.
+struct EntryTime {
+  TestId entry = 0;
+  Duration whole{};
+  std::optional<Duration> in_tests;  // If its tests were heard.
+  Duration longest_test{};
 };
 
 struct RunRecord {
@@ -82,7 +90,10 @@ struct RunRecord {
   // then are these set: its whole hash, and each test's place in its binary.
   std::string collection_hash;
   std::vector<int64_t> positions;
-  size_t unlisted = 0;  // So many binaries are yet to be appended to it.
+  size_t unlisted = 0;  // So many of its binaries are yet to be listed.
+  // Whether more tests may be heard inside its entries.
+  bool hears_entries = false;
+  bool KnowsAllTests() const { return unlisted == 0 && !hears_entries; }
   Settings
       settings;  // Here, every layer can read a flag. No report keeps them.
   std::string run_id;
@@ -113,6 +124,9 @@ struct RunRecord {
   // The binaries or entries that --parallel_only_changed has left out.
   std::vector<std::string> left_out;
   std::string kept_folder;  // It holds the temporary folders that are kept.
+  std::vector<EntryTime> entry_times;  // Of the first iteration.
+  std::string advice;                  // How the run could have been faster.
+
   Counts counts;
   // Once the run has ended, ordered by iteration and test. Plain passes are
   // left out when no report or diagnosis needs them, and an endless run stops
@@ -133,6 +147,10 @@ struct RunRecord {
 // The status that the counts and errors amount to. Counts that do not
 // reconcile break the run.
 RunStatus Judge(const RunRecord& record);
+
+// Once the run has ended: renumbers suites and tests in the order of their
+// binaries, and sorts the results. So reports do not depend on timing.
+void SortByBinary(RunRecord& record);
 
 }  // namespace gtest_parallel::internal
 

@@ -78,6 +78,10 @@ struct Attempt {
   // The summary line of each sanitizer report in `output`.
   std::vector<std::string> sanitizer_reports;
   std::vector<Stack> stacks;  // Those in `output`.
+  // In an entry's own process: the test failed, and CTest passes the entry all
+  // the same; or something outside the test failed, which no rule excuses.
+  bool is_forgiven = false;
+  bool failed_outside_test = false;
 };
 
 struct Diagnosis {

@@ -10,7 +10,7 @@
 namespace gtest_parallel::internal {
 
 // How long one process lives.
-enum class Isolation : uint8_t { kWorker, kSuite, kTest };
+enum class Isolation : uint8_t { kWorker, kSuite, kTest, kEntry };
 
 // One line of rules: 'TESTS key=value…'. A key that it omits is left to others.
 struct Rule {
@@ -21,6 +21,8 @@ struct Rule {
 
   // In order, with values that have been checked. config/rule_keys.cc has them.
   std::vector<std::pair<std::string, std::string>> keys;
+  // A program that runs by its own command applies such a rule itself.
+  bool is_programs_own = false;
 };
 
 // A GTEST_PARALLEL_RULE as it was written, not yet parsed.

@@ -50,6 +50,9 @@ struct Settings {
   Launch launch = Launch::kAuto;
   std::vector<std::string> launcher;  // Its words.
   ConsoleKind console = ConsoleKind::kAuto;
+  // CTest's until-fail: each entry has all its iterations in a row, up to one
+  // that fails.
+  bool repeats_until_failure = false;
   bool is_quiet = false;  // In a build tree, unless a console was chosen.
   std::string report;
   std::string trace;

@@ -24,7 +24,8 @@ void TogetherGroups::Add(const Catalog& catalog, const Policies& policies,
   std::map<uint32_t, size_t> places;
   for (const TestId test : StockOrder(catalog, binary, std::nullopt)) {
     const std::optional<uint32_t> rule = policies.For(test).together;
-    if (!rule || catalog.tests[test].selection != Selection::kSelected)
+    if (!rule || catalog.tests[test].selection != Selection::kSelected ||
+        catalog.tests[test].way == Way::kAsEntry)
       continue;
     const auto [place, is_new] = places.emplace(*rule, groups_.size());
     if (is_new) groups_.emplace_back();

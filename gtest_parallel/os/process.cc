@@ -48,7 +48,7 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-void Reap(pid_t id) {
+void ReapId(pid_t id) {
   while (waitpid(id, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
@@ -260,12 +260,17 @@ Process::Process(Family started, pid_t grandchild)
 }
 
 Process::~Process() {
-  if (family_.group == 0) return;
   Signal(family_, GroupSignal::kKill);
+  Reap();
+}
+
+void Process::Reap() {
+  if (family_.group == 0) return;
   for (const pid_t id : {family_.group, family_.process}) {
-    if (id > 0) Reap(id);
+    if (id > 0) ReapId(id);
     HeldIds().erase(HeldIds().find(id));
   }
+  family_ = {};
 }
 
 bool Process::IsHeld(pid_t id) { return HeldIds().count(id) > 0; }

@@ -83,6 +83,8 @@ class Process {
   std::optional<WaitStatus> Ended() const;
   // Waits until it has ended.
   WaitStatus Await() const;
+  // Once it has ended: lets go of it, and spares the rest of its group.
+  void Reap();
   // In a forked child: forgets the parent's process without touching it.
   void Disown() { family_ = {}; }
 

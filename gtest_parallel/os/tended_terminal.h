@@ -78,11 +78,20 @@ class TendedTerminal {
   static constexpr int kNearEnd = 1;
   static constexpr timespec kBetweenLooks = {0, 100'000'000};
 
+  // The end of a session's leader hangs up on the foreground group, which may
+  // hold a server that the child was run to start. So an empty one takes that.
+  static void SpareTheGroup() {
+    const pid_t other = fork();
+    if (other == 0) _exit(0);
+    if (other > 0 && setpgid(other, other) == 0) tcsetpgrp(kNearEnd, other);
+  }
+
   static void EndIfEnded(pid_t child) {
     siginfo_t info = {};
     // Unreaped, so that its id cannot yet come to name another process.
     waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT);
     if (info.si_pid == 0) return;
+    SpareTheGroup();
     if (info.si_code == CLD_EXITED) _exit(info.si_status);
     const rlimit no_core = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core);

@@ -32,6 +32,7 @@ bool AwaitStdout() {
 
 }  // namespace
 
+bool StdinIsTerminal() { return isatty(STDIN_FILENO) == 1; }
 bool StdoutIsTerminal() { return isatty(STDOUT_FILENO) == 1; }
 
 int TerminalColumns() {

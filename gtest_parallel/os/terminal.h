@@ -7,6 +7,7 @@
 
 namespace gtest_parallel::internal::os {
 
+bool StdinIsTerminal();
 bool StdoutIsTerminal();
 
 // The terminal's width now, or 80 if it does not say.

@@ -30,6 +30,7 @@
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/preload/image.h"
 #include "gtest_parallel/programs/arguments.h"
+#include "gtest_parallel/programs/tree_job.h"
 #include "gtest_parallel/programs/tree_request.h"
 #include "gtest_parallel/report/console/github.h"
 
@@ -215,7 +216,7 @@ int RunBinaries(Startup& startup, const os::Command& self,
                         ArgumentsOfEveryProcess(command_line->arguments);
                     target.arguments = sorted.for_binaries;
                   }
-                  return CollectTargets(listing, job);
+                  return CollectNamedTargets(listing, job);
                 });
 }
 
@@ -260,17 +261,10 @@ int RunTree(Startup& startup, const os::Command& self,
   settings.is_quiet = settings.console == ConsoleKind::kAuto;
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
-  const int status = RunJob(
-      startup, *command_line, request->tree.folder(),
-      [&](Listing& listing, Job& job, Notes& notes) {
-        const std::vector<Choice>& choices = request->choices;
-        job.tree = {request->tree.folder(),
-                    !std::all_of(choices.begin(), choices.end(), IsChosen),
-                    request->options.reruns_failed, MakeCommandDriver()};
-        RemarkOn(*request, job, notes);
-        LeaveOutUnchanged(job, *request);
-        return ListTree(*request, listing, job);
-      });
+  const int status = RunJob(startup, *command_line, request->tree.folder(),
+                            [&](Listing& listing, Job& job, Notes& notes) {
+                              return CollectTree(*request, listing, job, notes);
+                            });
   if (!runs || os::EndWasRequested()) return status;
   return Succeeded(RunPostTestCommands(request->tree)) || status != kExitPassed
              ? status

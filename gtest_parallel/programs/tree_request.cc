@@ -17,7 +17,7 @@
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/coordinator/unchanged.h"
-#include "gtest_parallel/discovery/ctest/groups.h"
+#include "gtest_parallel/discovery/ctest/entry_targets.h"
 #include "gtest_parallel/discovery/ctest/presets.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
 #include "gtest_parallel/entry/rounds.h"
@@ -53,25 +53,6 @@ absl::StatusOr<CtestOptions> GatherOptions(const WrapperArguments& sorted,
   return ReadCtestOptions(flags);
 }
 
-std::vector<std::string> WarningsOf(const EntryProperties& has) {
-  std::vector<std::string> warnings;
-  for (const auto& [name, value] : has.all) {
-    if (name == "GENERATED_RESOURCE_SPEC_FILE" || name == "PROCESSOR_AFFINITY")
-      warnings.push_back(name + " is not honoured");
-  }
-  for (const auto* patterns :
-       {&has.pass_regular_expression, &has.fail_regular_expression,
-        &has.skip_regular_expression, &has.timeout_match}) {
-    for (const std::string& pattern : *patterns) {
-      if (!CmakeRegex(pattern).ok())
-        warnings.push_back(
-            absl::StrCat("\"", Echo(pattern),
-                         "\" is no regular expression, and matches nothing"));
-    }
-  }
-  return warnings;
-}
-
 }  // namespace
 
 absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted) {
@@ -102,34 +83,10 @@ absl::Status ReadEntries(const std::vector<std::string>& arguments,
                 request.choices);
 }
 
-void LeaveOutUnchanged(const Job& job, TreeRequest& request) {
-  if (!job.unchanged) return;
-  const EntryTargets maker({job.settings, 1, job.launcher, job.variables,
-                            request.preset, std::nullopt});
-  std::set<std::string> awaited;
-  for (const auto& entry : request.entries)
-    awaited.insert(entry->properties->depends.begin(),
-                   entry->properties->depends.end());
-  for (size_t index = 0; index < request.entries.size(); ++index) {
-    const Entry& entry = *request.entries[index];
-    const EntryProperties& has = *entry.properties;
-    if (!IsChosen(request.choices[index]) || entry.command.empty() ||
-        entry.disabled || awaited.count(entry.name) > 0 ||
-        !has.depends.empty() || !has.fixtures_required.empty() ||
-        !has.fixtures_setup.empty() || !has.fixtures_cleanup.empty())
-      continue;
-    Target target = maker.AsCommand(entry);
-    target.gtest_flags = request.gtest_flags;
-    if (job.unchanged->LeavesOut(job, target, &entry))
-      request.choices[index] = Choice::kNo;
-  }
-}
-
 std::vector<std::string> FilesToWatch(const TreeRequest& request) {
   TreeRequest now = request;
   ReadEntries({}, now).IgnoreError();  // The run will say what is wrong.
-  const EntryTargets maker(
-      {{}, 1, {}, os::AllVariables(), now.preset, std::nullopt});
+  const EntryTargets maker({{}, {}, os::AllVariables(), now.preset});
   std::vector<Target> targets;
   for (size_t index = 0; index < now.choices.size(); ++index) {
     const Entry& entry = *now.entries[index];
@@ -169,6 +126,10 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
             start, (source / line.flag.substr(start.size())).string());
     }
   }
+  for (const auto& [variable, undoing] : kVariablesForEntries) {
+    if (os::GetVariable(variable))
+      flags->insert(flags->begin(), {undoing, variable});
+  }
   const CtestOptions& options = request.options;
   flags->insert(flags->end(), options.ours.begin(), options.ours.end());
   const auto in_tree = [&](const std::string& flag, const std::string& path) {
@@ -187,40 +148,6 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
                                    "CTEST_RESOURCE_SPEC_FILE"});
   }
   return flags;
-}
-
-void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
-  std::map<std::string, std::vector<std::string>> warnings;
-  std::map<const EntryProperties*, std::vector<std::string>> known;
-  for (size_t index = 0; index < request.entries.size(); ++index) {
-    if (!IsChosen(request.choices[index])) continue;
-    const Entry& entry = *request.entries[index];
-    const auto [own, is_new] = known.try_emplace(entry.properties.get());
-    if (is_new) own->second = WarningsOf(*entry.properties);
-    for (const std::string& warning : own->second)
-      warnings[warning].push_back(entry.name);
-  }
-  for (const auto& [warning, names] : warnings) {
-    notes.warnings.push_back(absl::StrCat(
-        warning, ", in the entry ", names.front(),
-        names.size() > 1 ? absl::StrCat(" and ", names.size() - 1, " more")
-                         : ""));
-  }
-  if (!known.empty() || request.options.without_tests == "ignore") return;
-  const std::string lack =
-      request.entries.empty()
-          ? absl::StrCat(
-                "no tests were found in ", request.tree.folder(),
-                "; a project needs enable_testing() at its top, and add_test()")
-          : absl::StrCat(
-                "no tests were found: -R, -E, -L and -LE leave none of the "
-                "tree's ",
-                request.entries.size());
-  if (request.options.without_tests == "error") {
-    job.errors.push_back(FailureInCollection("", lack));
-  } else {
-    notes.warnings.push_back(lack);
-  }
 }
 
 std::string ShowEntries(const TreeRequest& request) {

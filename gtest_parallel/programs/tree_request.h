@@ -7,11 +7,25 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "gtest_parallel/coordinator/job.h"
+#include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/discovery/ctest/build_tree.h"
+#include "gtest_parallel/discovery/ctest/options.h"
+#include "gtest_parallel/discovery/ctest/selection.h"
 #include "gtest_parallel/programs/arguments.h"
-#include "gtest_parallel/programs/tree_listing.h"
 
 namespace gtest_parallel::internal {
+
+// A build tree, and what is wanted of it.
+struct TreeRequest {
+  BuildTree tree;
+  CtestOptions options;
+  VariableChanges preset;
+  Entries entries;
+  std::vector<Choice> choices;
+  std::vector<std::string> gtest_flags = {};  // For each GoogleTest binary.
+};
 
 // The tree that the command line names. A preset's variables become this
 // process's.
@@ -22,18 +36,12 @@ absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted);
 absl::Status ReadEntries(const std::vector<std::string>& arguments,
                          TreeRequest& request);
 
-// For --parallel_only_changed. An entry that is in an order always runs.
-void LeaveOutUnchanged(const Job& job, TreeRequest& request);
-
 // For --parallel_watch: the files whose change calls for another run.
 std::vector<std::string> FilesToWatch(const TreeRequest& request);
 
 // The source tree's gtest_parallel.flags, and then what CTest's flags come to.
 absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
     const TreeRequest& request);
-
-// Tells of what we cannot honour, and of a selection that is empty.
-void RemarkOn(const TreeRequest& request, Job& job, Notes& notes);
 
 // For -N.
 std::string ShowEntries(const TreeRequest& request);

@@ -39,6 +39,8 @@ static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resource
 static auto Fields(Exited& v) { return std::tie(v.status); }
 static auto Fields(StillRunning& v) { return std::tie(v.output); }
 static auto Fields(LimitReplaced& v) { return std::tie(v.limit); }
+static auto Fields(InnerTestStarted& v) { return std::tie(v.name); }
+static auto Fields(EntryPrinted& v) { return std::tie(v.output); }
 static auto Fields(WorkerMessage& v) { return std::tie(v.at, v.log_size, v.body); }
 static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
 static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
@@ -76,6 +78,8 @@ bool MakesSense(const WorkerMessage& message) {
          !std::holds_alternative<OutputOverflowed>(*event) &&
          !std::holds_alternative<StillRunning>(*event) &&
          !std::holds_alternative<LimitReplaced>(*event) &&
+         !std::holds_alternative<InnerTestStarted>(*event) &&
+         !std::holds_alternative<EntryPrinted>(*event) &&
          !std::holds_alternative<NotStarted>(*event) &&
          !std::holds_alternative<Exited>(*event);
 }

@@ -66,8 +66,7 @@ std::string Parameters(const Catalog& catalog, TestId test) {
 absl::string_view Origin(const Catalog& catalog, TestId test) {
   const Binary& binary = catalog.BinaryOf(test);
   if (const Entry* const entry = catalog.tests[test].entry.get()) {
-    if (!binary.abilities.takes_filter)
-      return {};  // It bears the entry's name.
+    if (catalog.IsWholeEntry(test)) return {};  // It bears the entry's name.
     if (entry->name != catalog.FullName(test)) return entry->name;
   }
   if (catalog.binaries.size() == 1) return {};
@@ -109,8 +108,17 @@ std::string RerunCommand(const Catalog& catalog, TestId test,
   add(binary.environment);
   add(binary.launcher);
   add({binary.path});
-  add(binary.rerun_arguments);
-  if (binary.abilities.takes_filter) {
+  const Test& own = catalog.tests[test];
+  const bool is_command =
+      own.way == Way::kAsEntry && !own.entry->command.empty();
+  if (is_command) {
+    const std::vector<std::string>& all = own.entry->command;
+    add({std::find(all.begin(), all.end(), binary.path) + 1, all.end()});
+  } else {
+    add(binary.rerun_arguments);
+  }
+  if (binary.abilities.takes_filter && !is_command &&
+      !catalog.IsWholeEntry(test)) {
     if (IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name) &&
         std::find(words.begin(), words.end(), kRunDisabled) == words.end()) {
       words.emplace_back(kRunDisabled);

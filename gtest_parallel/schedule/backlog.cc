@@ -122,7 +122,7 @@ Unit Backlog::Take(const Needs& needs, const Portion& portion) {
   };
   const auto can_join = [&](const Unit& next) {
     const bool alike =
-        next.iteration == taken.iteration &&
+        next.iteration == taken.iteration && next.purpose == taken.purpose &&
         is_urgent(next) == is_urgent(taken) &&
         (portion.is_batch || (next.death_tests == taken.death_tests &&
                               next.has_locks == taken.has_locks));

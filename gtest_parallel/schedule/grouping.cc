@@ -14,7 +14,8 @@ enum KeyKind : int {
   kShiftedSuite,
   kIsolatedSuite,
   kIsolatedSerialSuite,
-  kIsolatedTest
+  kIsolatedTest,
+  kIsolatedBinary
 };
 
 }  // namespace
@@ -42,6 +43,8 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
   if (plan_.in_process) return std::nullopt;
   const Policy& policy = plan_.policies.For(test);
   const SuiteId suite = catalog_.tests[test].suite;
+  if (catalog_.tests[test].way == Way::kAsEntry)
+    return Key(kIsolatedTest, test);
   if (policy.together) return Key(kTogether, *policy.together);
   if (IsKeptWhole(suite)) return Key(kShiftedSuite, suite);
   // Whatever a quarantined test does to its process, it does to no other test.
@@ -50,6 +53,7 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
     return Key(kIsolatedTest, test);
   if (policy.isolation == Isolation::kSuite)
     return Key(policy.serial ? kIsolatedSerialSuite : kIsolatedSuite, suite);
+  if (policy.isolation == Isolation::kEntry) return Key(kIsolatedBinary, 0);
   return std::nullopt;
 }
 
@@ -81,8 +85,7 @@ void Grouping::Constrain(Unit& unit, TestId test) const {
     needs.host = kept->second;
 }
 
-std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,
-                                  int64_t iteration, uint32_t attempt) const {
+std::vector<Unit> Grouping::Group(const Request& request) const {
   std::vector<Unit> units;
   std::map<Key, size_t> whole_units;
   // Whether `test` can join the last unit: a plain run of one suite's tests.
@@ -94,7 +97,7 @@ std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,
     return catalog_.tests[previous].suite == catalog_.tests[test].suite &&
            &plan_.policies.For(previous) == &plan_.policies.For(test);
   };
-  for (const TestId test : tests) {
+  for (const TestId test : request.tests) {
     const std::optional<Key> key = KeyOf(test);
     size_t index = units.size();
     if (key) {
@@ -105,8 +108,10 @@ std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,
     if (index == units.size()) {
       Unit& unit = units.emplace_back();
       unit.needs.binary = catalog_.SuiteOf(test).binary;
-      unit.iteration = iteration;
-      unit.attempt = attempt;
+      unit.iteration = request.iteration;
+      unit.attempt = request.attempt;
+      unit.purpose = request.purpose;
+      unit.runs_entry = catalog_.tests[test].way == Way::kAsEntry;
       unit.whole = key.has_value();
       unit.death_tests = IsDeathTestSuite(catalog_.SuiteOf(test).name);
     }
@@ -117,22 +122,6 @@ std::vector<Unit> Grouping::Group(const std::vector<TestId>& tests,
   }
   for (const auto& [key, index] : whole_units) StartFromTheTop(units[index]);
   return units;
-}
-
-Unit Grouping::Trial(std::vector<TestId> tests, int64_t iteration,
-                     Purpose purpose) const {
-  Unit unit;
-  unit.needs.binary = catalog_.SuiteOf(tests.front()).binary;
-  unit.iteration = iteration;
-  unit.purpose = purpose;
-  unit.whole = unit.own_process = true;
-  std::sort(tests.begin(), tests.end());
-  for (const TestId test : tests) Constrain(unit, test);
-  unit.needs.host.reset();
-  unit.tests = unit.lead_in = std::move(tests);
-  if (RunsEntry(purpose)) unit.tests.resize(1);
-  for (const TestId test : unit.tests) unit.weight += estimates_.Weight(test);
-  return unit;
 }
 
 void Grouping::StartFromTheTop(Unit& unit) const {

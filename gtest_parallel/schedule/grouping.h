@@ -26,7 +26,7 @@ class Grouping {
   Grouping(const Catalog& catalog, const Plan& plan,
            const Estimates& estimates);
 
-  // For a binary that has been appended to the catalog.
+  // For a binary that has been listed during the run.
   void Admit(BinaryId binary) {
     groups_.Add(catalog_, plan_.policies, binary);
     finished_.resize(catalog_.tests.size());
@@ -50,13 +50,8 @@ class Grouping {
   // The worker can no longer host anything. False if it hosted nothing.
   bool ForgetHost(int worker);
 
-  // Units in the order of their first tests. The tests are of one binary.
-  std::vector<Unit> Group(const std::vector<TestId>& tests, int64_t iteration,
-                          uint32_t attempt) const;
-  // One unit, with a process of its own.
-  Unit Trial(std::vector<TestId> tests, int64_t iteration,
-             Purpose purpose) const;
-
+  // Units in the order of their first tests.
+  std::vector<Unit> Group(const Request& request) const;
   // Gives notable tests units of their own, and orders all: death tests, then
   // recent failures, then the longest.
   void Prioritise(std::vector<Unit>& units) const;

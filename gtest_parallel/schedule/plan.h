@@ -18,7 +18,8 @@ namespace gtest_parallel::internal {
 struct Plan {
   Policies policies;
   Hints hints;
-  std::vector<BinaryPolicy> binaries;  // By BinaryId; only for a build tree.
+  // By BinaryId. Empty if all have the usual one, which puts them in no order.
+  std::vector<BinaryPolicy> binaries;
   int workers = 1;
   // Without them, no policy uses any.
   std::optional<std::vector<Resource>> resources;
@@ -36,10 +37,10 @@ struct Plan {
   Duration run_timeout = kNever;
   int64_t max_restarts = 4;
 
-  bool IsOfTree() const { return !binaries.empty(); }
+  bool HasOrder() const { return !binaries.empty(); }
   const BinaryPolicy& For(BinaryId binary) const {
     static const auto& usual = *new BinaryPolicy;
-    return IsOfTree() ? binaries[binary] : usual;
+    return HasOrder() ? binaries[binary] : usual;
   }
 };
 

@@ -26,7 +26,7 @@ struct StartRequest {
   std::string uuid;
   int seed = 0;
   uint32_t attempt = 1;
-  Purpose purpose = Purpose::kVerdicts;  // Of the unit that it starts for.
+  bool runs_entry = false;  // By the entry's own command.
   Equipment equipment = {};
   // Those that tell it its slots.
   std::map<std::string, std::string> resource_variables = {};

@@ -31,11 +31,6 @@ Scheduler::Scheduler(const Catalog& catalog, const Plan& plan,
       slots_(static_cast<size_t>(plan.workers)),
       starts_allowed_(catalog.binaries.size(), true) {}
 
-void Scheduler::Admit(BinaryId binary) {
-  grouping_.Admit(binary);
-  starts_allowed_.push_back(true);
-}
-
 int Scheduler::FreeCpus() const {
   int free = plan_.workers - cpus_in_use_ - cpus_aside_;
   for (const Slot& slot : slots_) {
@@ -47,30 +42,18 @@ int Scheduler::FreeCpus() const {
   return free;
 }
 
-void Scheduler::Add(const std::vector<TestId>& tests, int64_t iteration,
-                    bool prioritise) {
-  std::vector<Unit> units = grouping_.Group(tests, iteration, 1);
-  if (prioritise) grouping_.Prioritise(units);
+void Scheduler::Queue(const Request& request) {
+  std::vector<Unit> units = grouping_.Group(request);
+  if (request.due) return backlog_.Delay(std::move(units), *request.due);
+  if (request.prioritise) grouping_.Prioritise(units);
   for (const Unit& unit : units)
     added_weight_ = Later(added_weight_, unit.weight);
   backlog_.PushBack(std::move(units));
 }
 
-void Scheduler::AddRerun(TestId test, int64_t iteration, uint32_t attempt,
-                         Duration due) {
-  backlog_.Delay(grouping_.Group({test}, iteration, attempt), due);
-}
-
 void Scheduler::Requeue(const Unit& unit) {
-  if (unit.purpose != Purpose::kVerdicts) {
-    // A part of a trial would show nothing.
-    const size_t all = RunsEntry(unit.purpose) ? 1 : unit.lead_in.size();
-    if (unit.tests.size() == all)
-      AddTrial(unit.lead_in, unit.iteration, unit.purpose);
-    return;
-  }
-  backlog_.PushFront(
-      grouping_.Group(unit.OwnTests(), unit.iteration, unit.attempt));
+  backlog_.PushFront(grouping_.Group(
+      {unit.OwnTests(), unit.iteration, unit.attempt, unit.purpose}));
 }
 
 bool Scheduler::CanRun(const Slot& slot, BinaryId binary) const {
@@ -162,7 +145,8 @@ bool Scheduler::AssignQueued(int worker, Duration now) {
   const Needs needs = *best->needs;
   const Duration coming =
       FromSeconds(ToSeconds(added_weight_) * static_cast<double>(unlisted_) /
-                  static_cast<double>(catalog_.binaries.size()));
+                  static_cast<double>(std::max<size_t>(
+                      catalog_.binaries.size() - unlisted_, 1)));
   Assign(worker, backlog_.Take(needs, PortionFor(needs, backlog_, coming,
                                                  catalog_, plan_, estimates_)));
   return true;
@@ -228,7 +212,7 @@ bool Scheduler::NoteStart(int worker, TestId test) {
 bool Scheduler::Fits(const SlotProcess& process, const Unit& unit) const {
   if (plan_.in_process) return true;
   if (process.spent || process.binary != unit.needs.binary ||
-      process.purpose != unit.purpose ||
+      process.runs_entry != unit.runs_entry ||
       !(process.equipment == unit.needs.equipment))
     return false;
   if (plan_.process_per_iteration && process.iteration != unit.iteration)
@@ -340,8 +324,7 @@ bool Scheduler::IsFirstSerialLane(const Needs& needs) const {
 std::vector<Unit> Scheduler::Recall(
     SuiteId suite, const std::function<bool(const Unit&)>& may_divide) {
   const auto wanted = [&](const Unit& unit) {
-    return unit.purpose == Purpose::kVerdicts && may_divide(unit) &&
-           Holds(catalog_, unit, suite);
+    return !unit.runs_entry && may_divide(unit) && Holds(catalog_, unit, suite);
   };
   for (int worker = 0; worker < plan_.workers; ++worker) {
     const Slot& slot = SlotOf(worker);

@@ -78,9 +78,9 @@ class Scheduler {
     return AnySlot([](const Slot& slot) { return slot.hooks_running > 0; });
   }
 
-  // While binaries are being listed: takes in one that has been appended to the
-  // catalog, and learns how many will follow.
-  void Admit(BinaryId binary);
+  // Takes in a binary that has been listed during the run, and learns how many
+  // are being listed now.
+  void Admit(BinaryId binary) { grouping_.Admit(binary); }
   void Expect(size_t unlisted) { unlisted_ = unlisted; }
   // So many CPUs are the listing's. False if that is no news.
   bool SetCpusAside(int cpus) {
@@ -89,13 +89,7 @@ class Scheduler {
   // Those that neither the listing nor any slot is using.
   int FreeCpus() const;
 
-  // Queues one binary's tests of an iteration; by the history, if `prioritise`.
-  void Add(const std::vector<TestId>& tests, int64_t iteration,
-           bool prioritise);
-  void AddRerun(TestId test, int64_t iteration, uint32_t attempt, Duration due);
-  void AddTrial(std::vector<TestId> tests, int64_t iteration, Purpose purpose) {
-    backlog_.PushBack({grouping_.Trial(std::move(tests), iteration, purpose)});
-  }
+  void Queue(const Request& request);
   // Puts tests that never started at the head of the queue.
   void Requeue(const Unit& unit);
   void ReleaseDue(Duration now) { backlog_.ReleaseDue(now); }

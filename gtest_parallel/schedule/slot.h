@@ -22,7 +22,7 @@ struct SlotProcess {
   int64_t iteration = 0;
   Equipment equipment;
   bool lasting = true;
-  Purpose purpose = Purpose::kVerdicts;
+  bool runs_entry = false;
   bool wants_lease = false;
   bool had_lease = false;
   bool ran_ordinary_tests = false;

@@ -15,15 +15,22 @@
 
 namespace gtest_parallel::internal {
 
-// Why tests run whose own events earn no verdict. See supervise/entry_trials.h.
 enum class Purpose : uint8_t {
-  kVerdicts,     // They do earn them.
-  kSharedTrial,  // Some entries, in one of our processes.
-  kEntry,        // One entry, by its own command.
-  kPartOfEntry,  // The same, with a filter for the tests that are selected.
+  kVerdicts,
+  kExitChecks,  // The tests have theirs. See supervise/exit_checks.h.
 };
 
-inline bool RunsEntry(Purpose purpose) { return purpose >= Purpose::kEntry; }
+// The one way to have tests run, for the first time or again. All are of one
+// binary.
+struct Request {
+  std::vector<TestId> tests;
+  int64_t iteration = 0;
+  uint32_t attempt = 1;  // A later one gets a fresh process.
+  Purpose purpose = Purpose::kVerdicts;
+  // If set, they go to the head of the queue at that time, and else to its end.
+  std::optional<Duration> due = std::nullopt;
+  bool prioritise = false;  // By the history.
+};
 
 // What a unit needs before it can be handed out.
 struct Needs {
@@ -57,14 +64,17 @@ struct Unit {
   // `together` group always runs from its start. Sorted.
   std::vector<TestId> lead_in;
   bool has_locks = false;  // Even where `needs` has no use for them.
-  // A trial has all its tests in `lead_in`. One of them stands for an entry.
   Purpose purpose = Purpose::kVerdicts;
+  bool runs_entry = false;  // Its one test is Way::kAsEntry.
 
   bool NeedsFreshProcess() const {
     return own_process || attempt > 1 || !lead_in.empty();
   }
   bool LeadsIn(TestId test) const {
     return std::binary_search(lead_in.begin(), lead_in.end(), test);
+  }
+  bool EarnsVerdict(TestId test) const {
+    return purpose == Purpose::kVerdicts && !LeadsIn(test);
   }
   std::vector<TestId> OwnTests() const {
     std::vector<TestId> own;
@@ -75,7 +85,7 @@ struct Unit {
   // The same kind of unit, without tests.
   Unit EmptyCopy() const {
     return {needs, iteration, attempt, whole,     own_process, death_tests,
-            {},    {},        lead_in, has_locks, purpose};
+            {},    {},        lead_in, has_locks, purpose,     runs_entry};
   }
 };
 

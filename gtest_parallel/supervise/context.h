@@ -7,12 +7,11 @@
 #include "gtest_parallel/schedule/plan.h"
 #include "gtest_parallel/schedule/pool.h"
 #include "gtest_parallel/schedule/scheduler.h"
+#include "gtest_parallel/supervise/entry_runs.h"
 #include "gtest_parallel/supervise/exit_checks.h"
 #include "gtest_parallel/supervise/ledger.h"
 
 namespace gtest_parallel::internal {
-
-class EntryTrials;
 
 // The parts of the state machine, as each sees the others. Run owns them.
 struct Context {
@@ -25,7 +24,7 @@ struct Context {
   Estimates& estimates;
   Scheduler& scheduler;
   ExitChecks& exit_checks;
-  EntryTrials& trials;
+  EntryRuns& entries;
   Instant now;
   bool fail_fast = false;  // As planned, or as the program has set it since.
 };

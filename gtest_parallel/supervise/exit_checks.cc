@@ -10,7 +10,7 @@
 namespace gtest_parallel::internal {
 namespace {
 
-// Besides one for each relapse.
+// Besides one for each test that goes wrong in them.
 constexpr int kMostRounds = 3;
 
 }  // namespace
@@ -26,15 +26,15 @@ void ExitChecks::NoteHidden(const Tests& tests) {
   owed_.insert(tests.begin(), tests.end());
 }
 
-void ExitChecks::NoteRelapse(TestId test, const Attempt& attempt,
-                             RunError error) {
-  ++all_relapses_;
+void ExitChecks::NoteWentWrong(TestId test, const Attempt& attempt,
+                               Purpose purpose, RunError error) {
+  ++all_failures_;
   const std::string what = absl::StrCat(
       catalog_.FullName(test), " went wrong when it ran again ",
-      have_begun() ? "for the checks at exit that an excused test had hidden"
-                   : "ahead of a later test of its `together` group");
-  if (++relapses_[test] <= plan_.policies.For(test).reruns &&
-      attempt.sanitizer_reports.empty())
+      purpose == Purpose::kExitChecks
+          ? "for the checks at exit that an excused test had hidden"
+          : "ahead of a later test of its `together` group");
+  if (MayBeRerun(attempt, failures_[test]++, plan_.policies.For(test)))
     return ledger_.Warn(what);
   error.kind = RunError::Kind::kFailure;
   error.phase = PhaseName(Phase::kExit);
@@ -43,25 +43,32 @@ void ExitChecks::NoteRelapse(TestId test, const Attempt& attempt,
   ledger_.AddError(std::move(error));
 }
 
-bool ExitChecks::BeginRound(const std::vector<TestId>& order,
-                            Scheduler& scheduler) {
+bool ExitChecks::BeginRound(const std::vector<TestId>& tests, int& rounds) {
   if (owed_.empty() || ledger_.HasFailure() ||
-      rounds_ >= kMostRounds + all_relapses_)
+      rounds++ >= kMostRounds + all_failures_)
     return false;
-  ++rounds_;
-  std::map<BinaryId, std::vector<TestId>> steady;
-  for (const TestId test : order) {
+  Request steady = {{}, 0, 1, Purpose::kExitChecks};
+  size_t count = 0;
+  for (const TestId test : tests) {
     const auto owed = owed_.find(test);
     if (owed == owed_.end()) continue;
+    ++count;
     // One that has gone wrong before gets a process in which it hides no other.
-    if (owed->second > 1 || relapses_.count(test) > 0) {
-      scheduler.AddRerun(test, 0, std::max(owed->second, 2U), {});
+    if (owed->second > 1 || failures_.count(test) > 0) {
+      scheduler_.Queue({{test},
+                        0,
+                        std::max(owed->second, 2U),
+                        Purpose::kExitChecks,
+                        Duration()});
     } else {
-      steady[catalog_.SuiteOf(test).binary].push_back(test);
+      steady.tests.push_back(test);
     }
   }
-  for (const auto& [binary, tests] : steady)
-    scheduler.Add(tests, 0, /*prioritise=*/false);
+  if (count == 0) return false;
+  scheduler_.Queue(steady);
+  reporter_.Noticed(
+      absl::StrCat("running ", Plural(count, "test"),
+                   " again, for the checks at exit that an excused test hid"));
   return true;
 }
 

@@ -24,21 +24,25 @@ class ExitChecks {
   // Tests that passed or skipped in one process, each with its attempt.
   using Tests = std::vector<std::pair<TestId, uint32_t>>;
 
-  ExitChecks(const Catalog& catalog, const Plan& plan, Ledger& ledger)
-      : catalog_(catalog), plan_(plan), ledger_(ledger) {}
+  ExitChecks(const Catalog& catalog, const Plan& plan, Ledger& ledger,
+             Scheduler& scheduler, Reporter& reporter)
+      : catalog_(catalog),
+        plan_(plan),
+        ledger_(ledger),
+        scheduler_(scheduler),
+        reporter_(reporter) {}
 
   void NoteMade(const Tests& tests);
   void NoteHidden(const Tests& tests);
   // A run of the test that earns no verdict has gone wrong. It has as many
   // chances as the test has reruns. `error` says where it was.
-  void NoteRelapse(TestId test, const Attempt& attempt, RunError error);
+  void NoteWentWrong(TestId test, const Attempt& attempt, Purpose purpose,
+                     RunError error);
 
-  // When all else is done: queues the tests that are owed their checks, in
-  // `order`. False if there is no need, or no hope.
-  bool BeginRound(const std::vector<TestId>& order, Scheduler& scheduler);
-  size_t owed() const { return owed_.size(); }
-  // From the first round on, no test that runs earns a verdict.
-  bool have_begun() const { return rounds_ > 0; }
+  // For tests of one binary that have all run: queues those that are owed their
+  // checks, and counts the round. False if there is no need, or no hope.
+  bool BeginRound(const std::vector<TestId>& tests, int& rounds);
+
   // Breaks a run that would pass though checks are owed.
   void Close();
 
@@ -46,10 +50,11 @@ class ExitChecks {
   const Catalog& catalog_;
   const Plan& plan_;
   Ledger& ledger_;
+  Scheduler& scheduler_;
+  Reporter& reporter_;
   std::map<TestId, uint32_t> owed_;
-  std::map<TestId, int> relapses_;
-  int all_relapses_ = 0;
-  int rounds_ = 0;
+  std::map<TestId, int> failures_;  // In runs that earn no verdict.
+  int all_failures_ = 0;
 };
 
 }  // namespace gtest_parallel::internal

@@ -5,28 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/model/text.h"
-#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
-
-Verdict Plainly(Outcome outcome) {
-  switch (outcome) {
-    case Outcome::kPassed:
-      return Verdict::kPassed;
-    case Outcome::kSkipped:
-      return Verdict::kSkipped;
-    case Outcome::kFailed:
-      return Verdict::kFailed;
-    case Outcome::kCrashed:
-      return Verdict::kCrashed;
-    case Outcome::kTimedOut:
-      return Verdict::kTimedOut;
-    case Outcome::kCancelled:
-      return Verdict::kCancelled;
-  }
-  return Verdict::kLost;
-}
 
 constexpr size_t kMostErrors = 1000;
 constexpr size_t kMostWarnings = 1000;
@@ -48,7 +29,15 @@ void Ration(Attempt& attempt, size_t& spent) {
   }
 }
 
-void ExplainSettingAside(const Policy& policy, TestResult& result) {
+void Explain(const Policy& policy, TestResult& result) {
+  if (result.verdict == Verdict::kXpassed) {
+    result.reason =
+        absl::StrCat("passed, but ", policy.xfail_source,
+                     " declares it an expected failure; remove the xfail");
+  } else if (result.verdict == Verdict::kXfailed && !result.attempts.empty() &&
+             result.attempts.back().is_forgiven) {
+    result.reason = "it fails, and its program exits with 0 all the same";
+  }
   if ((!policy.IsSkipped() && !policy.IsQuarantined()) ||
       FailsRun(result.verdict, false))
     return;
@@ -66,96 +55,46 @@ bool IsPlainPass(const TestResult& result) {
 
 }  // namespace
 
-bool WentWrong(Outcome outcome) {
-  return outcome == Outcome::kFailed || outcome == Outcome::kCrashed ||
-         outcome == Outcome::kTimedOut;
+Ledger::Ledger(RunRecord& record, const Plan& plan, Reporter& reporter)
+    : record_(record), plan_(plan), reporter_(reporter) {
+  Expect({}, 0);
+  if (plan.keep_passed) record_.results.reserve(record.catalog.SelectedCount());
 }
 
-bool IsExcused(const Attempt& attempt, const Policy& policy) {
-  return attempt.sanitizer_reports.empty() &&
-         (policy.IsQuarantined()
-              ? WentWrong(attempt.outcome)
-              : policy.xfail && attempt.outcome == Outcome::kFailed);
-}
-
-Verdict VerdictOf(const std::vector<Attempt>& attempts, const Policy& policy) {
-  const Attempt& last = attempts.back();
-  const bool rerun = attempts.size() > 1;
-  if (last.outcome == Outcome::kPassed && policy.xfail &&
-      !policy.IsQuarantined())
-    return Verdict::kXpassed;
-  if (last.outcome == Outcome::kPassed)
-    return rerun ? Verdict::kFlaky : Verdict::kPassed;
-  if (IsExcused(last, policy))
-    return rerun ? Verdict::kFlaky : Verdict::kXfailed;
-  // A rerun that skips, or is cancelled, excuses nothing.
-  if (rerun && !WentWrong(last.outcome))
-    return Plainly(attempts[attempts.size() - 2].outcome);
-  return Plainly(last.outcome);
-}
-
-std::string FailureText(const Attempt& attempt) {
-  std::string text;
-  for (const Part& part : attempt.parts) {
-    if (!part.is_skip)
-      absl::StrAppend(&text, part.file, ":", part.line, ": ", part.message,
-                      "\n");
-  }
-  if (!attempt.cause.empty())
-    absl::StrAppend(&text, attempt.cause, "\n", attempt.output);
-  return text;
-}
-
-Ledger::Ledger(RunRecord& record, const Plan& plan, Reporter& reporter,
-               const std::vector<TestId>& selected)
-    : record_(record), plan_(plan), reporter_(reporter), selected_(selected) {
-  FitCatalog(selected.size());
-  if (plan.keep_passed) record_.results.reserve(selected.size());
-  if (!record.settings.rerun_on.empty())
-    rerun_on_ = std::make_unique<RE2>(record.settings.rerun_on, RE2::Quiet);
-}
-
-Ledger::~Ledger() = default;
-
-void Ledger::FitCatalog(size_t added) {
+void Ledger::Expect(const std::vector<TestId>& tests, int64_t iteration) {
   places_.resize(record_.catalog.tests.size(), kNotSelected);
-  for (size_t place = selected_.size() - added; place < selected_.size();
-       ++place)
-    places_[selected_[place]] = static_cast<uint32_t>(place);
   record_.last_results.resize(record_.catalog.tests.size());
   record_.suite_overheads.resize(record_.catalog.suites.size());
+  if (tests.empty()) return;
+  Iteration& open = iterations_[iteration];
+  for (const TestId test : tests) {
+    if (places_[test] == kNotSelected) {
+      places_[test] = static_cast<uint32_t>(expected_.size());
+      expected_.push_back(test);
+    }
+  }
+  open.is_awaited.resize(expected_.size());
+  for (const TestId test : tests) open.is_awaited[places_[test]] = true;
+  open.left += tests.size();
+  record_.counts.selected += tests.size();
 }
 
-void Ledger::Grow(size_t added) {
-  FitCatalog(added);
-  if (added == 0) return;
-  Iteration& only = iterations_[0];
-  // It has been dropped if all its tests so far are settled.
-  only.settled.resize(selected_.size() - added, true);
-  only.settled.resize(selected_.size(), false);
-  only.left += added;
-  record_.counts.selected += added;
+bool Ledger::StopAwaiting(TestId test, int64_t iteration) {
+  const auto open = iterations_.find(iteration);
+  const uint32_t place = places_[test];
+  if (open == iterations_.end() || place >= open->second.is_awaited.size() ||
+      !open->second.is_awaited[place])
+    return false;
+  open->second.is_awaited[place] = false;
+  if (--open->second.left == 0) iterations_.erase(open);
+  return true;
 }
 
-void Ledger::OpenIteration(int64_t iteration, int seed) {
-  if (!selected_.empty())
-    iterations_[iteration] = {std::vector<bool>(selected_.size()),
-                              selected_.size()};
-  record_.counts.selected += selected_.size();
-  reporter_.IterationStarted(iteration, seed);
+void Ledger::Withdraw(TestId test, int64_t iteration) {
+  if (StopAwaiting(test, iteration)) --record_.counts.selected;
 }
 
-TestResult Ledger::TakeResult(TestId test, int64_t iteration) {
-  if (auto earlier = awaiting_rerun_.extract({iteration, test}))
-    return std::move(earlier.mapped());
-  TestResult result;
-  result.test = test;
-  result.iteration = iteration;
-  return result;
-}
-
-bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt,
-                      bool hold) {
+bool Ledger::Append(TestId test, int64_t iteration, Attempt attempt) {
   if (auto doubted = doubted_.extract({iteration, test});
       doubted && attempt.outcome == Outcome::kPassed)
     attempt = std::move(doubted.mapped());
@@ -165,100 +104,40 @@ bool Ledger::Conclude(TestId test, int64_t iteration, Attempt attempt,
     if (WentWrong(subtest.outcome)) ++counts.failed_subtests;
   }
   record_.last_results[test].elapsed = attempt.elapsed;
-  TestResult result = TakeResult(test, iteration);
-  if (!result.attempts.empty()) ++counts.reruns;
-  result.attempts.push_back(std::move(attempt));
   const Policy& policy = plan_.policies.For(test);
-  result.verdict = VerdictOf(result.attempts, policy);
-  if (WentWrong(result.attempts.back().outcome) && !policy.xfail)
-    troubled_processes_.insert(result.attempts.back().process);
-  const bool is_rerun = DeservesRerun(result);
-  if (is_rerun || (hold && reruns_allowed_ && FailsRun(result.verdict, false) &&
-                   WentWrong(result.attempts.back().outcome))) {
-    process_cited_[result.attempts.back().process] = true;
-    reporter_.AttemptFailed(result);
-    awaiting_rerun_[{iteration, test}] = std::move(result);
-    return is_rerun;
-  }
-  if (result.verdict == Verdict::kXpassed) {
-    result.reason =
-        absl::StrCat("passed, but ", policy.xfail_source,
-                     " declares it an expected failure; remove the xfail");
-  }
-  Settle(result, true);
-  return false;
+  if (WentWrong(attempt.outcome) && !policy.xfail)
+    troubled_processes_.insert(attempt.process);
+
+  Open& open = open_[{iteration, test}];
+  std::vector<Attempt>& attempts = open.result.attempts;
+  if (!attempts.empty()) ++counts.reruns;
+  attempts.push_back(std::move(attempt));
+  open.is_new = true;
+  const Judgement judgement = Judge(attempts, policy);
+  open.result.test = test;
+  open.result.iteration = iteration;
+  open.result.verdict = judgement.verdict;
+  return reruns_allowed_ && judgement.deserves_rerun;
 }
 
-void Ledger::Resolve(TestId test, int64_t iteration,
-                     std::optional<Attempt> attempt,
-                     std::optional<Verdict> verdict, std::string reason) {
-  TestResult result = TakeResult(test, iteration);
-  const bool is_new = attempt.has_value();
-  if (is_new) {
-    // Reports would show the failure before a skip as the test's last word.
-    if (verdict == Verdict::kSkipped) result.attempts.clear();
-    if (!result.attempts.empty()) ++record_.counts.reruns;
-    record_.last_results[test].elapsed = attempt->elapsed;
-    result.attempts.push_back(*std::move(attempt));
-  }
-  result.verdict =
-      verdict ? *verdict : VerdictOf(result.attempts, plan_.policies.For(test));
-  result.reason = std::move(reason);
-  Settle(result, is_new);
-}
-
-void Ledger::Overturn(TestId test, int64_t iteration, Attempt attempt,
-                      std::string reason) {
-  std::vector<TestResult>& results = record_.results;
-  TestResult result = {test, iteration, Verdict::kPassed, {}, "", std::nullopt};
-  if (const auto kept = std::find_if(results.begin(), results.end(),
-                                     [&](const TestResult& other) {
-                                       return other.test == test &&
-                                              other.iteration == iteration;
-                                     });
-      kept != results.end()) {
-    result = std::move(*kept);
-    results.erase(kept);
-  }
-  RunError shown;
-  shown.kind = RunError::Kind::kFailure;
-  shown.binary = record_.catalog.BinaryOf(test).name;
-  shown.phase = PhaseName(Phase::kExit);
-  shown.message = absl::StrCat(record_.catalog.FullName(test), ": ", reason);
-  shown.output = attempt.output;
-  reporter_.ErrorRecorded(shown);
-
-  --record_.counts[result.verdict];
-  result.verdict = Plainly(attempt.outcome);
-  ++record_.counts[result.verdict];
-  ++record_.counts.reruns;
-  record_.last_results[test].verdict = result.verdict;
-  has_failure_ = true;
-  result.attempts.push_back(std::move(attempt));
-  result.reason = std::move(reason);
-  Keep(result, true);
-}
-
-bool Ledger::DeservesRerun(const TestResult& result) const {
-  const Attempt& last = result.attempts.back();
-  const auto allowed =
-      static_cast<size_t>(plan_.policies.For(result.test).reruns);
-  if (!reruns_allowed_ || result.attempts.size() > allowed ||
-      !WentWrong(last.outcome) || !FailsRun(result.verdict, false) ||
-      !last.sanitizer_reports.empty()) {
-    return false;
-  }
-  return !rerun_on_ ||
-         RE2::PartialMatch(ValidUtf8(FailureText(last)), *rerun_on_);
+void Ledger::AwaitRerun(TestId test, int64_t iteration) {
+  Open& open = open_.at({iteration, test});
+  for (const Attempt& attempt : open.result.attempts)
+    process_cited_[attempt.process] = true;
+  if (WentWrong(open.result.attempts.back().outcome) &&
+      std::exchange(open.is_new, false))
+    reporter_.AttemptFailed(open.result);
 }
 
 void Ledger::Abandon(TestId test, int64_t iteration, Verdict verdict,
                      const std::string& reason) {
-  TestResult result = TakeResult(test, iteration);
-  const bool ran = !result.attempts.empty();
-  if (!ran) result.verdict = verdict;
-  result.reason = ran ? absl::StrCat("not rerun: ", reason) : reason;
-  Settle(result, false);
+  TestResult& result = open_[{iteration, test}].result;
+  if (result.attempts.empty()) {
+    result = {test, iteration, verdict, {}, reason, std::nullopt};
+  } else {
+    result.reason = absl::StrCat("not rerun: ", reason);
+  }
+  Settle(test, iteration);
 }
 
 void Ledger::SettleUnrunnable(std::vector<TestId>& tests, int64_t iteration) {
@@ -276,20 +155,10 @@ void Ledger::SettleUnrunnable(std::vector<TestId>& tests, int64_t iteration) {
   tests.erase(std::remove_if(tests.begin(), tests.end(), settles), tests.end());
 }
 
-bool Ledger::MarkSettled(const TestResult& result) {
-  const auto iteration = iterations_.find(result.iteration);
-  const uint32_t place = places_[result.test];
-  if (iteration == iterations_.end() || place == kNotSelected ||
-      iteration->second.settled[place])
-    return false;
-  iteration->second.settled[place] = true;
-  if (--iteration->second.left == 0) iterations_.erase(iteration);
-  ++settled_;
-  return true;
-}
-
-void Ledger::Settle(TestResult& result, bool new_attempt) {
-  if (!MarkSettled(result)) {
+void Ledger::Settle(TestId test, int64_t iteration) {
+  auto open = open_.extract({iteration, test});
+  TestResult& result = open.mapped().result;
+  if (!StopAwaiting(test, iteration)) {
     RunError error;
     error.phase = "protocol";
     error.message = absl::StrCat(record_.catalog.FullName(result.test),
@@ -297,7 +166,8 @@ void Ledger::Settle(TestResult& result, bool new_attempt) {
     AddError(std::move(error));
     return;
   }
-  ExplainSettingAside(plan_.policies.For(result.test), result);
+  ++settled_;
+  Explain(plan_.policies.For(test), result);
   ++record_.counts[result.verdict];
   std::optional<Verdict>& last = record_.last_results[result.test].verdict;
   const bool had_failed = last && FailsRun(*last, record_.fail_on_flaky);
@@ -307,7 +177,12 @@ void Ledger::Settle(TestResult& result, bool new_attempt) {
       last && result.verdict == Verdict::kCancelled && result.attempts.empty();
   if (!had_failed && !no_news) last = result.verdict;
   has_failure_ = has_failure_ || fails;
-  reporter_.TestSettled(result, new_attempt);
+  if (FailsRun(result.verdict, false)) {
+    failed_binaries_.insert(record_.catalog.SuiteOf(test).binary);
+    failed_entries_.insert(record_.catalog.tests[test].entry.get());
+  }
+
+  reporter_.TestSettled(result, open.mapped().is_new);
   if (plan_.keep_passed || !IsPlainPass(result))
     Keep(result, fails && !had_failed);
 }
@@ -432,16 +307,17 @@ void Ledger::CloseProcess(ProcessId process, Duration end) {
 void Ledger::Close(Duration elapsed) {
   while (!iterations_.empty()) {
     const auto [iteration, open] = *iterations_.begin();
-    for (size_t place = 0; place < selected_.size(); ++place) {
-      if (!open.settled[place])
-        Abandon(selected_[place], iteration, Verdict::kLost,
+    for (size_t place = 0; place < open.is_awaited.size(); ++place) {
+      if (open.is_awaited[place])
+        Abandon(expected_[place], iteration, Verdict::kLost,
                 "no worker reported it");
     }
   }
-  std::sort(record_.results.begin(), record_.results.end(),
-            [](const TestResult& a, const TestResult& b) {
-              return Key(a.iteration, a.test) < Key(b.iteration, b.test);
-            });
+  // The tests that were heard inside these entries have taken their places.
+  for (const TestId test : expected_) {
+    if (!record_.last_results[test].verdict)
+      record_.catalog.tests[test].selection = Selection::kExcluded;
+  }
   record_.elapsed = elapsed;
   record_.status = Judge(record_);
 }

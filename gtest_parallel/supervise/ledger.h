@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <tuple>
@@ -20,60 +19,29 @@
 #include "gtest_parallel/model/result.h"
 #include "gtest_parallel/model/verdict.h"
 #include "gtest_parallel/schedule/plan.h"
-
-namespace re2 {
-class RE2;
-}  // namespace re2
+#include "gtest_parallel/supervise/judge.h"
 
 namespace gtest_parallel::internal {
 
-// From a test's attempts to its verdict.
-
-// Failed, crashed or timed out: what a rerun is for.
-bool WentWrong(Outcome outcome);
-
-// The verdict if no further attempt is made. There is at least one attempt, and
-// all but the last went wrong.
-Verdict VerdictOf(const std::vector<Attempt>& attempts, const Policy& policy);
-
-// Whether the attempt went wrong, and xfail or quarantine excuses that.
-bool IsExcused(const Attempt& attempt, const Policy& policy);
-
-// What --parallel_rerun_on searches: the assertions' messages, and for an
-// attempt that was cut off its cause and output.
-std::string FailureText(const Attempt& attempt);
-
 class Ledger {
  public:
-  // `selected` are the tests of one iteration.
-  Ledger(RunRecord& record, const Plan& plan, Reporter& reporter,
-         const std::vector<TestId>& selected);
+  Ledger(RunRecord& record, const Plan& plan, Reporter& reporter);
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
-  ~Ledger();
 
-  void OpenIteration(int64_t iteration, int seed);
-  // In a run of one iteration: the catalog has grown, and `selected` by
-  // `added`.
-  void Grow(size_t added);
-  // How many tests of the open iterations still lack a verdict.
+  // Each of these is now owed a verdict. They may be new to the catalog.
+  void Expect(const std::vector<TestId>& tests, int64_t iteration);
+  // For an entry without attempts, whose tests have taken its place.
+  void Withdraw(TestId test, int64_t iteration);
+  // How many tests are still owed one.
   uint64_t Unsettled() const { return record_.counts.selected - settled_; }
 
-  // Takes an attempt that has ended. True if the test is to be rerun; if not,
-  // it has its verdict, unless that would fail the run and we are to `hold` it.
-  bool Conclude(TestId test, int64_t iteration, Attempt attempt,
-                bool hold = false);
-  // Whether the test has had attempts, and no verdict.
-  bool IsHeld(TestId test, int64_t iteration) const {
-    return awaiting_rerun_.count({iteration, test}) > 0;
-  }
-  // Settles a test that is held, maybe with a last attempt. Without a
-  // `verdict`, its attempts decide.
-  void Resolve(TestId test, int64_t iteration, std::optional<Attempt> attempt,
-               std::optional<Verdict> verdict, std::string reason);
-  // The test has passed, and its entry, which has no other, has since failed.
-  void Overturn(TestId test, int64_t iteration, Attempt attempt,
-                std::string reason);
+  // Takes an attempt that has ended; none is ever erased. True if the test
+  // deserves a rerun. AwaitRerun or Settle follows.
+  bool Append(TestId test, int64_t iteration, Attempt attempt);
+  void AwaitRerun(TestId test, int64_t iteration);
+  // Gives the test the verdict that its attempts come to.
+  void Settle(TestId test, int64_t iteration);
   LastResult& LastResultOf(TestId test) { return record_.last_results[test]; }
   // The test did not pass, and runs again only to learn whether it skipped. If
   // it then passes, this attempt is the one that counts.
@@ -88,6 +56,7 @@ class Ledger {
   void SettleUnrunnable(std::vector<TestId>& tests, int64_t iteration);
 
   void ForbidReruns() { reruns_allowed_ = false; }
+  bool AllowsReruns() const { return reruns_allowed_; }
 
   void AddError(RunError error);
   void Warn(const std::string& warning);
@@ -111,6 +80,13 @@ class Ledger {
 
   // Whether anything so far would fail the run.
   bool HasFailure() const { return has_failure_; }
+  // Whether a test of it has a failing verdict.
+  bool HasFailed(BinaryId binary) const {
+    return failed_binaries_.count(binary) > 0;
+  }
+  bool HasFailed(const Entry* entry) const {
+    return failed_entries_.count(entry) > 0;
+  }
   // Ends the record: loses what is unsettled, and judges the run.
   void Close(Duration elapsed);
 
@@ -118,29 +94,33 @@ class Ledger {
   using Key = std::pair<int64_t, TestId>;
 
   struct Iteration {
-    std::vector<bool> settled;  // By place in `selected_`.
+    std::vector<bool> is_awaited;  // By place in `expected_`.
     size_t left = 0;
   };
+  // A test that has attempts, and no verdict yet.
+  struct Open {
+    TestResult result;
+    bool is_new = false;  // The reporter has not had its last attempt.
+  };
 
-  void FitCatalog(size_t added);
-  TestResult TakeResult(TestId test, int64_t iteration);
-  bool DeservesRerun(const TestResult& result) const;
-  bool MarkSettled(const TestResult& result);
-  void Settle(TestResult& result, bool new_attempt);
+  // False if the test was not awaited.
+  bool StopAwaiting(TestId test, int64_t iteration);
   void Keep(TestResult& result, bool first_failure);
   bool IsFull() const;
 
   RunRecord& record_;
   const Plan& plan_;
   Reporter& reporter_;
-  const std::vector<TestId>& selected_;
-  std::vector<uint32_t> places_;  // By TestId: its index in `selected_`.
-  std::unique_ptr<re2::RE2> rerun_on_;
+  std::vector<TestId> expected_;  // In any iteration.
+  std::vector<uint32_t> places_;  // By TestId: its index in `expected_`.
+
   bool reruns_allowed_ = true;
   bool has_failure_ = false;
   uint64_t settled_ = 0;
   std::map<int64_t, Iteration> iterations_;
-  std::map<Key, TestResult> awaiting_rerun_;
+  std::map<Key, Open> open_;
+  std::set<BinaryId> failed_binaries_;
+  std::set<const Entry*> failed_entries_;
   std::map<Key, Attempt> doubted_;
   std::map<std::tuple<std::string, std::string, std::string>, size_t>
       error_index_;

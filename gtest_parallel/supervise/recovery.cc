@@ -126,12 +126,10 @@ bool Recovery::Recover(int worker, const SlotProcess& process,
       return true;
     case Ending::Kind::kCrashed:
       context_.scheduler.SlotOf(worker).has_crashed = true;
-      // CTest has no cap. A binary with our main would have had its own.
+
       if (attempt > 1 || restarted_for_.count(ending.test) > 0 ||
           context_.plan.policies.For(ending.test).IsQuarantined() ||
-          context_.plan.For(process.binary).has_trials ||
-          (context_.plan.IsOfTree() &&
-           !context_.catalog.binaries[process.binary].abilities.takes_filter))
+          context_.plan.For(process.binary).is_of_entries)
         return true;
       if (!DrawRestart(worker, process)) return false;
       restarted_for_.insert(ending.test);
@@ -200,9 +198,10 @@ void Recovery::MakeDoWithLess(int worker, const SlotProcess& process,
 
 void Recovery::Abandon(const Unit& unit, Verdict verdict,
                        const std::string& reason) {
-  if (context_.exit_checks.have_begun()) return;
-  for (const TestId test : unit.OwnTests())
-    context_.ledger.Abandon(test, unit.iteration, verdict, reason);
+  for (const TestId test : unit.tests) {
+    if (unit.EarnsVerdict(test))
+      context_.ledger.Abandon(test, unit.iteration, verdict, reason);
+  }
 }
 
 void Recovery::AbandonOrphans() {

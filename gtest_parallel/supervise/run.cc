@@ -34,131 +34,114 @@ bool Stirs(const Event& event) {
          std::holds_alternative<EnvironmentsSetUp>(event);
 }
 
-// Appends the selected ones.
-void AddTestsInOrder(const RunRecord& record, const Plan& plan, BinaryId binary,
-                     int64_t iteration, std::vector<TestId>& tests) {
+}  // namespace
+
+std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
+                                 BinaryId binary, int64_t iteration) {
   const Catalog& catalog = record.catalog;
   const std::optional<int> seed =
       record.shuffled ? std::optional(SeedOfIteration(record.seed, iteration))
                       : std::nullopt;
-  std::vector<TestId> own = StockOrder(catalog, binary, seed);
-  own.erase(std::remove_if(own.begin(), own.end(),
-                           [&](TestId test) {
-                             return catalog.tests[test].selection !=
-                                    Selection::kSelected;
-                           }),
-            own.end());
-  if (seed) {
+  std::vector<TestId> tests =
+      plan.order ? *plan.order : StockOrder(catalog, binary, seed);
+  const auto is_left_out = [&](TestId id) {
+    const Test& test = catalog.tests[id];
+    return plan.order ? catalog.SuiteOf(id).binary != binary
+                      : test.selection != Selection::kSelected ||
+                            test.way == Way::kInsideEntry;
+  };
+  tests.erase(std::remove_if(tests.begin(), tests.end(), is_left_out),
+              tests.end());
+  if (seed && !plan.order) {
     TogetherGroups groups;
     groups.Add(catalog, plan.policies, binary);
-    groups.Unshuffle(own);
+    groups.Unshuffle(tests);
   }
-  tests.insert(tests.end(), own.begin(), own.end());
-}
-
-}  // namespace
-
-std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
-                                 int64_t iteration) {
-  if (plan.order) return *plan.order;
-  std::vector<TestId> tests;
-  for (BinaryId binary = 0; binary < record.catalog.binaries.size(); ++binary)
-    AddTestsInOrder(record, plan, binary, iteration, tests);
   return tests;
 }
 
-Run::Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter)
+Run::Run(RunRecord& record, Plan& plan, Pool& pool, Reporter& reporter)
     : record_(record),
       plan_(plan),
-      selected_(TestsInOrder(record, plan, 0)),
-      ledger_(record, plan, reporter, selected_),
+      ledger_(record, plan, reporter),
       estimates_(record.catalog, plan.hints),
       scheduler_(record.catalog, plan, estimates_, pool),
-      exit_checks_(record.catalog, plan, ledger_),
+      exit_checks_(record.catalog, plan, ledger_, scheduler_, reporter),
+      entries_(record, plan.policies, plan, ledger_, scheduler_),
       context_{record,       record.catalog, plan,       pool,
                reporter,     ledger_,        estimates_, scheduler_,
-               exit_checks_, trials_,        {},         plan.fail_fast},
+               exit_checks_, entries_,       {},         plan.fail_fast},
       recovery_(context_),
-      trials_(context_),
-      sequence_(context_) {
-  has_serial_tests_ =
-      std::any_of(selected_.begin(), selected_.end(),
-                  [&](TestId test) { return plan.policies.For(test).serial; });
+      sequence_(record, plan, ledger_, scheduler_, exit_checks_),
+      selected_(record.catalog.binaries.size()) {
+  for (BinaryId binary = 0; binary < selected_.size(); ++binary) Select(binary);
   const bool once =
       (record.repeat == 0 || record.repeat == 1) && record.unlisted == 0;
   record.workers =
       once ? static_cast<int>(std::clamp<size_t>(
-                 selected_.size(), 1, static_cast<size_t>(plan.workers)))
+                 selected_count_, 1, static_cast<size_t>(plan.workers)))
            : plan.workers;
-  scheduler_.Expect(record.unlisted);
   reporter.RunStarted(record);
   if (record.repeat != 0) OpenIteration();
 }
 
+void Run::Select(BinaryId binary) {
+  selected_[binary] = TestsInOrder(record_, plan_, binary, 0);
+  selected_count_ += selected_[binary].size();
+  for (const TestId test : selected_[binary])
+    has_serial_tests_ |= plan_.policies.For(test).serial;
+}
+
 bool Run::HasMoreIterations() const {
-  return !selected_.empty() &&
+  return selected_count_ > 0 && !record_.settings.repeats_until_failure &&
          (record_.repeat < 0 || next_iteration_ < record_.repeat);
 }
 
 void Run::Admit(BinaryId binary, Instant now) {
   context_.now = now;
-  std::vector<TestId> tests;
-  AddTestsInOrder(record_, plan_, binary, 0, tests);
-  selected_.insert(selected_.end(), tests.begin(), tests.end());
-  ledger_.Grow(tests.size());
+  Select(binary);
   estimates_.Grow();
   recovery_.Grow();
   scheduler_.Admit(binary);
-  scheduler_.Expect(record_.unlisted);
+  ledger_.Expect(selected_[binary], 0);
   context_.reporter.BinaryAdded(binary);
-  ledger_.SettleUnrunnable(tests, 0);
-  scheduler_.Add(tests, 0, Prioritises());
+  Enter(binary, 0);
+  sequence_.Advance();
   recovery_.AbandonOrphans();
+  SetCpusAside(0);
   next_dispatch_ = patience_ = {};
 }
 
-bool Run::Prioritises() const {
-  const bool has_hints =
-      !plan_.hints.durations.empty() || !plan_.hints.failed.empty();
-  return has_hints && (plan_.workers > 1 || !plan_.failed_last_time.empty()) &&
-         !record_.shuffled;
+void Run::Enter(BinaryId binary, int64_t iteration) {
+  std::vector<TestId> tests =
+      record_.shuffled && iteration > 0
+          ? TestsInOrder(record_, plan_, binary, iteration)
+          : selected_[binary];
+  ledger_.SettleUnrunnable(tests, iteration);
+  sequence_.Add(binary, tests);
 }
 
 void Run::OpenIteration() {
   const int64_t iteration = next_iteration_++;
-  ledger_.OpenIteration(
+  for (const std::vector<TestId>& tests : selected_)
+    ledger_.Expect(tests, iteration);
+  context_.reporter.IterationStarted(
       iteration, record_.shuffled ? SeedOfIteration(record_.seed, iteration)
                                   : record_.seed);
-  std::vector<TestId> tests = record_.shuffled && iteration > 0
-                                  ? TestsInOrder(record_, plan_, iteration)
-                                  : selected_;
-  ledger_.SettleUnrunnable(tests, iteration);
-  const bool prioritise = Prioritises();
-  std::vector<std::vector<TestId>> by_binary(plan_.binaries.size());
-  for (auto first = tests.begin(); first != tests.end();) {
-    const BinaryId binary = record_.catalog.SuiteOf(*first).binary;
-    const auto last =
-        std::partition_point(first, tests.end(), [&](TestId test) {
-          return record_.catalog.SuiteOf(test).binary == binary;
-        });
-    if (plan_.IsOfTree()) {
-      by_binary[binary] = {first, last};
-    } else {
-      scheduler_.Add({first, last}, iteration, prioritise);
-    }
-    first = last;
-  }
-  if (plan_.IsOfTree())
-    sequence_.Open(std::move(by_binary), iteration, prioritise);
+  sequence_.Open(iteration);
+  for (BinaryId binary = 0; binary < selected_.size(); ++binary)
+    Enter(binary, iteration);
+  sequence_.Advance();
   recovery_.AbandonOrphans();
 }
 
 bool Run::OpenIterationIfDue() {
   // Iterations overlap, unless each has an order, or ends with a serial phase.
-  const bool room = plan_.IsOfTree()    ? sequence_.IsOver()
+  const bool room = plan_.HasOrder()    ? sequence_.IsOver()
                     : has_serial_tests_ ? ledger_.Unsettled() == 0
                                         : scheduler_.backlog().lanes().empty();
-  if (!HasMoreIterations() || !room || !recovery_.CanRunAnything())
+  if (!HasMoreIterations() || !room || record_.unlisted > 0 ||
+      !recovery_.CanRunAnything())
     return false;
   OpenIteration();
   return true;
@@ -172,7 +155,8 @@ void Run::Hear(ProcessId process, Heard heard, Instant now) {
   stages->second->Hear(heard);
   if (stages->second->IsOver()) {
     workers_.erase(stages);
-    if (plan_.IsOfTree())
+    // Without an order, nothing waits for a binary but the end of the run.
+    if (plan_.HasOrder())
       just_ended_.push_back(record_.processes[process].binary);
   } else {
     NoteTimers(*stages->second);
@@ -252,8 +236,7 @@ void Run::AbandonQueue() {
   for (const Unit& unit : scheduler_.Drain(std::nullopt))
     recovery_.Abandon(
         unit, cancellation_ ? Verdict::kCancelled : Verdict::kLost, reason);
-  if (cancellation_ && workers_.empty())
-    sequence_.Abandon(Verdict::kCancelled, reason);
+  if (cancellation_) sequence_.Stop(Verdict::kCancelled, reason);
 }
 
 void Run::AdvanceSequence() {
@@ -307,21 +290,13 @@ void Run::Dispatch() {
     patience_ = std::clamp(2 * patience_, kLeastPatience, kMostPatience);
     next_dispatch_ = std::min(next_dispatch_, context_.now.active + patience_);
   }
-  if (workers_.empty() && record_.unlisted == 0 &&
+  if (workers_.empty() && sequence_.listing() == 0 &&
       scheduler_.backlog().NextDue() == kNever) {
     AbandonQueue();
-    if (sequence_.IsOver()) return BeginExitChecks();
+    if (sequence_.IsOver()) return;
     sequence_.NoteAllIdle();
     next_dispatch_ = context_.now.active;
   }
-}
-
-void Run::BeginExitChecks() {
-  if (cancellation_ || !exit_checks_.BeginRound(selected_, scheduler_)) return;
-  next_dispatch_ = context_.now.active;
-  context_.reporter.Noticed(
-      absl::StrCat("running ", Plural(exit_checks_.owed(), "test"),
-                   " again, for the checks at exit that an excused test hid"));
 }
 
 bool Run::FindWork(int worker, bool may_share) {
@@ -375,7 +350,6 @@ void Run::Close(Instant now) {
          record_.counts.selected - begun < kMostUnbegunTests) {
     OpenIteration();
     AbandonQueue();
-    sequence_.Abandon(Verdict::kLost, "no worker could take it");
   }
   if (record_.repeat > 0 && HasMoreIterations()) {
     ledger_.Warn(absl::StrCat(

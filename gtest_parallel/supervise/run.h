@@ -19,7 +19,6 @@
 
 #include "gtest_parallel/model/events.h"
 #include "gtest_parallel/supervise/context.h"
-#include "gtest_parallel/supervise/entry_trials.h"
 #include "gtest_parallel/supervise/recovery.h"
 #include "gtest_parallel/supervise/sequence.h"
 #include "gtest_parallel/supervise/stages.h"
@@ -30,7 +29,8 @@ namespace gtest_parallel::internal {
 class Run {
  public:
   // `record` has its catalog and the run's settings; the run fills in the rest.
-  Run(RunRecord& record, const Plan& plan, Pool& pool, Reporter& reporter);
+  // The tests that are heard inside entries are added to it, and to the plan.
+  Run(RunRecord& record, Plan& plan, Pool& pool, Reporter& reporter);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -45,16 +45,18 @@ class Run {
   // What each worker is doing, in their order.
   std::vector<std::pair<ProcessId, std::string>> Describe(Instant now);
 
-  // A run of one iteration may begin while the record says that binaries are
-  // unlisted. Each is appended to its catalog and to the plan, and then
-  // admitted.
+  // A run may begin while some binaries are not listed. It asks for each when
+  // its turn has come. The binary is then given its tests in the catalog and
+  // the plan, and admitted.
+  std::vector<Sequence::Wanted> TakeWanted() { return sequence_.TakeWanted(); }
   void Admit(BinaryId binary, Instant now);
   // Meanwhile the listing may take the CPUs that are free after an Advance.
   int FreeCpus() const {
     return next_dispatch_ <= context_.now.active ? 0 : scheduler_.FreeCpus();
   }
   void SetCpusAside(int cpus) {
-    if (scheduler_.SetCpusAside(cpus)) next_dispatch_ = {};
+    if (scheduler_.SetCpusAside(sequence_.listing() > 0 ? cpus : 0))
+      next_dispatch_ = {};
   }
 
   bool IsOver() const {
@@ -68,7 +70,8 @@ class Run {
 
  private:
   bool HasMoreIterations() const;
-  bool Prioritises() const;
+  void Select(BinaryId binary);
+  void Enter(BinaryId binary, int64_t iteration);
   void OpenIteration();
   bool OpenIterationIfDue();
   void Cancel(const Cancellation& cancellation);
@@ -80,19 +83,20 @@ class Run {
   // False if it found nothing to take over from another worker.
   bool FindWork(int worker, bool may_share);
   void Serve(int worker);
-  void BeginExitChecks();
 
   RunRecord& record_;
   const Plan& plan_;
-  std::vector<TestId> selected_;
+
   Ledger ledger_;
   Estimates estimates_;
   Scheduler scheduler_;
   ExitChecks exit_checks_;
+  EntryRuns entries_;
   Context context_;
   Recovery recovery_;
-  EntryTrials trials_;
   Sequence sequence_;
+  std::vector<std::vector<TestId>> selected_;  // By BinaryId.
+  size_t selected_count_ = 0;
   std::vector<BinaryId> just_ended_;  // Those of workers, since Dispatch.
   std::unordered_map<ProcessId, std::unique_ptr<WorkerStages>> workers_;
   bool has_serial_tests_ = false;
@@ -106,9 +110,9 @@ class Run {
   Duration patience_{};
 };
 
-// The tests of one iteration, binary by binary, in the order to start them.
+// The binary's tests of one iteration, in the order to start them.
 std::vector<TestId> TestsInOrder(const RunRecord& record, const Plan& plan,
-                                 int64_t iteration);
+                                 BinaryId binary, int64_t iteration);
 
 }  // namespace gtest_parallel::internal
 

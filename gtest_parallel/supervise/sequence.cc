@@ -1,103 +1,146 @@
 #include "gtest_parallel/supervise/sequence.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/supervise/entry_trials.h"
 
 namespace gtest_parallel::internal {
 
-void Sequence::Open(std::vector<std::vector<TestId>> tests, int64_t iteration,
-                    bool prioritise) {
-  const Catalog& catalog = context_.catalog;
-  iteration_ = iteration;
-  prioritise_ = prioritise;
-  // A disabled entry keeps its place in the order.
-  for (TestId test = 0; test < catalog.tests.size(); ++test) {
-    if (catalog.tests[test].selection != Selection::kExcluded)
-      open_[catalog.SuiteOf(test).binary];
-  }
-  std::vector<BinaryId> ready;
-  for (auto& [binary, step] : open_) {
-    step.tests = std::move(tests[binary]);
-    for (const BinaryId before : context_.plan.For(binary).after) {
-      const auto other = open_.find(before);
-      if (other == open_.end()) continue;
-      other->second.followers.push_back(binary);
-      ++step.awaited;
+void Sequence::Open(int64_t iteration) {
+  const auto binaries = static_cast<BinaryId>(record_.catalog.binaries.size());
+  const bool has_turns = !plan_.For(0).turns.empty();
+  steps_.assign(has_turns ? 0 : binaries, Step());
+  running_.clear();
+  const auto order = [&](size_t before, size_t after) {
+    steps_[before].followers.push_back(after);
+    ++steps_[after].awaited;
+  };
+  for (BinaryId binary = 0; binary < binaries; ++binary) {
+    const BinaryPolicy& policy = plan_.For(binary);
+    for (const auto& [entry, turn] : policy.turns) {
+      steps_.resize(std::max<size_t>(steps_.size(), turn + 1));
+      steps_[turn].binary = binary;
     }
-    if (step.awaited == 0) ready.push_back(binary);
+    if (has_turns) continue;
+    steps_[binary].binary = binary;
+    for (const BinaryId before : policy.after) order(before, binary);
   }
-  for (const BinaryId binary : ready) {
-    if (!Begin(binary)) Finish(binary);
+  left_ = steps_.size();
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    steps_[index].iteration = iteration;
+    if (has_turns && index > 0) order(index - 1, index);
+    if (stopped_) steps_[index].awaited = 0;
+    if (steps_[index].awaited == 0) ready_.push_back(index);
   }
 }
 
-bool Sequence::HasFailed(BinaryId binary) const {
-  const auto [first, end] = context_.catalog.TestsOf(binary);
-  const auto last_results = context_.record.last_results.begin();
-  return std::any_of(last_results + first, last_results + end,
-                     [](const LastResult& last) {
-                       return last.verdict && FailsRun(*last.verdict, false);
-                     });
+void Sequence::Add(BinaryId binary, const std::vector<TestId>& tests) {
+  const std::map<const Entry*, uint32_t>& turns = plan_.For(binary).turns;
+  for (const TestId test : tests) {
+    const Entry* const entry = record_.catalog.tests[test].entry.get();
+    steps_[turns.empty() ? binary : turns.at(entry)].tests.push_back(test);
+  }
+  for (auto [step, end] = listing_.equal_range(binary); step != end; ++step)
+    ready_.push_back(step->second);
+  listing_.erase(binary);
 }
 
-bool Sequence::Begin(BinaryId binary) {
-  const std::vector<TestId> tests = std::exchange(open_[binary].tests, {});
-  for (const BinaryId set_up : context_.plan.For(binary).set_ups) {
-    if (!HasFailed(set_up)) continue;
-    for (const TestId test : tests) {
-      context_.ledger.LastResultOf(test).was_blocked = true;
-      context_.ledger.Abandon(
-          test, iteration_, Verdict::kCancelled,
-          absl::StrCat("the fixture's set-up ",
-                       context_.catalog.binaries[set_up].name,
-                       " did not pass"));
+std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) const {
+  if (stopped_) return stopped_;
+  for (const BinaryId set_up : plan_.For(step.binary).set_ups) {
+    if (!ledger_.HasFailed(set_up)) continue;
+    return Refusal{
+        Verdict::kCancelled,
+        absl::StrCat("the fixture's set-up ",
+                     record_.catalog.binaries[set_up].name, " did not pass")};
+  }
+  return std::nullopt;
+}
+
+void Sequence::Advance() {
+  for (; !ready_.empty(); ready_.pop_front()) {
+    const size_t index = ready_.front();
+    const Step& step = steps_[index];
+    const std::optional<Refusal> refusal = RefusalOf(step);
+    if (!record_.catalog.binaries[step.binary].is_listed) {
+      if (listing_.count(step.binary) == 0)
+        wanted_.push_back({step.binary, !refusal});
+      listing_.emplace(step.binary, index);
+    } else if (refusal || step.tests.empty()) {
+      for (const TestId test : step.tests) {
+        ledger_.LastResultOf(test).was_blocked |= !stopped_;
+        ledger_.Abandon(test, step.iteration, refusal->verdict,
+                        refusal->reason);
+      }
+      Finish(index);
+    } else {
+      running_[step.binary] = index;
+      Queue(step);
     }
+  }
+  scheduler_.Expect(listing_.size());
+}
+
+void Sequence::Queue(const Step& step) {
+  const Hints& hints = plan_.hints;
+  Request request = {step.tests, step.iteration};
+  // Entries that share a turn keep their order.
+  request.prioritise = (!hints.durations.empty() || !hints.failed.empty()) &&
+                       (plan_.workers > 1 || !plan_.failed_last_time.empty()) &&
+                       !record_.shuffled &&
+                       plan_.For(step.binary).turns.size() <= 1;
+  scheduler_.Queue(request);
+}
+
+bool Sequence::Repeat(Step& step) {
+  if (!record_.settings.repeats_until_failure ||
+      ++step.iteration >= record_.repeat)
     return false;
-  }
-  context_.scheduler.Add(context_.trials.Admit(tests, iteration_), iteration_,
-                         prioritise_);
-  return !tests.empty();
+  const auto has_failed = [&](TestId test) {
+    return ledger_.HasFailed(record_.catalog.tests[test].entry.get());
+  };
+  step.tests.erase(
+      std::remove_if(step.tests.begin(), step.tests.end(), has_failed),
+      step.tests.end());
+  step.rounds_of_checks = 0;
+  ledger_.Expect(step.tests, step.iteration);
+  Queue(step);
+  return !step.tests.empty();
 }
 
-void Sequence::Finish(BinaryId binary) {
-  for (std::vector<BinaryId> done = {binary}; !done.empty();) {
-    const auto step = open_.extract(done.back());
-    done.pop_back();
-    for (const BinaryId follower : step.mapped().followers) {
-      if (--open_[follower].awaited == 0 && !Begin(follower))
-        done.push_back(follower);
-    }
+void Sequence::Finish(size_t index) {
+  --left_;
+  if (stopped_) return;
+  for (const size_t follower : steps_[index].followers) {
+    if (--steps_[follower].awaited == 0) ready_.push_back(follower);
   }
 }
 
 void Sequence::NoteIdle(BinaryId binary) {
-  const auto step = open_.find(binary);
-  if (step != open_.end() && step->second.awaited == 0 &&
-      !context_.trials.Continue(binary))
-    Finish(binary);
+  const auto running = running_.find(binary);
+  if (running == running_.end()) return;
+  Step& step = steps_[running->second];
+  if (!stopped_ &&
+      (exit_checks_.BeginRound(step.tests, step.rounds_of_checks) ||
+       Repeat(step)))
+    return;
+  Finish(running_.extract(running).mapped());
+  Advance();
 }
 
 void Sequence::NoteAllIdle() {
-  std::vector<BinaryId> begun;
-  for (const auto& [binary, step] : open_) {
-    if (step.awaited == 0) begun.push_back(binary);
-  }
-  if (begun.empty()) Abandon(Verdict::kLost, "its entry waits for itself");
-  for (const BinaryId binary : begun) NoteIdle(binary);
+  if (running_.empty() && !IsOver())
+    return Stop(Verdict::kLost, "its entry waits for itself");
+  for (const auto& [binary, index] : std::map(running_)) NoteIdle(binary);
 }
 
-void Sequence::Abandon(Verdict verdict, const std::string& reason) {
-  for (const auto& [binary, step] : std::exchange(open_, {})) {
-    context_.trials.GiveUp(binary, verdict, reason);
-    for (const TestId test : step.tests)
-      context_.ledger.Abandon(test, iteration_, verdict, reason);
+void Sequence::Stop(Verdict verdict, const std::string& reason) {
+  if (stopped_) return;
+  stopped_ = {verdict, reason};
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    if (std::exchange(steps_[index].awaited, 0) > 0) ready_.push_back(index);
   }
+  Advance();
 }
 
 }  // namespace gtest_parallel::internal

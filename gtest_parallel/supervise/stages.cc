@@ -12,7 +12,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
   request_.binary = slot.unit->needs.binary;
   request_.uuid = context_.pool.NewUuid();
   request_.attempt = slot.unit->attempt;
-  request_.purpose = slot.unit->purpose;
+  request_.runs_entry = slot.unit->runs_entry;
   request_.equipment = slot.unit->needs.equipment;
   if (context_.plan.resources) {
     Bookings& bookings = context_.scheduler.bookings();
@@ -20,7 +20,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
     request_.resource_variables =
         bookings.VariablesOf(request_.equipment.uses, booking_);
   }
-  const bool is_ours = !RunsEntry(request_.purpose);
+  const bool is_ours = !request_.runs_entry;
   const RunRecord& record = context_.record;
   request_.seed = record.shuffled
                       ? SeedOfIteration(record.seed, slot.unit->iteration)
@@ -35,7 +35,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
   process.binary = request_.binary;
   process.iteration = slot.unit->iteration;
   process.lasting = is_ours && !binary().abilities.is_batch;
-  process.purpose = request_.purpose;
+  process.runs_entry = request_.runs_entry;
   process.equipment = request_.equipment;
   process.started = process.busy_since = context_.now.active;
   Enter(is_ours && binary().has_provision_hook ? Stage::kProvision
@@ -74,7 +74,7 @@ void WorkerStages::Hear(Heard& heard) {
 
 void WorkerStages::LeaveSlot(const Ending& ending, bool provisioned) {
   recovery_.Handle(request_.worker, ending);
-  if (!provisioned || !binary().has_down_hook || RunsEntry(request_.purpose))
+  if (!provisioned || !binary().has_down_hook || request_.runs_entry)
     return End();
   ++context_.scheduler.SlotOf(request_.worker).hooks_running;
   Enter(Stage::kDown);

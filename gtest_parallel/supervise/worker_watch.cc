@@ -43,10 +43,6 @@ WorkerWatch::WorkerWatch(Context& context, Recovery& recovery,
       tally_(context.catalog) {
   const BinaryPolicy& policy = context_.plan.For(request_.binary);
   watchdog_.SetGrace(policy.grace.value_or(kGrace));
-  if (policy.has_trials && !RunsEntry(request_.purpose)) {
-    shared_.emplace(SharedProcess()).binary = request_.binary;
-    shared_->purpose = request_.purpose;
-  }
   watchdog_.Restart(context_.now.active, SetupLimit());
   context_.pool.Start(request_);
 }
@@ -57,7 +53,7 @@ std::optional<Ending> WorkerWatch::Hear(Heard& heard) {
     (in_flight_ ? flight_.transcript : phase_transcript_)
         .AddOutput(heard.output);
   std::visit([this](auto& event) { On(event); }, heard.event);
-  if (ending_ && shared_) HandOverToTrials();
+
   return ending_;
 }
 
@@ -66,45 +62,6 @@ Duration WorkerWatch::SetupLimit() const {
   return entrys == kNever || context_.record.settings.setup_timeout
              ? context_.plan.setup_timeout
              : entrys;
-}
-
-void WorkerWatch::AddError(RunError error) {
-  if (!shared_) return context_.ledger.AddError(std::move(error));
-  if (shared_->errors.size() < kMaxFailuresPerAttempt)
-    shared_->errors.push_back(std::move(error));
-}
-
-void WorkerWatch::HandOverToTrials() {
-  const std::optional<Unit>& unit = slot().unit;
-  const bool has_unit = unit && (slot().given || !dismissed_) &&
-                        unit->needs.binary == request_.binary &&
-                        unit->purpose == request_.purpose;
-  if (request_.purpose == Purpose::kVerdicts) {
-    for (const auto& [test, attempt] : tally_.finished_well())
-      shared_->tests.push_back(test);
-  } else {
-    shared_->tests =
-        has_unit && !shared_->errors.empty() ? unit->lead_in : lead_in_;
-  }
-  shared_->was_cut_off = ending_->kind != Ending::Kind::kOrderly;
-  if (!shared_->errors.empty()) {
-    ending_->kind = Ending::Kind::kStopped;
-    Unit rest = has_unit ? context_.scheduler.Vacate(request_.worker) : Unit();
-    std::vector<TestId> others;
-    // Another of our processes would fare no better with these.
-    for (const TestId test : rest.OwnTests()) {
-      if (tests_started_ == 0 ||
-          (ending_->phase == Phase::kSuiteSetUp &&
-           context_.catalog.tests[test].suite == suite_)) {
-        shared_->unrun.push_back(test);
-      } else {
-        others.push_back(test);
-      }
-    }
-    rest.tests = std::move(others);
-    if (!rest.tests.empty()) context_.scheduler.Requeue(rest);
-  }
-  context_.trials.NoteEnd(*std::move(shared_));
 }
 
 bool WorkerWatch::MayMoveOn() {
@@ -230,16 +187,10 @@ void WorkerWatch::On(EnvironmentsSetUp& event) {
     return Violate("set its Environments up twice");
   environments_ = event.outcome;
   // A run must not pass on the word that something failed, unheard.
-  if (event.outcome == Outcome::kFailed && shared_ &&
-      !shared_->errors.empty()) {
-    process().leaving = true;
-    return;
-  }
-  if (event.outcome == Outcome::kFailed &&
-      (shared_ || !context_.ledger.HasFailure()))
+  if (event.outcome == Outcome::kFailed && !context_.ledger.HasFailure())
     return Violate("says that an Environment failed, but not how");
   EnterPhase(Phase::kBetweenTests, 0);
-  if (RunsEntry(request_.purpose)) return;
+  if (request_.runs_entry) return;
   const Duration start_up =
       at_ - context_.record.processes[request_.process].start;
   context_.estimates.NoteStartUp(request_.binary, start_up);
@@ -260,7 +211,8 @@ void WorkerWatch::On(LeaseWanted& /*event*/) {
   if (unfinished || process().wants_lease || process().leaving)
     return Violate("asked for more tests before it had run its own");
   // CTest's locks cover the whole of a process.
-  const bool keeps_locks = context_.plan.IsOfTree() && holds_locks_;
+  const bool keeps_locks =
+      context_.plan.For(request_.binary).is_of_entries && holds_locks_;
   process().spent |= keeps_locks;
   if (slot().given && !keeps_locks) context_.scheduler.Vacate(request_.worker);
   if (leaves_suite_ && !keeps_locks && std::exchange(holds_locks_, false))
@@ -295,13 +247,11 @@ void WorkerWatch::On(TestStarted& event) {
   // The clock may have been read just before the test started.
   const Duration ahead = std::max(at_ - context_.now.wall, Duration());
   Duration limit = context_.plan.policies.For(event.test).timeout;
-  if (RunsEntry(request_.purpose)) {
-    if (const Duration own = context_.trials.LimitOf(event.test);
-        own != limit) {
-      limit = own;
-      limit_explained_ = FormatDuration(own) + ", the sum of its tests' limits";
-    }
-  } else if (!EarnsVerdict(event.test)) {
+  if (request_.runs_entry) {
+    entry_ends_at_ =
+        Later(context_.now.active, context_.entries.TimeLeft(event.test));
+    limit = std::min(limit, context_.entries.TimeLeft(event.test));
+  } else if (!lease_.EarnsVerdict(event.test)) {
     // One that has met its limit already is not held to it so closely again.
     limit = Later(limit, limit);
   }
@@ -327,7 +277,7 @@ void WorkerWatch::On(PartRecorded& event) {
   RunError error = NewError(event.part.message);
   error.kind = RunError::Kind::kFailure;
   error.part = std::move(event.part);
-  AddError(std::move(error));
+  context_.ledger.AddError(std::move(error));
 }
 
 void WorkerWatch::On(SubtestStarted& event) {
@@ -343,7 +293,7 @@ void WorkerWatch::On(SubtestEnded& event) {
 
 void WorkerWatch::On(PropertyRecorded& event) {
   if (event.owner == Owner::kTest) {
-    if (!EarnsVerdict(event.id)) return;
+    if (!lease_.EarnsVerdict(event.id)) return;
     if (IsInFlight(event.id))
       return flight_.transcript.SetProperty(event.key, std::move(event.value));
     if (const auto left = unresolved_.find(event.id); left != unresolved_.end())
@@ -352,7 +302,7 @@ void WorkerWatch::On(PropertyRecorded& event) {
   }
   if (event.owner == Owner::kSuite && !IsOwnSuite(event.id))
     return Violate("named a suite that does not exist");
-  context_.ledger.AddProperty(std::move(event), iteration_);
+  context_.ledger.AddProperty(std::move(event), lease_.iteration);
 }
 
 void WorkerWatch::Land(bool has_finished) {
@@ -402,7 +352,7 @@ void WorkerWatch::On(TestTranscribed& event) {
 void WorkerWatch::On(FailFastSet& /*event*/) { context_.fail_fast = true; }
 
 void WorkerWatch::On(StillRunning& event) {
-  if (in_flight_ && !stopping_ && EarnsVerdict(flight_.test))
+  if (in_flight_ && !stopping_ && lease_.EarnsVerdict(flight_.test))
     context_.reporter.AttemptSoFar(flight_.test,
                                    flight_.transcript.SoFar(event.output));
 }
@@ -414,6 +364,24 @@ void WorkerWatch::On(LimitReplaced& event) {
   limit_explained_ =
       FormatDuration(limit) + ", from CTest's TIMEOUT_AFTER_MATCH";
   watchdog_.Restart(context_.now.active, limit);
+}
+
+void WorkerWatch::On(InnerTestStarted& event) {
+  if (!in_flight_ || stopping_) return;
+  const Duration now = context_.now.active;
+  const Policy& policy = context_.entries.PolicyOf(flight_.test, event.name);
+  const bool is_first = Later(now, policy.timeout) < entry_ends_at_;
+  limit_explained_ = is_first ? policy.timeout_explained : "";
+  watchdog_.Restart(now, is_first || entry_ends_at_ == kNever
+                             ? policy.timeout
+                             : entry_ends_at_ - now);
+  entry_.in_flight = std::move(event.name);
+  entry_.in_flight_since = at_;
+}
+
+void WorkerWatch::On(EntryPrinted& event) {
+  flight_.transcript.Replace(std::move(event.output), std::move(event.parts));
+  entry_.printed = std::move(event);
 }
 
 void WorkerWatch::On(HookReturned& /*event*/) {
@@ -441,12 +409,11 @@ bool WorkerWatch::TakeLocks() {
 }
 
 bool WorkerWatch::AnyFailureEndsRun(const Unit& unit) const {
-  return context_.fail_fast && !shared_ && unit.lead_in.empty() &&
-         !context_.exit_checks.have_begun() &&
+  return context_.fail_fast && !unit.runs_entry &&
          std::all_of(unit.tests.begin(), unit.tests.end(), [&](TestId test) {
            const Policy& policy = context_.plan.policies.For(test);
-           return policy.reruns == 0 && !policy.xfail &&
-                  !policy.IsQuarantined();
+           return unit.EarnsVerdict(test) && policy.reruns == 0 &&
+                  !policy.xfail && !policy.IsQuarantined();
          });
 }
 
@@ -458,13 +425,11 @@ void WorkerWatch::GiveUnit() {
   self.had_lease = true;
   self.spent = !self.lasting || unit.own_process;
   if (self.iteration != unit.iteration) self.ran_ordinary_tests = false;
-  self.iteration = iteration_ = unit.iteration;
+  self.iteration = unit.iteration;
   self.busy_since = context_.now.active;
-  attempt_ = unit.attempt;
+
   fails_fast_ = !self.lasting && AnyFailureEndsRun(unit);
-  lead_in_ = unit.lead_in;
-  if (shared_ && lead_in_.empty() && tests_started_ == 0)
-    context_.trials.NoteLease(unit.tests);
+  lease_ = unit.EmptyCopy();
   // Where only other runs want the lock, it costs no further set-up.
   leaves_suite_ =
       !unit.needs.locks.empty() ||
@@ -475,8 +440,9 @@ void WorkerWatch::GiveUnit() {
   watchdog_.Restart(context_.now.active, SetupLimit());
   context_.pool.Give(
       request_.process,
-      {RunsEntry(unit.purpose) ? lead_in_ : unit.tests, unit.iteration,
-       unit.attempt, leaves_suite_, fails_fast_, in_order});
+      {unit.tests, unit.iteration, unit.attempt, leaves_suite_, fails_fast_,
+       in_order,
+       unit.runs_entry ? context_.entries.FilterOf(unit.tests.front()) : ""});
 }
 
 void WorkerWatch::Dismiss() {
@@ -491,23 +457,21 @@ void WorkerWatch::NoteFailureAfter(uint32_t tests) {
     halted_after_ = std::min(tests, halted_after_.value_or(tests));
 }
 
-bool WorkerWatch::EarnsVerdict(TestId test) const {
-  return !context_.exit_checks.have_begun() &&
-         !std::binary_search(lead_in_.begin(), lead_in_.end(), test);
-}
-
 void WorkerWatch::Abandon(TestId test, Verdict verdict,
                           const std::string& reason) {
-  if (!EarnsVerdict(test)) return;
-  if (shared_ && verdict == Verdict::kLost)
-    return shared_->unrun.push_back(test);
-  context_.ledger.Abandon(test, iteration_, verdict, reason);
+  if (!lease_.EarnsVerdict(test)) return;
+
+  context_.ledger.Abandon(test, lease_.iteration, verdict, reason);
 }
 
 void WorkerWatch::RunAgain(Flight& flight) {
   flight.transcript = {};
-  if (EarnsVerdict(flight.test))
-    context_.scheduler.AddRerun(flight.test, iteration_, attempt_, {});
+  if (lease_.EarnsVerdict(flight.test))
+    context_.scheduler.Queue({{flight.test},
+                              lease_.iteration,
+                              lease_.attempt,
+                              Purpose::kVerdicts,
+                              Duration()});
 }
 
 // Once a test is alone, GoogleTest's word on its suite is its word on the test.
@@ -515,9 +479,11 @@ bool WorkerWatch::Doubt(Flight& flight) {
   if (!context_.scheduler.grouping().SetApart(flight.test)) return false;
   flight.attempt.outcome = Outcome::kFailed;
   flight.transcript.MoveInto(flight.attempt);
-  tally_.Add(flight.test, attempt_, flight.attempt, /*is_expected=*/false);
-  if (EarnsVerdict(flight.test))
-    context_.ledger.Doubt(flight.test, iteration_, std::move(flight.attempt));
+  tally_.Add(flight.test, lease_.attempt, flight.attempt,
+             /*is_expected=*/false);
+  if (lease_.EarnsVerdict(flight.test))
+    context_.ledger.Doubt(flight.test, lease_.iteration,
+                          std::move(flight.attempt));
   RunAgain(flight);
   return true;
 }
@@ -542,11 +508,6 @@ void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
       return Abandon(test, Verdict::kCancelled,
                      "cancelled by --gtest_fail_fast");
     }
-    // A set-up has failed, maybe through no fault of its own.
-    if (shared_ && !shared_->errors.empty()) {
-      flight.transcript = {};
-      return Abandon(test, Verdict::kLost, "");
-    }
     // The failure that it gave way to may yet be excused.
     if (WasPassedOver(flight) && !context_.ledger.HasFailure())
       return RunAgain(flight);
@@ -560,30 +521,38 @@ void WorkerWatch::Conclude(Flight& flight, Outcome outcome) {
   flight.transcript.MoveInto(attempt);
   if (attempt.outcome > Outcome::kFailed)
     attempt.stacks = context_.pool.Resolve(request_.process, attempt.output);
-  if (RunsEntry(request_.purpose))
-    return context_.trials.NoteEntryRan(test, std::move(attempt));
+  if (request_.runs_entry) {
+    entry_.entry = test;
+    entry_.iteration = lease_.iteration;
+    entry_.number = lease_.attempt;
+    entry_.attempt = std::move(attempt);
+    return context_.entries.Take(std::move(entry_), context_.now.active);
+  }
   if (finished_well) tally_.NoteRaces(test, attempt);
-  const bool is_expected = !EarnsVerdict(test) &&
+  const bool is_expected = !lease_.EarnsVerdict(test) &&
                            IsExcused(attempt, context_.plan.policies.For(test));
-  tally_.Add(test, attempt_, attempt, is_expected);
-  const bool is_relapse = WentWrong(attempt.outcome) && !is_expected;
-  if (shared_) shared_->test_went_wrong |= is_relapse;
-  if (!EarnsVerdict(test)) {
-    if (is_relapse && !shared_)
-      context_.exit_checks.NoteRelapse(test, attempt, NewError(""));
-  } else if (shared_ ? context_.trials.Conclude(test, std::move(attempt))
-                     : context_.ledger.Conclude(test, iteration_,
-                                                std::move(attempt))) {
-    context_.scheduler.AddRerun(
-        test, iteration_, attempt_ + 1,
-        Later(context_.now.active, context_.record.settings.rerun_delay));
+  tally_.Add(test, lease_.attempt, attempt, is_expected);
+  if (!lease_.EarnsVerdict(test)) {
+    if (WentWrong(attempt.outcome) && !is_expected)
+      context_.exit_checks.NoteWentWrong(test, attempt, lease_.purpose,
+                                         NewError(""));
+  } else if (context_.ledger.Append(test, lease_.iteration,
+                                    std::move(attempt))) {
+    context_.ledger.AwaitRerun(test, lease_.iteration);
+    context_.scheduler.Queue(
+        {{test},
+         lease_.iteration,
+         lease_.attempt + 1,
+         Purpose::kVerdicts,
+         Later(context_.now.active, context_.record.settings.rerun_delay)});
+  } else {
+    context_.ledger.Settle(test, lease_.iteration);
   }
 }
 
 void WorkerWatch::Stop(std::optional<Outcome> outcome, std::string cause,
                        Force first) {
-  if (!context_.catalog.binaries[request_.binary].abilities.shows_stacks ||
-      RunsEntry(request_.purpose))
+  if (!context_.catalog.binaries[request_.binary].abilities.shows_stacks)
     first = std::max(first, Force::kTerminate);
   if (stopping_) return;
   watchdog_.BeginStopping(context_.now.active, first);
@@ -591,7 +560,7 @@ void WorkerWatch::Stop(std::optional<Outcome> outcome, std::string cause,
   process().wants_lease = false;
   process().spent = true;
   // Its tests would only hang the next worker in the same set-up.
-  if (phase_ == Phase::kSuiteSetUp || (shared_ && tests_started_ == 0)) return;
+  if (phase_ == Phase::kSuiteSetUp) return;
   // Its tests need not wait for it to die, and it must not start another.
   context_.scheduler.Requeue(context_.scheduler.TakeBack(request_.worker));
 }
@@ -676,10 +645,12 @@ std::string WorkerWatch::Describe() const {
   if (process().wants_lease) return absl::StrCat(worker, ": idle");
   const Duration elapsed = std::chrono::floor<std::chrono::milliseconds>(
       watchdog_.Elapsed(context_.now.active));
-  return absl::StrCat(
-      worker, ": ",
-      in_flight_ ? context_.catalog.FullName(flight_.test) : PhaseText(),
-      " is still running after ", FormatDuration(elapsed));
+  return absl::StrCat(worker, ": ",
+                      !in_flight_ ? PhaseText()
+                      : entry_.in_flight.empty()
+                          ? context_.catalog.FullName(flight_.test)
+                          : entry_.in_flight,
+                      " is still running after ", FormatDuration(elapsed));
 }
 
 void WorkerWatch::On(NotStarted& event) {
@@ -705,7 +676,7 @@ void WorkerWatch::On(Exited& event) {
   if (kind == Ending::Kind::kOrderly &&
       (event.status.ok() || !tally_.FailedBefore(UINT32_MAX))) {
     context_.exit_checks.NoteMade(tally_.finished_well());
-  } else if (!shared_) {
+  } else {
     context_.exit_checks.NoteHidden(tally_.finished_well());
   }
   if (holds_locks_) context_.pool.Lock(request_.process, {});
@@ -713,7 +684,7 @@ void WorkerWatch::On(Exited& event) {
     // Its exit status would have failed the run, and now nothing else will.
     RunError error = NewError(tally_.Races());
     error.phase = PhaseName(Phase::kExit);
-    AddError(std::move(error));
+    context_.ledger.AddError(std::move(error));
   }
 }
 
@@ -778,8 +749,8 @@ Ending::Kind WorkerWatch::EndOutsideTest(const ExitStatus& status) {
   }
   const std::string printed = phase_transcript_.Text();
   // To CTest, that status is a failure.
-  const bool says_skipped =
-      !context_.plan.IsOfTree() && tally_.SkipsExplain(status, printed);
+  const bool says_skipped = !context_.plan.For(request_.binary).is_of_entries &&
+                            tally_.SkipsExplain(status, printed);
   const bool is_sound =
       status.ok() || says_skipped || tally_.FailuresExplain(status, printed);
   if (phase_ != Phase::kExit || !is_sound) {
@@ -813,7 +784,7 @@ void WorkerWatch::ReportDeath(std::string message) {
   error.output = std::move(said.output);
   error.stacks = context_.pool.Resolve(request_.process, error.output);
   error.sanitizer_reports = std::move(said.sanitizer_reports);
-  AddError(std::move(error));
+  context_.ledger.AddError(std::move(error));
   LeavePhase();
 }
 

@@ -12,7 +12,6 @@
 #include <string>
 #include <vector>
 
-#include "gtest_parallel/supervise/entry_trials.h"
 #include "gtest_parallel/supervise/recovery.h"
 #include "gtest_parallel/supervise/tally.h"
 #include "gtest_parallel/supervise/transcript.h"
@@ -78,6 +77,8 @@ class WorkerWatch {
   void On(FailFastSet& event);
   void On(StillRunning& event);
   void On(LimitReplaced& event);
+  void On(InnerTestStarted& event);
+  void On(EntryPrinted& event);
 
   Slot& slot() const { return context_.scheduler.SlotOf(request_.worker); }
   SlotProcess& process() const { return *slot().process; }
@@ -97,7 +98,7 @@ class WorkerWatch {
   void NoteOverhead();
   void Land(bool has_finished = true);
   void NoteFailureAfter(uint32_t tests);
-  bool EarnsVerdict(TestId test) const;
+
   void Abandon(TestId test, Verdict verdict, const std::string& reason);
   void RunAgain(Flight& flight);
   // False if running the test alone could tell no more.
@@ -105,9 +106,9 @@ class WorkerWatch {
   bool WasPassedOver(const Flight& flight) const;
   void Conclude(Flight& flight, Outcome outcome);
   void Violate(const std::string& what);
-  void AddError(RunError error);
+
   Duration SetupLimit() const;
-  void HandOverToTrials();
+
   std::string PhaseText() const;
   RunError NewError(std::string message) const;
 
@@ -126,8 +127,9 @@ class WorkerWatch {
   const StartRequest request_;
   Duration at_;  // Of the event being heard.
   Watchdog watchdog_;
-  // Set if its entries' own commands have the last word.
-  std::optional<SharedProcess> shared_;
+  // For an entry's own command.
+  EntryRuns::Ended entry_;
+  Duration entry_ends_at_ = kNever;
   std::string limit_explained_;  // If not the policy's.
 
   Phase phase_ = Phase::kCollection;
@@ -138,13 +140,11 @@ class WorkerWatch {
   std::string skip_message_;
   std::optional<Outcome> environments_;
 
-  int64_t iteration_ = 0;
-  uint32_t attempt_ = 1;
   uint32_t tests_started_ = 0;
   bool in_flight_ = false;
   Flight flight_;
   std::map<TestId, Flight> unresolved_;  // Tests that have left.
-  std::vector<TestId> lead_in_;          // Of its lease, sorted.
+  Unit lease_;                           // Its last one, without the tests.
   Tally tally_;
   bool holds_locks_ = false;
   bool waits_for_locks_ = false;

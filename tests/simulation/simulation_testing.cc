@@ -27,7 +27,8 @@ std::string Describe(const Event& event) {
       "TestStarted",      "PartRecorded", "SubtestStarted",    "SubtestEnded",
       "PropertyRecorded", "TestFinished", "HookReturned",      "TestLeft",
       "TestTranscribed",  "Misbehaved",   "OutputOverflowed",  "NotStarted",
-      "Exited",           "FailFastSet",  "StillRunning",      "LimitReplaced"};
+      "Exited",           "FailFastSet",  "StillRunning",      "LimitReplaced",
+      "InnerTestStarted", "EntryPrinted"};
   std::string detail;
   if (const auto* entered = std::get_if<PhaseEntered>(&event))
     detail = PhaseName(entered->phase, absl::StrCat(entered->suite));
@@ -50,19 +51,26 @@ class Simulation : public Pool, public Reporter {
         in_test_(static_cast<size_t>(world.plan.workers)) {
     story_.record = world.record;
     if (world.listing_time) {
-      story_.record.catalog = world.record.catalog.Only(0);
-      story_.record.unlisted = world.record.catalog.binaries.size() - 1;
+      Catalog& catalog = story_.record.catalog = {};
+      catalog.binaries = world.record.catalog.binaries;
+      for (Binary& binary : catalog.binaries) binary.is_listed = false;
+      catalog.Fill(0, world.record.catalog.Only(0));
+      story_.record.unlisted = catalog.binaries.size() - 1;
     }
     machine_.runs_of_test.resize(world.record.catalog.tests.size());
   }
 
   Story Tell() && {
     const Stopwatch::time_point began = Stopwatch::now();
-    Run run(story_.record, world_.plan, *this, *this);
+    Plan plan = world_.plan;
+    for (Policy& policy : plan.policies.distinct)
+      policy.rerun_on = world_.record.settings.rerun_on;
+    Run run(story_.record, plan, *this, *this);
     in_core_ = Stopwatch::now() - began;
     Connect(run);
     Loop(run);
     InCore([&] { run.Close(machine_.Now()); });
+    SortByBinary(story_.record);
     MarkUncountedBodies();
     story_.core_share =
         ToSeconds(in_core_) / ToSeconds(Stopwatch::now() - began);
@@ -245,13 +253,16 @@ class Simulation : public Pool, public Reporter {
   // Gives the run the next binary, once it has left a CPU free for long enough.
   void ListIfThereIsRoom(Run& run) {
     RunRecord& record = story_.record;
-    if (record.unlisted == 0 || is_listing_ || run.FreeCpus() <= 0) return;
+    for (const Sequence::Wanted& wanted : run.TakeWanted())
+      to_list_.push_back(wanted.binary);
+    if (to_list_.empty() || is_listing_ || run.FreeCpus() <= 0) return;
     is_listing_ = true;
     run.SetCpusAside(1);
     machine_.After(*world_.listing_time, [this, &run, &record] {
-      const auto binary = static_cast<BinaryId>(record.catalog.binaries.size());
+      const BinaryId binary = to_list_.front();
+      to_list_.pop_front();
       Log("listed binary ", binary);
-      record.catalog.Append(world_.record.catalog.Only(binary));
+      record.catalog.Fill(binary, world_.record.catalog.Only(binary));
       --record.unlisted;
       run.Admit(binary, machine_.Now());
       run.SetCpusAside(0);
@@ -286,6 +297,7 @@ class Simulation : public Pool, public Reporter {
   // How many bodies had begun by then.
   std::map<std::pair<int64_t, TestId>, size_t> settled_before_;
   bool woken_ = false;
+  std::deque<BinaryId> to_list_;
   bool is_listing_ = false;
   Duration in_core_{};
 };

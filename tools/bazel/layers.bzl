@@ -13,7 +13,7 @@ LAYERS = {
     "history": ["model", "os", "json"],
     "stacks": ["model", "os", "re2"],
     "discovery": ["model", "os", "re2"],
-    "discovery/ctest": ["model", "os", "config", "discovery", "json", "re2"],
+    "discovery/ctest": ["bridge", "model", "os", "config", "discovery", "json", "re2"],
     "schedule": ["model"],
     "supervise": ["model", "schedule", "re2"],
     "report": ["model", "json"],
@@ -25,7 +25,7 @@ LAYERS = {
     "drivers": ["model", "os", "protocol", "preload", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],
     "drivers/stock": ["model", "os", "protocol", "preload", "discovery", "supervise", "drivers", "json", "re2"],
-    "drivers/command": ["model", "discovery/ctest", "drivers"],
+    "drivers/command": ["model", "os", "discovery", "discovery/ctest", "drivers", "drivers/stock"],
     "coordinator": [
         "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",
         "report/files", "report/console", "report/page", "drivers", "stacks",

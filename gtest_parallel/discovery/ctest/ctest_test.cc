@@ -22,7 +22,8 @@ constexpr const char* kAnswer = R"({"tests": [
 TEST(Entries, ShareAGroupUnlessTheirSettingsDiffer) {
   const Entries entries = ParseEntries(kAnswer).value();
   EXPECT_EQ(entries[1]->properties->timeout, kNever);
-  const std::vector<EntryGroup> groups = GroupEntries(entries);
+  std::vector<std::string> names;
+  const std::vector<EntryGroup> groups = GroupEntries(entries, names);
   ASSERT_EQ(groups.size(), 3);
   EXPECT_EQ(groups[0].name, "t");
   EXPECT_THAT(groups[0].members, ElementsAre(0, 2));

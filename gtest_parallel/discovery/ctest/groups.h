@@ -1,65 +1,32 @@
 #ifndef GTEST_PARALLEL_DISCOVERY_CTEST_GROUPS_H_
 #define GTEST_PARALLEL_DISCOVERY_CTEST_GROUPS_H_
 
-#include <map>
+#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "gtest_parallel/discovery/ctest/entries.h"
-#include "gtest_parallel/discovery/target.h"
-#include "gtest_parallel/model/settings.h"
+#include "gtest_parallel/discovery/ctest/entry_targets.h"
 
 namespace gtest_parallel::internal {
 
-// Entries that differ at most in their names, labels and --gtest_filter.
+// Entries that differ at most in their names, labels and --gtest_filter. They
+// make one binary of the catalog, and can share processes if that is asked for.
 struct EntryGroup {
-  std::string name;  // It does not depend on which entries are selected.
+  std::string name;             // It does not depend on which are selected.
   std::vector<size_t> members;  // Places in the Entries.
-  bool is_worth_listing = true;
+  // Each group that shares lists its whole program, which many small groups of
+  // one program do not repay.
+  bool is_worth_sharing = true;
 };
 
-std::vector<EntryGroup> GroupEntries(const Entries& entries);
+// `names` are the entries' own, made unique.
+std::vector<EntryGroup> GroupEntries(const Entries& entries,
+                                     std::vector<std::string>& names);
 
-// The value of its --gtest_filter.
-std::optional<std::string> FilterOf(const Entry& entry);
-
-// Makes targets of entries.
-class EntryTargets {
- public:
-  struct Surroundings {
-    Settings settings;
-    int workers = 1;
-    std::vector<std::string> launcher;  // The run's own.
-    os::Variables variables;            // Ours, which have `preset` in them.
-    VariableChanges preset;
-    std::optional<Duration> default_timeout;
-  };
-
-  explicit EntryTargets(Surroundings surroundings)
-      : surroundings_(std::move(surroundings)) {}
-
-  // One that runs the entry's own command.
-  Target AsCommand(const Entry& entry) const;
-  // One that runs its tests, if it is a GoogleTest binary, and nothing judges
-  // or orders it as a whole. It has the rules of its --parallel_ flags.
-  std::optional<Target> AsTests(const Entry& entry);
-
-  // Puts the rules that its properties come to before the target's.
-  void AddRules(const Entry& entry, Target& target) const;
-  // As Binary::environment.
-  std::vector<std::string> EnvironmentOf(const Entry& entry) const;
-
- private:
-  const Target* GoogleTestBinaryAt(const std::string& path);
-  std::optional<size_t> PlaceOfBinary(const std::vector<std::string>& command);
-  VariableChanges AllChanges(const EntryProperties& properties) const;
-  Sourced<Duration> TimeoutOf(const EntryProperties& properties) const;
-
-  const Surroundings surroundings_;
-  std::map<std::string, std::optional<Target>> programs_;
-};
+// The one test that its filter names, if that has no wildcard or operator.
+std::optional<std::string> OnlyTestOf(const Entry& entry);
 
 }  // namespace gtest_parallel::internal
 

@@ -139,7 +139,13 @@ absl::Status ApplyFlag(const CtestFlag& flag, CtestOptions& options) {
   if (name == "--stop-on-failure") add("--gtest_fail_fast");
   if (name == "--schedule-random") add("--gtest_shuffle");
   // CTest takes 0 for no word on the matter.
-  if (name == "--timeout" && value != "0") add("--parallel_timeout=" + value);
+  if (name == "--timeout" && value != "0") {
+    add("--parallel_timeout=" + value);
+    options.has_timeout = true;
+  }
+  options.repeats_until_failure |=
+      name == "--repeat-until-fail" ||
+      (name == "--repeat" && absl::StartsWith(value, "until-fail:"));
   if (name == "--repeat-until-fail")
     return AddRepeat("until-fail:" + value, place, options.ours);
   return name == "--repeat" ? AddRepeat(value, place, options.ours)

@@ -3,8 +3,10 @@
 #ifndef GTEST_PARALLEL_DISCOVERY_CTEST_OPTIONS_H_
 #define GTEST_PARALLEL_DISCOVERY_CTEST_OPTIONS_H_
 
+#include <array>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,6 +29,19 @@ absl::StatusOr<std::optional<CtestFlag>> TakeCtestFlag(const char* const* words,
 
 std::vector<CtestFlag> CtestFlagsOf(const os::Variables& variables);
 
+// Under CTest these variables are for the entries, and select or repeat nothing
+// in the run as a whole. Each has the flag that undoes it for our own part.
+inline constexpr std::array<std::pair<const char*, const char*>, 7>
+    kVariablesForEntries = {{
+        {"GTEST_FILTER", "--gtest_filter=*"},
+        {"TESTBRIDGE_TEST_ONLY", "--gtest_filter=*"},
+        {"GTEST_REPEAT", "--gtest_repeat=1"},
+        {"GTEST_SHUFFLE", "--gtest_shuffle=0"},
+        {"GTEST_FAIL_FAST", "--gtest_fail_fast=0"},
+        {"TESTBRIDGE_TEST_RUNNER_FAIL_FAST", "--gtest_fail_fast=0"},
+        {"GTEST_ALSO_RUN_DISABLED_TESTS", "--gtest_also_run_disabled_tests=0"},
+    }};
+
 struct CtestOptions {
   std::string folder;
   std::string preset;
@@ -40,6 +55,8 @@ struct CtestOptions {
   bool shows_only = false;
   bool reruns_failed = false;
   bool is_random = false;
+  bool has_timeout = false;
+  bool repeats_until_failure = false;
   std::string without_tests;     // "error", "ignore" or empty.
   std::vector<PlacedFlag> ours;  // What the other flags come to.
 };

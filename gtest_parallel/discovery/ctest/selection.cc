@@ -118,4 +118,33 @@ absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
   return choices;
 }
 
+std::vector<size_t> SerialOrder(const Entries& entries,
+                                const Relations& relations,
+                                const std::vector<Choice>& choices,
+                                const std::vector<double>& costs) {
+  // A stack, on which an entry lies a second time below its dependencies.
+  std::vector<std::pair<size_t, bool>> pending;
+  for (size_t index = entries.size(); index-- > 0;)
+    pending.emplace_back(index, false);
+  std::stable_sort(pending.begin(), pending.end(),
+                   [&](const auto& a, const auto& b) {
+                     return costs[a.first] < costs[b.first];
+                   });
+  std::vector<size_t> order;
+  std::vector<bool> is_seen(entries.size());
+  while (!pending.empty()) {
+    const auto [index, is_due] = pending.back();
+    pending.pop_back();
+    if (is_due) order.push_back(index);
+    if (is_seen[index] || !IsChosen(choices[index])) continue;
+    is_seen[index] = true;
+    pending.emplace_back(index, true);
+    std::vector<size_t> earlier =
+        relations.DependenciesOf(*entries[index]->properties);
+    std::sort(earlier.rbegin(), earlier.rend());
+    for (const size_t before : earlier) pending.emplace_back(before, false);
+  }
+  return order;
+}
+
 }  // namespace gtest_parallel::internal

@@ -53,6 +53,13 @@ absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
                                                   const Relations& relations,
                                                   const CtestOptions& options);
 
+// The chosen entries as CTest runs them one at a time: the highest of `costs`
+// first, and each after those that it depends on.
+std::vector<size_t> SerialOrder(const Entries& entries,
+                                const Relations& relations,
+                                const std::vector<Choice>& choices,
+                                const std::vector<double>& costs);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_DISCOVERY_CTEST_SELECTION_H_

@@ -11,31 +11,61 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/discovery/ctest/entries.h"
 #include "gtest_parallel/drivers/batch_link.h"
+#include "gtest_parallel/drivers/command/inner_tests.h"
 #include "gtest_parallel/drivers/command/judge.h"
-#include "gtest_parallel/model/filter.h"
+#include "gtest_parallel/drivers/stock/printout.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/terminal.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
-// How often the output is searched for a TIMEOUT_AFTER_MATCH.
-constexpr Duration kBetweenSearches = std::chrono::milliseconds(10);
+// How often a pipe that the program has passed on is checked for its end.
+constexpr Duration kBetweenLooksAtWriters = std::chrono::milliseconds(2);
+// GoogleTest writes this file as it begins, and removes it as it returns.
+constexpr const char* kRunningVariable = "TEST_PREMATURE_EXIT_FILE";
 
+// Runs a program once, as one test: a named one, or an entry of a build tree.
 class CommandLink final : public BatchLink {
  public:
-  using BatchLink::BatchLink;
+  explicit CommandLink(LinkSetup link_setup)
+      : BatchLink(std::move(link_setup)),
+        stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
+    if (!setup().target.hears_tests) return;
+    printed_.emplace(setup().log);
+    auto& echo = setup().log.echo();
+    if (echo) echo = EchoWithoutPrinter(std::move(echo));
+  }
+  CommandLink(const CommandLink&) = delete;
+  CommandLink& operator=(const CommandLink&) = delete;
+  ~CommandLink() override {
+    if (printed_) os::RemoveFile(stem_ + ".running");
+    if (has_flag_file_) os::RemoveFile(stem_ + ".flags");
+  }
 
   void AddDescriptors(std::vector<int>& /*descriptors*/) const override {}
   Duration Patience() const override {
     if (!announced_) return {};
-    return AwaitsMatch() ? kBetweenSearches : BatchLink::Patience();
+    return awaits_writers_ ? kBetweenLooksAtWriters : BatchLink::Patience();
+  }
+  void Peek() override {
+    if (!printed_) BatchLink::Peek();
+  }
+  // CTest ends nothing that an entry has started, unless it stops the entry.
+  bool LeavesProcesses() const override {
+    return entry_ != nullptr && !is_stopped_;
   }
 
+  bool ShowsStacks() const override { return library_ != nullptr; }
+
   void Stop(Force force) override {
+    if (has_child() && force == Force::kStacks && !ShowsStacks()) return;
+    is_stopped_ = true;
     if (force == Force::kKill || !has_child() ||
         properties_->timeout_signal_name.empty())
       return BatchLink::Stop(force);
@@ -43,60 +73,119 @@ class CommandLink final : public BatchLink {
   }
 
  private:
-  absl::Status Prepare(const Lease& lease, os::Command& command) override {
-    test_ = lease.tests.front();
-    entry_ = setup().catalog.tests[test_].entry.get();
-    if (entry_ == nullptr) return absl::OkStatus();
-    // GoogleTest's own lines then tell a skip.
-    if (!RunsEntry(setup().request.purpose)) properties_ = entry_->properties;
+  absl::Status CheckEntry(const std::string& folder) const {
+    if (!entry_->refusal.empty())
+      return absl::InvalidArgumentError(entry_->refusal);
     if (absl::Status status = ChangesOf(*properties_, {}).status();
         !status.ok())
       return status;
     if (const std::optional<std::string> file = MissingFile(*properties_))
       return absl::NotFoundError(
           absl::StrCat(*file, ", one of its REQUIRED_FILES, does not exist"));
-    if (!os::IsFolder(command.folder))
-      return absl::NotFoundError(absl::StrCat(
-          "its WORKING_DIRECTORY ", command.folder, " does not exist"));
-    const auto& find_command = setup().target.find_command;
-    command.arguments = entry_->command.empty() && find_command
-                            ? find_command(*entry_)
-                            : entry_->command;
+    if (!os::IsFolder(folder))
+      return absl::NotFoundError(
+          absl::StrCat("its WORKING_DIRECTORY ", folder, " does not exist"));
+    return absl::OkStatus();
+  }
+
+  absl::Status Prepare(const Lease& lease, os::Command& command) override {
+    test_ = lease.tests.front();
+    entry_ = setup().catalog.tests[test_].entry.get();
+    if (entry_ == nullptr) return absl::OkStatus();
+    properties_ = entry_->properties;
+    if (absl::Status status = CheckEntry(command.folder); !status.ok())
+      return status;
+    const Target& target = setup().target;
+    command.arguments = entry_->command.empty() ? target.find_command(*entry_)
+                                                : entry_->command;
     if (command.arguments.empty())
       return absl::NotFoundError(
           "its program is not built, or cannot be found");
     command.program = command.arguments.front();
     command.may_be_script = true;
-    if (setup().request.purpose == Purpose::kPartOfEntry) {
-      const std::string filter = ExactFilter(setup().catalog, lease.tests);
-      if (filter.size() <= kLongestFilterArgument)
-        command.arguments.push_back("--gtest_filter=" + filter);
+    // A process that read our terminal from the background would be stopped.
+    if (!os::StdinIsTerminal()) command.input = 0;
+    if (printed_) {
+      os::LetAnyUserWrite(stem_ + ".running");
+      os::Touch(stem_ + ".running").IgnoreError();
+      command.variables.emplace(kRunningVariable, stem_ + ".running");
+      if (binary().abilities.is_stock && TakesPreloading(command))
+        library_ = target.entry_library.get();
     }
+    return AddFlags(lease.filter, command.arguments);
+  }
+
+  // Only what the user has asked for changes the arguments, or a crash.
+  absl::Status AddFlags(const std::string& filter,
+                        std::vector<std::string>& arguments) {
+    std::vector<std::string> flags = setup().target.entry_flags;
+    if (std::count(flags.begin(), flags.end(), "--gtest_shuffle") > 0)
+      flags.push_back(
+          absl::StrCat("--gtest_random_seed=", setup().request.seed));
+    if (!filter.empty()) {
+      const auto is_filter = [](const std::string& word) {
+        return absl::StartsWith(word, "--gtest_filter=");
+      };
+      arguments.erase(
+          std::remove_if(arguments.begin(), arguments.end(), is_filter),
+          arguments.end());
+      flags.push_back("--gtest_filter=" + filter);
+    }
+    has_flag_file_ = filter.size() > kLongestFilterArgument;
+    if (has_flag_file_) {
+      absl::Status written =
+          os::WriteAtomically(stem_ + ".flags", os::Access::kOwnerOnly,
+                              [&](std::ostream& out) { out << flags.back(); });
+      if (!written.ok()) return written;
+      flags.back() = absl::StrCat("--gtest_flagfile=", stem_, ".flags");
+    }
+    // Right after the program, since a main may take its last argument.
+    const auto program =
+        std::find(arguments.begin(), arguments.end(), setup().target.program);
+    if (program != arguments.end())
+      arguments.insert(program + 1, flags.begin(), flags.end());
     return absl::OkStatus();
   }
 
+  const os::Descriptor* Library() const override { return library_; }
+
   void Announce() {
     if (std::exchange(announced_, true)) return;
+    started_at_ = setup().clock.Now().wall;
     Hear(EnvironmentsSetUp());
     Hear(TestStarted{test_});
   }
 
-  bool AwaitsMatch() const {
-    return !has_matched_ && !properties_->timeout_match.empty();
-  }
-
   bool ReadFromProcess() override {
     Announce();
-    if (!AwaitsMatch()) return false;
+    if (printed_) FollowTests();
+    if (has_matched_ || properties_->timeout_match.empty()) return false;
     const os::LogFile& log = setup().log.file();
-    const uint64_t size = log.Size();
-    std::string text = log.Read(searched_, size);
+    std::string text = log.Read(searched_, log.Size());
     text.resize(text.rfind('\n') + 1);
     searched_ += text.size();
     has_matched_ =
         !text.empty() && FirstFound(properties_->timeout_match, text);
     if (has_matched_) Hear(LimitReplaced{properties_->timeout_after_match});
     return false;
+  }
+
+  void FollowTests() {
+    const size_t known = printed_->stretches().size();
+    printed_->Read(setup().clock.Now().wall - started_at_);
+    if (printed_->stretches().size() == known) return;
+    setup().log.StartCountingAt(printed_->stretches().back().begin);
+    if (setup().catalog.IsWholeEntry(test_))
+      Hear(InnerTestStarted{printed_->running()});
+  }
+
+  // As under CTest, an entry is over when its output is.
+  std::optional<Event> End() override {
+    std::optional<Event> end = BatchLink::End();
+    const Exited* const exited = end ? std::get_if<Exited>(&*end) : nullptr;
+    awaits_writers_ = exited != nullptr && exited->status.code && has_child() &&
+                      LeavesProcesses() && setup().log.HasWriters();
+    return awaits_writers_ ? std::nullopt : end;
   }
 
   // To CTest, an entry that cannot start has failed.
@@ -111,25 +200,42 @@ class CommandLink final : public BatchLink {
   Heard ConcludeProcess(Exited exited) override {
     LogReader& log = setup().log;
     const uint64_t size = log.file().Size();
-    const std::string all =
-        ReadsOutput(*properties_)
-            ? log.file().Read(0, std::min<uint64_t>(size, kMaxReportBytes))
-            : "";
-    Excerpt output = log.TakeUpTo(size);
-    if (!exited.status.code)
+    EntryEnd end = {exited.status, std::nullopt,
+                    !setup().catalog.IsWholeEntry(test_), std::nullopt};
+    if (exited.status.code && !is_stopped_) {
+      end.ruling = JudgeExit(
+          *properties_, *exited.status.code,
+          ReadsOutput(*properties_)
+              ? log.file().Read(0, std::min<uint64_t>(size, kMaxReportBytes))
+              : "");
+    }
+    Excerpt output;
+    if (printed_) {
+      FollowTests();
+      // It stays empty if GoogleTest never began, or never got the variable.
+      const absl::StatusOr<std::string> mark =
+          os::ReadFile(stem_ + ".running", kKiB);
+      if (!mark.ok() || !mark->empty()) end.was_running = mark.ok();
+      EntryPrinted printed = Interpret(*printed_, end);
+      if (end.ruling) Hear(InnerTestStarted());
+      Hear(std::move(printed));
+      log.CatchUp();
+    } else {
+      output = log.TakeUpTo(size);
+    }
+    if (!end.ruling)
       return {exited, setup().clock.Now().wall, std::move(output)};
-    return Finish(JudgeExit(*properties_, *exited.status.code, all),
-                  std::move(output));
+    return Finish(*std::move(end.ruling), std::move(output));
   }
 
-  Heard Finish(Judgement judgement, Excerpt output) {
+  Heard Finish(Ruling ruling, Excerpt output) {
     const Duration now = setup().clock.Now().wall;
-    TestFinished finished = {test_, judgement.outcome};
-    if (judgement.outcome == Outcome::kFailed && entry_ != nullptr) {
-      finished.cause = std::move(judgement.why);
-    } else if (judgement.outcome != Outcome::kPassed) {
-      Part part = MakePart(judgement.outcome == Outcome::kSkipped,
-                           binary().path, -1, judgement.why);
+    TestFinished finished = {test_, ruling.outcome};
+    if (ruling.outcome == Outcome::kFailed && entry_ != nullptr) {
+      finished.cause = std::move(ruling.why);
+    } else if (!ruling.why.empty()) {
+      Part part = MakePart(ruling.outcome == Outcome::kSkipped, binary().path,
+                           -1, ruling.why);
       setup().hear(
           {PartRecorded{std::move(part)}, now, std::exchange(output, {})});
     }
@@ -138,13 +244,20 @@ class CommandLink final : public BatchLink {
     return {Exited{{"", 0}}, now, {}};
   }
 
+  const std::string stem_;  // Of its files.
   TestId test_ = 0;
   const Entry* entry_ = nullptr;
   std::shared_ptr<const EntryProperties> properties_ =
       std::make_shared<EntryProperties>();
+  std::optional<PrintedTests> printed_;
+  const os::Descriptor* library_ = nullptr;
+  Duration started_at_{};
+  uint64_t searched_ = 0;
   bool announced_ = false;
   bool has_matched_ = false;
-  uint64_t searched_ = 0;
+  bool has_flag_file_ = false;
+  bool awaits_writers_ = false;
+  bool is_stopped_ = false;
 };
 
 class CommandDriver final : public Driver {

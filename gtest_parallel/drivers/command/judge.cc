@@ -26,8 +26,8 @@ std::optional<std::string> FirstFound(const std::vector<std::string>& patterns,
   return std::nullopt;
 }
 
-Judgement JudgeExit(const EntryProperties& properties, int code,
-                    absl::string_view output) {
+Ruling JudgeExit(const EntryProperties& properties, int code,
+                 absl::string_view output) {
   // CTest reads lines, and ends each with a newline.
   std::string text = absl::StrReplaceAll(output, {{"\r\n", "\n"}});
   if (!text.empty() && text.back() != '\n') text += '\n';

@@ -11,7 +11,7 @@
 
 namespace gtest_parallel::internal {
 
-struct Judgement {
+struct Ruling {
   Outcome outcome = Outcome::kPassed;
   std::string why;  // Unless it passed.
 };
@@ -20,8 +20,8 @@ struct Judgement {
 bool ReadsOutput(const EntryProperties& properties);
 
 // CTest's word on a program that has exited.
-Judgement JudgeExit(const EntryProperties& properties, int code,
-                    absl::string_view output);
+Ruling JudgeExit(const EntryProperties& properties, int code,
+                 absl::string_view output);
 
 // The first of `patterns` that is found in `text`.
 std::optional<std::string> FirstFound(const std::vector<std::string>& patterns,

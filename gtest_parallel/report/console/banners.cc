@@ -36,7 +36,7 @@ void PrintNotes(Printer& out, const RunRecord& record, int seed) {
 
 void BannerConsole::ShowIteration(int64_t iteration, int seed) {
   if (iteration == 0) {
-    by_suite_ = ShowsTestsInOrder() && record().unlisted == 0;
+    by_suite_ = ShowsTestsInOrder() && record().KnowsAllTests();
     selected_ = catalog().SelectedCount();
   }
   if (record().repeat != 1)
@@ -44,10 +44,9 @@ void BannerConsole::ShowIteration(int64_t iteration, int seed) {
               ") . . .\n\n");
   PrintNotes(out(), record(), seed);
   out().Add("[==========] Running ",
-            record().unlisted == 0
+            record().KnowsAllTests()
                 ? TestsFromSuites(catalog(), selected_)
-                : absl::StrCat("the tests of ",
-                               catalog().binaries.size() + record().unlisted,
+                : absl::StrCat("the tests of ", catalog().binaries.size(),
                                " programs"),
             ".\n");
   if (by_suite_ && (iteration == 0 || record().shuffled)) {
@@ -59,7 +58,7 @@ void BannerConsole::ShowIteration(int64_t iteration, int seed) {
       places_[test] = place++;
     }
   }
-  if (iteration > 0 || (selected_ == 0 && record().unlisted == 0)) return;
+  if (iteration > 0 || (selected_ == 0 && record().KnowsAllTests())) return;
   out().Add(kRule, "Global test environment set-up.\n");
   set_up_ = true;
   if (!by_suite_) PrintDisabledFrom(0);
@@ -97,7 +96,8 @@ void BannerConsole::LeaveTest(const TestResult& result) {
     if (++suite_settled_ == suite_selected_) CloseSuite();
   }
   // The line goes before what the Environments print as they are torn down.
-  if (++settled_ == selected_ && record().repeat == 1 && record().unlisted == 0)
+  if (++settled_ == selected_ && record().repeat == 1 &&
+      record().KnowsAllTests())
     TearDown();
 }
 

@@ -86,7 +86,7 @@ class ProgressConsole final : public TextConsole {
   }
 
   void CountTests() {
-    if (record().repeat > 0 && record().unlisted == 0)
+    if (record().repeat > 0 && record().KnowsAllTests())
       total_ =
           catalog().SelectedCount() * static_cast<uint64_t>(record().repeat);
   }

@@ -348,7 +348,7 @@ void PrintDisabled(Printer& out, const RunRecord& record) {
 }
 
 // Only the last attempt counts: a rerun that failed in a fresh process has
-// cleared the tests that came before. So has a trial, which gives a reason.
+// cleared the tests that came before.
 bool MayBeAVictim(const TestResult& result) {
   return (result.verdict == Verdict::kFailed ||
           result.verdict == Verdict::kCrashed) &&
@@ -460,6 +460,7 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
         "Hint: a test failed after others had run in its process; "
         "--parallel_diagnose finds out whether one of them is to blame.\n");
   }
+  if (!record.advice.empty()) out.AddLine(record.advice);
   if (!record.kept_folder.empty())
     out.AddLine("Temporary folders are kept in " + record.kept_folder);
   if (!record.left_out.empty()) out.AddLine(LeftOutNote(record));

@@ -12,7 +12,7 @@ namespace gtest_parallel::internal {
 
 void TextConsole::RunStarted(const RunRecord& record) {
   record_ = &record;
-  has_one_test_ = record.unlisted == 0 && record.catalog.SelectedCount() == 1;
+  has_one_test_ = record.KnowsAllTests() && record.catalog.SelectedCount() == 1;
   stream_->RunStarted(record);
 }
 

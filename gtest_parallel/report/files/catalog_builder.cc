@@ -10,7 +10,7 @@ namespace gtest_parallel::internal {
 
 std::string NamedTest::Identity() const {
   return absl::StrCat(position, " ", binary.size(), " ", binary, suite, ".",
-                      test.name);
+                      test.name, test.entry ? " in " + test.entry->name : "");
 }
 
 NamedTest NameTest(const RunRecord& record, TestId id) {

@@ -1,0 +1,206 @@
+#include "gtest_parallel/programs/tree_job.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gtest_parallel/coordinator/collection.h"
+#include "gtest_parallel/coordinator/unchanged.h"
+#include "gtest_parallel/discovery/ctest/advice.h"
+#include "gtest_parallel/discovery/ctest/regex.h"
+#include "gtest_parallel/discovery/ctest/tree_targets.h"
+#include "gtest_parallel/drivers/command/command_driver.h"
+#include "gtest_parallel/history/history.h"
+#include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/machine.h"
+
+namespace gtest_parallel::internal {
+namespace {
+
+std::vector<std::string> WarningsOf(const EntryProperties& has) {
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : has.all) {
+    if (name == "GENERATED_RESOURCE_SPEC_FILE" || name == "PROCESSOR_AFFINITY")
+      warnings.push_back(name + " is not honoured");
+  }
+  for (const auto* patterns :
+       {&has.pass_regular_expression, &has.fail_regular_expression,
+        &has.skip_regular_expression, &has.timeout_match}) {
+    for (const std::string& pattern : *patterns) {
+      if (!CmakeRegex(pattern).ok())
+        warnings.push_back(
+            absl::StrCat("\"", Echo(pattern),
+                         "\" is no regular expression, and matches nothing"));
+    }
+  }
+  return warnings;
+}
+
+// Tells of what we cannot honour, and of a selection that is empty.
+void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
+  std::map<std::string, std::vector<std::string>> warnings;
+  std::map<const EntryProperties*, std::vector<std::string>> known;
+  bool any_runs = false;
+  for (size_t index = 0; index < request.entries.size(); ++index) {
+    if (!IsChosen(request.choices[index])) continue;
+    const Entry& entry = *request.entries[index];
+    any_runs |= !entry.disabled;
+    const auto [own, is_new] = known.try_emplace(entry.properties.get());
+    if (is_new) own->second = WarningsOf(*entry.properties);
+    for (const std::string& warning : own->second)
+      warnings[warning].push_back(entry.name);
+  }
+  for (const auto& [warning, names] : warnings) {
+    notes.warnings.push_back(absl::StrCat(
+        warning, ", in the entry ", names.front(),
+        names.size() > 1 ? absl::StrCat(" and ", names.size() - 1, " more")
+                         : ""));
+  }
+
+  if (any_runs || request.options.without_tests == "ignore") return;
+  const std::string lack =
+      request.entries.empty()
+          ? absl::StrCat(
+                "no tests were found in ", request.tree.folder(),
+                "; a project needs enable_testing() at its top, and add_test()")
+      : !known.empty()
+          ? "no tests were found: all the selected entries are disabled"
+          : absl::StrCat(
+                "no tests were found: -R, -E, -L and -LE leave none of the "
+                "tree's ",
+                request.entries.size());
+  if (request.options.without_tests == "error") {
+    job.errors.push_back(FailureInCollection("", lack));
+  } else {
+    notes.warnings.push_back(lack);
+  }
+}
+
+// An entry that is in an order always runs.
+void LeaveOutUnchanged(const Job& job, TreeRequest& request) {
+  if (!job.unchanged) return;
+  const EntryTargets maker(
+      {job.settings, job.launcher, job.variables, request.preset});
+  std::set<std::string> awaited;
+  for (const auto& entry : request.entries)
+    awaited.insert(entry->properties->depends.begin(),
+                   entry->properties->depends.end());
+  for (size_t index = 0; index < request.entries.size(); ++index) {
+    const Entry& entry = *request.entries[index];
+    const EntryProperties& has = *entry.properties;
+    if (!IsChosen(request.choices[index]) || entry.command.empty() ||
+        entry.disabled || awaited.count(entry.name) > 0 ||
+        !has.depends.empty() || !has.fixtures_required.empty() ||
+        !has.fixtures_setup.empty() || !has.fixtures_cleanup.empty())
+      continue;
+    Target target = maker.AsCommand(entry);
+    target.gtest_flags = request.gtest_flags;
+    if (job.unchanged->LeavesOut(job, target, &entry))
+      request.choices[index] = Choice::kNo;
+  }
+}
+
+// As CTest does, it takes an entry that has not run for one that has not
+// failed.
+void KeepOnlyFailedEntries(const Job& job, TreeRequest& request, Notes& notes) {
+  const std::optional<PastFailures> past = FailuresIn(
+      HistoryFileOf(request.tree.folder(), job.settings, job.variables));
+  if (!past) {
+    notes.lines.emplace_back(
+        "there is no history of these entries, so all run");
+    return;
+  }
+  const auto has_failed = [&](const Entry& entry) {
+    const std::string name = PrintableLine(entry.name);
+    if (past->entries.count(name) > 0 || past->binaries.count(name) > 0)
+      return true;
+    const Filter filter(FilterOf(entry).value_or("-*"));
+    return std::any_of(
+        past->tests.begin(), past->tests.end(),
+        [&](const std::string& test) { return filter.Matches(test); });
+  };
+  bool any = false;
+  for (size_t index = 0; index < request.entries.size(); ++index) {
+    Choice& choice = request.choices[index];
+    const Entry& entry = *request.entries[index];
+    const EntryProperties& has = *entry.properties;
+    if (choice != Choice::kByFlags) continue;
+    if (has_failed(entry)) {
+      any = true;
+    } else {
+      const bool is_fixture =
+          !has.fixtures_setup.empty() || !has.fixtures_cleanup.empty();
+      choice = is_fixture ? Choice::kAsFixture : Choice::kNo;
+    }
+  }
+  if (!any) notes.lines.emplace_back("no selected test failed last time");
+}
+
+}  // namespace
+
+absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
+                         Notes& notes) {
+  Settings& settings = job.settings;
+  const CtestOptions& options = request.options;
+  const std::vector<Choice>& choices = request.choices;
+  job.tree = {request.tree.folder(), false, MakeCommandDriver()};
+  // As under CTest, an entry has slots only by this run's resources.
+  job.variables.erase("CTEST_RESOURCE_GROUP_COUNT");
+  if (settings.isolation.source.empty())
+    settings.isolation.value = Isolation::kEntry;
+  settings.repeats_until_failure = options.repeats_until_failure;
+  RemarkOn(request, job, notes);
+  LeaveOutUnchanged(job, request);
+  if (settings.only_failed) KeepOnlyFailedEntries(job, request, notes);
+  settings.only_failed &= !options.reruns_failed;  // That runs them whole.
+  job.tree->is_narrowed =
+      !std::all_of(choices.begin(), choices.end(), IsChosen);
+
+  const auto tree = std::make_shared<TreeTargets>(
+      request.entries, choices,
+      TreeTargets::Wishes{{settings, job.launcher, job.variables,
+                           request.preset, request.tree.DefaultTimeout(),
+                           options.has_timeout, options.configuration},
+                          job.flags,
+                          job.ShardToCollect(),
+                          request.gtest_flags,
+                          options.is_random,
+                          WorkersOf(job),
+                          [&request](const Entry& entry) {
+                            // CMake's stand-in for the tests of a program that
+                            // is not built.
+                            return absl::EndsWith(entry.name, "_NOT_BUILT")
+                                       ? entry.command
+                                       : request.tree.CommandOf(entry);
+                          }});
+  job.targets = tree->TakeTargets();
+  job.tree->advise =
+      [tree, has_jobs = settings.jobs.has_value()](const RunRecord& record) {
+        return AdviceOn(record, {os::UsableCpus(), has_jobs,
+                                 record.settings.isolation.source.empty()
+                                     ? tree->CouldShare()
+                                     : std::vector<bool>()});
+      };
+  if (!settings.jobs && !tree->WantsWorkers()) settings.jobs = 1;
+
+  if (absl::Status status = CollectTargets(
+          listing, job,
+          [&](BinaryId id) {
+            return tree->ListsAtOnce() || job.targets[id].policy.IsFirst();
+          });
+      !status.ok())
+    return status;
+  for (Target& target : job.targets) {
+    if (target.hears_tests) target.entry_library = listing.Library();
+  }
+  SelectFixtures(job.targets, job.catalog);
+  job.tree->tests_in_all_shards = tree->tests_in_all_shards();
+  return absl::OkStatus();
+}
+
+}  // namespace gtest_parallel::internal
