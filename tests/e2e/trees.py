@@ -11,7 +11,7 @@ from harness import WRAPPER, Argument, Result, Runner, fixture_binary
 SKIP_LINE = r"\[  SKIPPED \]"
 
 
-def _quoted(words: Sequence[Any]) -> str:
+def quoted(words: Sequence[Any]) -> str:
     return " ".join(f"[==[{word}]==]" for word in words)
 
 
@@ -35,8 +35,8 @@ class Tree:
         """Each keyword is a property, in lower case."""
         settings = {"working_directory": self.run.folder, **properties}
         pairs = [word for key, value in settings.items() for word in (key.upper(), value)]
-        self.lines.append(f"add_test({_quoted(['NAME', name, 'COMMAND', *command])})")
-        self.lines.append(f"set_tests_properties({_quoted([name, 'PROPERTIES', *pairs])})")
+        self.lines.append(f"add_test({quoted(['NAME', name, 'COMMAND', *command])})")
+        self.lines.append(f"set_tests_properties({quoted([name, 'PROPERTIES', *pairs])})")
 
     def discover(
         self, steps: script.Script, main: str = "stock", launcher: Sequence[str] = (),
@@ -82,12 +82,14 @@ class Tree:
         assert set(self.run.temp.iterdir()) <= self.kept
         return result
 
-    def with_ctest(self, *flags: str, ctest: Argument = "ctest") -> dict[str, str]:
+    def with_ctest(self, *flags: str, ctest: Argument = "ctest", **options: Any) -> dict[str, str]:
         """Each entry's result: passed, failed, skipped or disabled."""
         self.configure()
         junit = self.run.folder / "ctest.xml"
+        junit.unlink(missing_ok=True)
         command: list[Argument] = [ctest, "--test-dir", self.build, "--output-junit", junit]
-        self.run.start_command([*command, *flags], env={"GTEST_PARALLEL_REPORT": ""}).wait()
+        variables = {"GTEST_PARALLEL_REPORT": "", **options.pop("env", {})}
+        self.run.start_command([*command, *flags], variables, **options).wait()
         return {case.attrib["name"]: _result_of(case) for case in _cases(junit)}
 
 
