@@ -14,7 +14,7 @@ WRAPPER = BUILD / "tools" / "gtest_parallel_run"
 MERGE = BUILD / "tools" / "gtest_parallel_merge"
 
 # Only a run that hangs gets near this, however busy the machine is.
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS", "300"))
 
 Argument = Union[str, Path]
 Variables = Mapping[str, Argument]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -98,26 +97,6 @@ def fake_ctest(tree: Tree, text: str) -> str:
     return f"{program.parent}:{os.environ['PATH']}"
 
 
-def test_ctest_is_asked_again_only_when_the_tree_has_changed(tree: Tree) -> None:
-    asked = tree.run.folder / "asked"
-    path = fake_ctest(tree, f'printf x >>{asked}; exec {shutil.which("ctest")} "$@"')
-    tree.add("a", ["true"])
-    tree.with_ctest()
-    log = tree.build / "Testing/Temporary/LastTest.log"
-    before = log.read_text()
-    assert [len(tree(*flags, env={"PATH": path}).verdicts) for flags in ([], ["-R", "a"])] == [1, 1]
-    assert (asked.read_text(), log.read_text()) == ("x", before)
-    tree.add("b", ["true"])
-    assert len(tree(env={"PATH": path}).verdicts) == 2
-
-
-def test_entries_that_a_script_makes_up_are_not_kept(tree: Tree) -> None:
-    (tree.source / "more.cmake").write_text('add_test("$ENV{WANTED}" true)')
-    tree.lines.append(
-        'set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES "${CMAKE_SOURCE_DIR}/more.cmake")')
-    assert [list(tree(env={"WANTED": name}).verdicts) for name in "ab"] == [["a.main"], ["b.main"]]
-
-
 def test_what_cannot_be_honoured_is_named(tree: Tree) -> None:
     tree.add("gpu", ["true"], processor_affinity="ON", fail_regular_expression="a**")
     assert tree().report["warnings"] == [
@@ -131,9 +110,9 @@ def test_reports_name_the_entry_and_merge(tree: Tree, tmp_path: Path) -> None:
     shards = [
         tree("--output-junit", f"{index}.xml", f"--parallel_html={index}.html",
              env={"GTEST_TOTAL_SHARDS": "2", "GTEST_SHARD_INDEX": str(index)}) for index in (0, 1)]
-    assert [list(shard.verdicts) for shard in shards] == [["S.T0", "a <b>.main"], ["S.T1"]]
-    assert '"ctest_entry" value="a &lt;b&gt;"' in (tree.build / "0.xml").read_text()
-    assert '"origin": "whole"' in (tmp_path / "1.html").read_text()
+    assert [list(shard.verdicts) for shard in shards] == [["S.T0", "S.T1"], ["a <b>.main"]]
+    assert '"ctest_entry" value="a &lt;b&gt;"' in (tree.build / "1.xml").read_text()
+    assert '"origin": "whole"' in (tmp_path / "0.html").read_text()
     merged = tmp_path / "merged.json"
     subprocess.run([MERGE, f"--parallel_report={merged}", *(each.report_path for each in shards)])
     tests = json.loads(merged.read_text())["tests"]

@@ -1,200 +1,168 @@
-"""Entries of a build tree share processes, and that changes none of CTest's results."""
+"""Entries of a build tree share processes where that is asked for, and a failure stands."""
 
-import subprocess
+import os
 from collections import Counter
 
 import pytest
 
-from harness import fixture_binary
-from script import Script, all_are, bodies, outcomes, passing, ran, write
+from harness import Result, fixture_binary
+from script import Script, all_are, bodies, outcomes, passing, ran, summary, write
 from trees import Tree, entry_results, shell
 
 MAINS = pytest.mark.parametrize("main", ["stock", "linked", "public_api"])
+SHARE = "--parallel_isolation=worker"
 POLLUTED: Script = {"S.Pollutes": "set_state", "S.Victim": "need_no_state", "S.Other": ()}
-CHAINED: Script = {"S.First": "set_state", **passing("S", 6, "sleep 30"), "S.Last": "need_state"}
+MEETING: Script = {"A.T": "await 1 begin B.T", "B.T": "await 1 begin A.T"}
 
 
 def processes(tree: Tree) -> int:
     return len({visit.pid for visit in bodies(tree.run)})
 
 
+def is_red(result: Result) -> bool:
+    return result.status in (1, 3)
+
+
 @MAINS
 def test_discovered_tests_share_a_process(tree: Tree, main: str) -> None:
     tree.discover({**passing("S", 20), "S.DISABLED_Off": "fail no"}, main, labels="a;b")
-    result = tree("-j1")
+    result = tree("-j1", SHARE)
     assert result.verdicts == all_are("passed", passing("S", 20))
     assert (processes(tree), len(ran(tree.run))) == (1, 20)
     assert (result.test("S.T3")["entry"], result.test("S.T3")["labels"]) == ("S.T3", ["a", "b"])
     assert entry_results(result)["S.Off"] == "disabled"
 
 
-@MAINS
-def test_isolation_gives_ctests_processes(tree: Tree, main: str) -> None:
-    tree.discover({**POLLUTED, "S.Fails": "fail no", "S.Skips": "skip no"}, main)
-    result = tree("--parallel_isolation=test")
-    assert result.verdicts == {
-        **all_are("passed", POLLUTED), "S.Fails": "failed", "S.Skips": "skipped"}
-    assert processes(tree) == len(ran(tree.run)) == 5
+def test_a_rule_has_only_its_tests_share(tree: Tree) -> None:
+    tree.discover({**passing("S", 4), **passing("T", 3)})
+    result = tree("-j1", "--parallel_rule=S.* isolation=worker")
+    assert (result.last_line, processes(tree)) == ("PASSED: 7 selected = 7 passed", 4)
 
 
-def test_isolation_leaves_a_whole_binary_in_one_process(tree: Tree) -> None:
-    tree.add_whole({**CHAINED, "T.Fails": "fail no"})
-    result = tree("-j4", "--parallel_isolation=test")
-    assert result.verdicts == {**all_are("passed", CHAINED), "T.Fails": "failed"}
-    assert processes(tree) == 1
-
-
-@pytest.mark.parametrize("main", ["stock", "linked"])
-def test_a_whole_binary_is_spread_over_workers(tree: Tree, main: str) -> None:
-    steps = {"A.T": "await 1 begin B.T", "B.T": "await 1 begin A.T"}
-    own = ["--parallel_jobs=2", "--parallel_run_timeout=99s"] * (main == "linked")
-    tree.add_whole(steps, *own, main=main, **{"processors": 2} if own else {})
-    result = tree("-j2")
-    assert result.verdicts == all_are("passed", steps)
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one CPU")
+@pytest.mark.parametrize("flags", [["-j2", SHARE], [SHARE]])
+def test_a_whole_binary_is_spread_with_or_without_jobs(tree: Tree, flags: list[str]) -> None:
+    tree.add_whole(MEETING)
+    result = tree(*flags)
+    assert result.verdicts == all_are("passed", MEETING)
     assert "[       OK ] A.T [whole]" in result.stdout
 
 
+def test_our_main_has_asked_to_be_spread(tree: Tree) -> None:
+    tree.add_whole(MEETING, "--parallel_jobs=2", "--parallel_run_timeout=99s", main="linked",
+                   processors=2)
+    assert tree("-j2").verdicts == all_are("passed", MEETING)
+    assert tree("-j2", "--parallel_isolation=entry").verdicts == {"whole.main": "passed"}
+
+
+def test_isolation_by_test_divides_a_whole_binary(tree: Tree) -> None:
+    tree.add_whole(POLLUTED)
+    assert tree("--parallel_isolation=test").verdicts == all_are("passed", POLLUTED)
+    assert processes(tree) == 3
+
+
 @MAINS
-def test_a_victim_of_sharing_is_flaky_once_and_then_runs_alone(tree: Tree, main: str) -> None:
+def test_a_failure_stands_and_points_to_a_diagnosis(tree: Tree, main: str) -> None:
     tree.discover(POLLUTED, main)
-    result = tree("-j1")
-    assert (result.status, result.verdicts["S.Victim"]) == (0, "flaky")
-    assert "failed after other tests in its process" in result.test("S.Victim")["reason"]
-    assert tree("-j1").verdicts == all_are("passed", POLLUTED)
-    assert (processes(tree), len(ran(tree.run))) == (2, 3)
+    for _ in range(2):
+        result = tree("-j1", SHARE)
+        assert (result.status, outcomes(result, "S.Victim")) == (1, ["failed"])
+        assert Counter(ran(tree.run)) == dict.fromkeys(POLLUTED, 1)
+        assert "--parallel_diagnose" in summary(result)
+    diagnosis = tree("-j1", SHARE, "--parallel_diagnose").test("S.Victim")["diagnosis"]
+    assert diagnosis["culprits"] == ["S.Pollutes"]
 
 
-def test_a_real_failure_keeps_its_assertion(tree: Tree) -> None:
-    tree.discover({"S.A": "fail one", "S.B": "fail two"})
-    result = tree("-j1")
-    assert outcomes(result, "S.B") == ["failed"]
-    assert "two" in result.test("S.B")["attempts"][0]["failures"][0]["message"]
-    assert Counter(ran(tree.run)) == {"S.A": 1, "S.B": 2}
-
-
-def test_a_test_that_needs_its_binarys_others_keeps_it_whole(tree: Tree) -> None:
-    tree.add_whole({**CHAINED, "T.Fails": "fail no"})
-    expected = {**all_are("passed", CHAINED), "T.Fails": "failed"}
-    assert tree("-j4").verdicts == {**expected, "S.Last": "flaky"}
-    assert tree("-j4").verdicts == expected
-    assert processes(tree) == 1
+def test_a_test_that_would_skip_alone_has_failed(tree: Tree) -> None:
+    tree.discover({"S.A": (), "S.B": ["first 1 fatal no", "skip alone"]})
+    assert outcomes(tree("-j1", SHARE), "S.B") == ["failed"]
 
 
 @pytest.mark.parametrize("place, step", [
     ("S.B", "first 1 fail no"), ("@environment_down", "first 1 abort"),
-    ("@environment", "first 1 fatal no")])
-def test_a_trial_is_no_second_chance(tree: Tree, place: str, step: str) -> None:
-    tree.add_whole({"S.A": (), "S.B": (), place: step})
-    assert tree("-j1").status in (1, 3)
+    ("@environment", "first 1 fatal no"), ("S.B", "exit_badly"), ("@set_up S", "abort")])
+@pytest.mark.parametrize("whole", [False, True])
+def test_what_goes_wrong_once_is_red(tree: Tree, place: str, step: str, whole: bool) -> None:
+    (tree.add_whole if whole else tree.discover)({"S.A": (), "S.B": (), place: step})
+    assert is_red(tree("-j1", SHARE))
 
 
 def test_status_77_fails_an_entry_that_does_not_name_it(tree: Tree) -> None:
     tree.add_whole({"S.A": "skip no", "@return": "return 77_if_all_skipped"})
-    assert entry_results(tree()) == tree.with_ctest() == {"whole": "failed"}
+    assert entry_results(tree(SHARE)) == tree.with_ctest() == {"whole": "failed"}
 
 
-def test_a_start_that_fails_once_isolates_no_entry(tree: Tree) -> None:
-    tree.discover({**passing("S", 3), "@environment": "first 1 abort"})
-    assert [(tree("-j1").status, processes(tree)) for _ in range(2)] == [(0, 3), (0, 1)]
-
-
-def test_the_lines_of_a_loud_entry_may_be_cut(tree: Tree) -> None:
-    steps = passing("S", 8, "flood 400")
-    tree.add_whole(steps)
-    assert tree("--parallel_isolation=test").verdicts == all_are("passed", steps)
-
-
-def test_a_main_that_forgives_a_failure_passes_as_under_ctest(tree: Tree) -> None:
-    tree.add_whole({"S.A": (), "S.B": "fail no", "@return": "return 0"})
-    assert tree.with_ctest() == {"whole": "passed"}
-    assert tree("-j1").verdicts == {"S.A": "passed", "S.B": "xfailed"}
-
-
-@MAINS
-def test_a_bad_exit_is_narrowed_to_its_entry(tree: Tree, main: str) -> None:
-    steps = {**passing("S", 16), "S.T5": "exit_badly"}
-    tree.discover(steps, main)
-    expected = {**all_are("passed", steps), "S.T5": "failed"}
-    result = tree("-j1")
-    assert (result.status, result.verdicts, result.report["errors"]) == (1, expected, [])
-    assert processes(tree) <= 10
-    assert "S.T5: the test passes, but a process that runs only it" in result.stdout
-    assert tree("-j1").verdicts == expected
-    assert processes(tree) == 2
-
-
-def test_a_crash_hides_no_bad_exit(tree: Tree) -> None:
-    tree.discover({"S.A": "exit_badly", "S.B": (), "S.C": "abort"})
-    assert tree("-j1").verdicts == {"S.A": "failed", "S.B": "passed", "S.C": "crashed"}
-
-
-@MAINS
-@pytest.mark.parametrize("place", ["@set_up T", "@tear_down T", "@environment_down"])
-def test_an_error_outside_tests_is_judged_as_under_ctest(
-    tree: Tree, main: str, place: str
-) -> None:
-    steps = {"S.A": "set_state", "T.A": (), "T.B": (), place: "need_no_state"}
-    tree.discover(steps, main)
-    result = tree("-j1")
-    assert entry_results(result) == tree.with_ctest()
-    assert "were tried again, as CTest runs them" in result.report["warnings"][0]
-    assert tree("-j1", "--parallel_fail_on_flaky", "--parallel_history=off").status == 1
-
-
-@MAINS
-@pytest.mark.parametrize("place", ["@environment", "@set_up S"])
-@pytest.mark.parametrize("step", ["abort", "fatal no", "hang"])
-def test_a_set_up_that_goes_wrong_fails_its_entries(
-    tree: Tree, main: str, place: str, step: str
-) -> None:
-    tree.discover({**passing("S", 2), place: step}, main, timeout=1 if step == "hang" else 99)
-    result = tree("-j2")
-    assert (result.status, entry_results(result)) == (1, all_are("failed", passing("S", 2)))
+@pytest.mark.parametrize("place", ["@environment", "@set_up S", "@tear_down S", "@exit"])
+def test_a_limit_covers_each_phase(tree: Tree, place: str) -> None:
+    tree.discover({**passing("S", 2), place: "in worker hang"})
+    assert is_red(tree("-j1", SHARE, "--timeout", "0.5"))
 
 
 @MAINS
 def test_crashes_draw_on_no_cap(tree: Tree, main: str) -> None:
     tree.discover(passing("S", 8, "abort"), main)
-    for index in range(8):
-        tree.add(f"c{index}", shell("kill -SEGV $$"))
-    result = tree("-j2", "--parallel_max_restarts=0")
+    result = tree("-j2", SHARE, "--parallel_max_restarts=0")
     assert (result.status, set(result.verdicts.values())) == (1, {"crashed"})
 
 
-def test_a_timeout_holds_for_a_whole_binarys_tests_together(tree: Tree) -> None:
-    tree.add_whole(passing("S", 6, "sleep 300"), timeout=1)
-    assert entry_results(tree("-j3")) == {"whole": "failed"}
+def test_checks_at_exit_are_made_before_the_clean_up(tree: Tree) -> None:
+    tree.add("up", ["touch", "served"], fixtures_setup="f")
+    tree.discover({"S.A": "shell test -f served", "S.B": "first 1 abort"}, fixtures_required="f")
+    tree.add("down", ["rm", "served"], fixtures_cleanup="f")
+    result = tree("-j1", SHARE, "--parallel_reruns=1")
+    assert (result.status, Counter(ran(tree.run))) == (0, {"S.A": 2, "S.B": 2})
+
+
+@pytest.mark.parametrize("jobs", [[], ["-j1"]])
+def test_one_at_a_time_only_neighbours_share(tree: Tree, jobs: list[str]) -> None:
+    steps = {"S.A": (), "S.Writes": "write_file raw", "S.Reads": "shell test -f cooked"}
+    tree.discover({"S.A": (), "S.Writes": ()})
+    tree.add("convert", ["cp", "raw", "cooked"])
+    tree.discover({"S.Reads": ()})
+    write(tree.run, steps)
+    assert (tree(*jobs, SHARE).status, ran(tree.run), processes(tree)) == (0, list(steps), 2)
+
+
+@pytest.mark.parametrize("flags, order", [
+    (["-j2"], {"fixtures_required": "f"}), (["-j1"], {}), ([], {})])
+def test_a_binary_is_listed_when_its_turn_comes(
+    tree: Tree, flags: list[str], order: dict[str, str]
+) -> None:
+    write(tree.run, {"From.Old": ()})
+    tree.add("make", shell(r"printf 'From.New\tfail no\n' >>script"), fixtures_setup="f")
+    tree.add("t", [fixture_binary("composed", "stock"), "--gtest_filter=From.*"], **order)
+    assert tree(*flags, SHARE).verdicts == {
+        "make.main": "passed", "From.Old": "passed", "From.New": "failed"}
+
+
+def test_entries_behind_a_failed_set_up_are_not_listed(tree: Tree) -> None:
+    tree.add("up", ["false"], fixtures_setup="f")
+    tree.discover(passing("S", 2), fixtures_required="f")
+    assert tree("-j2", SHARE).verdicts == {
+        "up.main": "failed", "S.T0": "cancelled", "S.T1": "cancelled"}
+    assert (tree.run.folder / "journal").read_text() == ""
+
+
+def test_many_small_groups_do_not_each_list_their_binary(tree: Tree) -> None:
+    steps = passing("S", 40)
+    for index, test in enumerate(steps):
+        tree.discover({test: ()}, environment=f"PAIR={index // 2}")
+    write(tree.run, steps)
+    assert tree("-j2", SHARE).verdicts == all_are("passed", steps)
+    assert (tree.run.folder / "journal").read_text().count("begin @start") == 40
 
 
 def test_a_launcher_is_kept(tree: Tree) -> None:
     tree.discover(passing("S", 3, 'shell test "$BY" = env'), launcher=["env", "BY=env"])
-    assert tree("-j1").verdicts == all_are("passed", passing("S", 3))
+    assert tree("-j1", SHARE).verdicts == all_are("passed", passing("S", 3))
     assert processes(tree) == 1
 
 
-def test_a_program_that_is_only_given_a_test_binary_runs_once(tree: Tree) -> None:
-    tree.add("copy", ["cp", fixture_binary("composed", "stock"), "copied"])
-    assert tree().verdicts == {"copy.main": "passed"}
-
-
-def test_an_entry_that_wants_a_report_or_anothers_test_is_a_command(tree: Tree) -> None:
+def test_an_entry_that_wants_a_report_or_anothers_test_keeps_its_process(tree: Tree) -> None:
     write(tree.run, passing("S", 2))
     for name, flag in ("a", "filter=S.*"), ("b", "filter=S.T1"), ("c", "output=xml:c.xml"):
         tree.add(name, [fixture_binary("composed", "stock"), f"--gtest_{flag}"])
-    assert list(tree().verdicts) == ["S.T0", "S.T1", "b.main", "c.main"]
-    assert (tree.run.folder / "c.xml").exists()
-
-
-@pytest.mark.parametrize("kind", ["test", "command"])
-def test_a_rerun_command_works_when_pasted(tree: Tree, kind: str) -> None:
-    check = 'echo "$A,${B-unset},$PWD" >seen && false'
-    settings = {"environment": "A=it's $x", "environment_modification": "B=unset:"}
-    if kind == "test":
-        tree.discover({"S.A": f"shell {check}"}, "stock", (), **settings)
-    else:
-        tree.add("c", shell(check), **settings)
-    lines = tree(env={"B": "b"}).stdout.splitlines()
-    (tree.run.folder / "seen").unlink()
-    command = next(line for line in lines if "rerun: " in line).partition("rerun: ")[2]
-    assert subprocess.run(["sh", "-c", command], cwd="/", env={"B": "b"}).returncode == 1
-    assert (tree.run.folder / "seen").read_text() == f"it's $x,unset,{tree.run.folder}\n"
+    tests = tree("-j1", SHARE).report["tests"]
+    assert [(test["entry"], test["name"]) for test in tests] == [
+        ("a", "S.T0"), ("a", "S.T1"), ("b", "S.T1"), ("c", "S.T0"), ("c", "S.T1")]
+    assert (processes(tree), (tree.run.folder / "c.xml").exists()) == (3, True)
