@@ -1,6 +1,8 @@
 #include "gtest_parallel/coordinator/coverage.h"
 
+#include <filesystem>
 #include <fstream>
+#include <system_error>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -14,10 +16,13 @@ constexpr const char* kProfileVariable = "LLVM_PROFILE_FILE";
 
 }  // namespace
 
-Coverage::Coverage(const os::Variables& variables)
+Coverage::Coverage(const os::Variables& variables, bool is_own)
     : profile_(os::ValueOf(variables, kProfileVariable)) {
   if (profile_.empty()) profile_ = "default.profraw";
-  first_identity_ = os::FileIdentity(profile_);
+  // This process adds its own counts to the others' as it exits.
+  std::error_code error;
+  if (!is_own || std::filesystem::file_size(profile_, error) != 0)
+    first_identity_ = os::FileIdentity(profile_);
 }
 
 os::Variables Coverage::Variables(const std::string& run_folder) {

@@ -16,13 +16,14 @@ namespace gtest_parallel::internal {
 class Coverage {
  public:
   // Make it before any program is started, and let it go after all have ended.
-  explicit Coverage(const os::Variables& variables);
+  // With `is_own`, the program is this one, which has started already.
+  explicit Coverage(const os::Variables& variables, bool is_own = false);
   Coverage(const Coverage&) = delete;
   Coverage& operator=(const Coverage&) = delete;
   ~Coverage();
 
   // What the processes of a program that has been listed are to be given. That
-  // is nothing unless a listing has written the profile.
+  // is nothing unless a listing, or our own start, has written the profile.
   os::Variables Variables(const std::string& run_folder);
 
  private:

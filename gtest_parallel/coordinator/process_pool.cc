@@ -70,6 +70,11 @@ absl::Status ProcessPool::Prepare() {
     absl::StatusOr<RunFolder> run_folder = RunFolder::Open();
     if (!run_folder.ok()) return run_folder.status();
     run_folder_ = std::make_shared<RunFolder>(*std::move(run_folder));
+    // Nothing was listed, so the program is this one.
+    for (auto& [name, value] :
+         coverage_.emplace(job_.variables, /*is_own=*/true)
+             .Variables(run_folder_->folder()))
+      variables_[name] = value;
   }
   variables_[os::kSampleVariable] = SampleStem(run_folder_->folder());
   if (os::Guardian* guardian = run_folder_->guardian())

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "gtest_parallel/coordinator/coverage.h"
 #include "gtest_parallel/coordinator/event_loop.h"
 #include "gtest_parallel/coordinator/job.h"
 #include "gtest_parallel/coordinator/run_folder.h"
@@ -96,6 +97,7 @@ class ProcessPool final : public Pool, private Work {
   std::vector<std::string> lineage_;
   std::map<std::string, RunLocks> locks_;  // By file.
   std::shared_ptr<RunFolder> run_folder_;
+  std::optional<Coverage> coverage_;
   std::unique_ptr<os::SharedWords> claims_;
   std::vector<os::TempFolder> spare_temps_;
   std::map<ProcessId, Held> processes_;

@@ -2,13 +2,14 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Iterator
 
 import pytest
 
-from harness import ROOT, Result, Runner
+from harness import BUILD, ROOT, Result, Runner
 from script import outcomes, play
 
 COVERED = ROOT / "tests/fixtures/sanitized/coverage_branches.cc"
@@ -181,3 +182,22 @@ def test_an_undefined_report_amid_long_output_is_not_excused(
     result = play(run, {"S.A": steps}, *ONE_RERUN, fixture="undefined_scripted")
     (attempt,) = result.test("S.A")["attempts"]
     assert "signed integer overflow" in attempt["sanitizer_reports"][0]
+
+
+@pytest.mark.skipif(not shutil.which("llvm-profdata") or not shutil.which("clang++"),
+                    reason="needs Clang and llvm-profdata")
+def test_clangs_profile_of_our_main_has_all_workers_counts(linked: Runner) -> None:
+    (linked.folder / "test.cc").write_text(
+        '#include <gtest/gtest.h>\nextern "C" void Counted() {}\n'
+        + "".join(f"TEST(S, T{index}) {{ Counted(); }}\n" for index in range(6)))
+    libraries = [BUILD / f"gtest_parallel/libgtest_parallel{part}.a"
+                 for part in ("_main", "", "_engine")]
+    subprocess.run(["clang++", "-fprofile-instr-generate", "test.cc", *libraries, "-lgmock",
+                    "-lgtest", "-pthread", "-o", "test"], cwd=linked.folder, check=True)
+    command = ["./test", "-j2", "--parallel_isolation=test"]
+    for _ in range(2):
+        assert linked.start_command(command).wait().status == 0
+        shown = subprocess.check_output(
+            ["llvm-profdata", "merge", "--text", "default.profraw", "-o", "-"],
+            cwd=linked.folder, text=True)
+        assert shown.partition("\nCounted\n")[2].split("# Counter Values:")[1].split()[0] == "6"

@@ -112,6 +112,7 @@ def test_a_failure_at_exit_is_the_entrys_own_and_can_be_rerun(tree: Tree) -> Non
     result = tree()
     assert result.verdicts == {"S.A": "passed", "whole.main": "failed"}
     assert "exited with status 9" in summary(result)
+    write(tree.run, {"S.B": "first 1 exit_badly"})
     assert outcomes(tree("--parallel_reruns=1"), "whole.main") == ["failed", "passed"]
 
 
@@ -202,7 +203,7 @@ def test_a_main_that_forgives_a_failure_passes_as_under_ctest(tree: Tree) -> Non
     {"S.A": (), "@environment_down": "exit 0"}, {"S.A": (), "@return": "return 3"},
     {"S.A": "leak_mock"}, {"S.A": "fail no", "@after_init": "set colour"},
     {"S.A": "fail no", "@after_init": "set no_time"}, {"S.A": "flood 3000"},
-    {"S.A": "first 1 fail no", "@after_init": "set repeat"}, {"S.A": "new_session"}])
+    {"S.A": ["need_state", "set_state"], "@after_init": "set repeat"}, {"S.A": "new_session"}])
 def test_what_a_program_prints_changes_no_result(tree: Tree, whole: bool, steps: Script) -> None:
     add(tree, steps, whole)
     assert_as_ctest(tree)

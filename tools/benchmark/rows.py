@@ -11,6 +11,8 @@ from workloads import Workload
 LINEAR = 1.25
 FLAT = 1.10
 
+SHARED = ("--parallel_isolation=worker",)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -84,16 +86,21 @@ def _beats_ctest(trial: str, factor: float) -> Target:
     return Target(text, wall(trial), wall("ctest"), factor, speed_up=True)
 
 
+def _trees(workload: Workload) -> tuple[Trial, ...]:
+    """By default each entry has a process, which takes as long as under CTest."""
+    return Trial("tree", workload, slow=True), Trial("tree", workload, "shared", flags=SHARED)
+
+
 def _empty() -> Row:
     suite = workloads.EMPTY
     return Row(
         "empty",
         "10,000 empty tests",
-        (*_fast(suite), Trial("tree", suite), Trial("tree", suite, "history", history=True),
-         Trial("stock", suite), *_slow(suite)),
+        (*_fast(suite), *_trees(suite), Trial("stock", suite), *_slow(suite)),
         (_within("linked", 1.15, "stock"), _within("linked", 1.5, "stock"),
          _within("wrapper", 2.5, "stock"),
-         _beats_ctest("wrapper", 50), _beats_ctest("tree", 25), _beats_ctest("tree, history", 100)),
+         _beats_ctest("wrapper", 50), _within("tree", 1.05, "ctest"),
+         _beats_ctest("tree, shared", 25)),
         rounds=15,
     )
 
@@ -149,8 +156,9 @@ def _setup() -> Row:
     return Row(
         "setup",
         "200 tests of 1 ms, a 300 ms Environment, 4 suite set-ups of 200 ms",
-        (*_fast(suite), Trial("tree", suite), Trial("stock", suite), *_slow(suite)),
-        (_within("linked", 0.75, "shards"), _beats_ctest("wrapper", 20), _beats_ctest("tree", 30)),
+        (*_fast(suite), *_trees(suite), Trial("stock", suite), *_slow(suite)),
+        (_within("linked", 0.75, "shards"), _beats_ctest("wrapper", 20),
+         _within("tree", 1.05, "ctest"), _beats_ctest("tree, shared", 30)),
     )
 
 
@@ -158,8 +166,9 @@ def _mixed() -> Row:
     return Row(
         "mixed",
         "200 commands of 20 ms, 4 binaries of 2 s",
-        tuple(Trial(runner, workloads.MIXED, note, history=bool(note))
-              for note in ("", "history") for runner in ("tree", "ctest")),
+        (*(Trial(runner, workloads.MIXED, note, history=bool(note))
+           for note in ("", "history") for runner in ("tree", "ctest")),
+         Trial("tree", workloads.MIXED, "shared", flags=SHARED)),
         (_within("tree", 1.05, "ctest"), _within("tree, history", 1.05, "ctest, history")),
     )
 
