@@ -61,8 +61,8 @@ def test_every_row_runs_with_every_runner_and_prints_again_from_its_file(tmp_pat
     empty = {each["trial"]: each["samples"] for each in cells if each["row"] == "empty"}
     assert {trial: [sample["tests"] for sample in empty[trial]] for trial in empty} == {
         **dict.fromkeys(["linked", "wrapper", "stock", "shards"], [25, 25]),
-        **dict.fromkeys(["tree", "tree, shared"], [25, 25]),
-        **dict.fromkeys(["ctest", "lit"], [25]),
+        "tree, shared": [25, 25],
+        **dict.fromkeys(["tree", "ctest", "lit"], [25]),
     }
     start_ups = {trial: empty[trial][0]["start_ups"] for trial in ("stock", "shards", "ctest")}
     assert start_ups == {"stock": 1, "shards": 2, "ctest": 25}

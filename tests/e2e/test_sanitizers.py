@@ -9,8 +9,9 @@ from typing import Iterator
 
 import pytest
 
-from harness import BUILD, ROOT, Result, Runner
-from script import outcomes, play
+from harness import BUILD, ROOT, Result, Runner, fixture_binary
+from script import outcomes, passing, play, write
+from trees import Tree
 
 COVERED = ROOT / "tests/fixtures/sanitized/coverage_branches.cc"
 EXCUSES = ["--parallel_reruns=2", "--parallel_rule=*Once xfail"]
@@ -201,3 +202,14 @@ def test_clangs_profile_of_our_main_has_all_workers_counts(linked: Runner) -> No
             ["llvm-profdata", "merge", "--text", "default.profraw", "-o", "-"],
             cwd=linked.folder, text=True)
         assert shown.partition("\nCounted\n")[2].split("# Counter Values:")[1].split()[0] == "6"
+
+
+@pytest.mark.parametrize("step", ["read_freed", "leak"])
+@pytest.mark.parametrize("flags", [[], ["--parallel_reruns=1"], ["--parallel_isolation=worker"]])
+def test_one_report_among_discovered_tests_is_red(tree: Tree, step: str, flags: list[str]) -> None:
+    steps = {**passing("S", 20), "S.T4": f"first 1 {step}"}
+    write(tree.run, steps)
+    for test in steps:
+        tree.add(test, [fixture_binary("address_scripted", "stock"), f"--gtest_filter={test}"])
+    result = tree("-j2", *flags)
+    assert result.status in (1, 3) and "Sanitizer" in result.stdout, result

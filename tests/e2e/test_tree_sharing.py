@@ -166,3 +166,11 @@ def test_an_entry_that_wants_a_report_or_anothers_test_keeps_its_process(tree: T
     assert [(test["entry"], test["name"]) for test in tests] == [
         ("a", "S.T0"), ("a", "S.T1"), ("b", "S.T1"), ("c", "S.T0"), ("c", "S.T1")]
     assert (processes(tree), (tree.run.folder / "c.xml").exists()) == (3, True)
+
+
+@pytest.mark.parametrize("flags", [[], [SHARE]])
+def test_a_main_that_keeps_its_arguments_runs_its_suite_once(tree: Tree, flags: list[str]) -> None:
+    write(tree.run, passing("S", 2))
+    binary = fixture_binary("composed", "stock")
+    tree.add("t", ["sh", "-c", 'exec "$0"', binary, "--gtest_filter=*"])
+    assert (tree(*flags).status, ran(tree.run)) == (0, ["S.T0", "S.T1"])
