@@ -110,7 +110,11 @@ def entry_results(result: Result) -> dict[str, str]:
     for test in result.report["tests"]:
         verdicts.setdefault(test["entry"], set()).add(test["verdict"])
     for error in result.report["errors"]:
-        verdicts[error["binary"]].add("failed")
+        # What goes wrong in a shared process is laid to all the entries that may have shared it.
+        sharers = {test["entry"] for test in result.report["tests"]
+                   if test["binary"] == error["binary"]}
+        for entry in sharers or [error["binary"]]:
+            verdicts.setdefault(entry, set()).add("failed")
 
     def judged(seen: set[str]) -> str:
         if seen - {"passed", "flaky", "xfailed", "skipped"}:
