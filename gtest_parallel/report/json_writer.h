@@ -19,6 +19,8 @@ std::string QuoteJson(absl::string_view bytes);
 // The text of one object, on one line.
 class JsonObject {
  public:
+  JsonObject() { fields_.reserve(512); }  // A test seldom needs more.
+
   JsonObject& Raw(absl::string_view key, const absl::AlphaNum& json) {
     absl::StrAppend(&fields_, fields_.empty() ? "\"" : ", \"", key,
                     "\": ", json);

@@ -79,6 +79,7 @@ void PrintRunLine(Printer& out, const Catalog& catalog, TestId test) {
 
 void PrintOutputAndParts(Printer& out, absl::string_view output,
                          const std::vector<Part>& parts, const Attempt& shown) {
+  if (output.empty() && parts.empty()) return;  // As for nearly every pass.
   const bool follows = absl::StartsWith(output, shown.output) &&
                        parts.size() >= shown.parts.size();
   size_t printed = follows ? shown.output.size() : 0;

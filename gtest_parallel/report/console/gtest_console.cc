@@ -30,18 +30,18 @@ class GtestConsole final : public BannerConsole {
       return;
     }
     TextConsole::TestStarted(worker, test);
-    if (open_ && open_->test == test) open_.reset();
+    if (open_ == test) open_.reset();
   }
 
   void AttemptSoFar(TestId test, const Attempt& attempt) override {
     if (out().style().brief || !ShowsAllOutput()) return;
-    if (!open_ || open_->test != test) OpenBlock(test);
+    if (open_ != test) OpenBlock(test);
     Attempt lines = attempt;
     lines.output.resize(
         std::max(lines.output.rfind('\n') + 1,
                  lines.parts.empty() ? 0 : lines.parts.back().output_position));
-    PrintOutputAndParts(out(), lines.output, lines.parts, open_->shown);
-    open_->shown = std::move(lines);
+    PrintOutputAndParts(out(), lines.output, lines.parts, shown_);
+    shown_ = std::move(lines);
   }
 
   void AttemptFailed(const TestResult& result) override {
@@ -58,12 +58,6 @@ class GtestConsole final : public BannerConsole {
   }
 
  private:
-  // A block whose test has not ended.
-  struct Open {
-    TestId test;
-    Attempt shown;
-  };
-
   // As CTest does, a quiet run shows no output of what passes.
   bool ShowsAllOutput() const {
     return !in_process_ && !record().settings.is_quiet;
@@ -79,9 +73,7 @@ class GtestConsole final : public BannerConsole {
     for (auto next = running().begin(); next != running().end();) {
       auto& [worker, slot] = *next++;
       slot.since = std::min(slot.since, now);
-      if ((open_ && open_->test == slot.test) ||
-          now - slot.since < kTimeUntilNamed)
-        continue;
+      if (open_ == slot.test || now - slot.since < kTimeUntilNamed) continue;
       out().StartLine(Color::kNone, "[ RUNNING  ] ");
       PrintName(out(), catalog(), slot.test);
       out().Add(", on ", WorkerName(worker), "\n");
@@ -110,22 +102,26 @@ class GtestConsole final : public BannerConsole {
   void OpenBlock(TestId test) {
     EnterTest(test);
     PrintRunLine(out(), catalog(), test);
-    open_ = Open{test, {}};
+    open_ = test;
+    shown_.output.clear();
+    shown_.parts.clear();
   }
 
   void StartBlock(const TestResult& result) {
-    if (!open_ || open_->test != result.test) OpenBlock(result.test);
+    if (open_ != result.test) OpenBlock(result.test);
     if (!in_process_ && !result.attempts.empty()) {
       const Attempt& attempt = result.attempts.back();
       if (ShowsAllOutput() || attempt.outcome != Outcome::kPassed)
-        PrintOutputAndParts(out(), attempt.output, attempt.parts, open_->shown);
+        PrintOutputAndParts(out(), attempt.output, attempt.parts, shown_);
     }
     PrintCause(out(), result);
     open_.reset();
   }
 
   const bool in_process_;
-  std::optional<Open> open_;
+  // The test whose block has begun but not ended, and what the block has shown.
+  std::optional<TestId> open_;
+  Attempt shown_;
 };
 
 }  // namespace

@@ -57,8 +57,9 @@ void CatalogBuilder::Finish(RunRecord& record) {
     std::stable_sort(tests.begin(), tests.end(), [&](TestId a, TestId b) {
       return tests_[a].position < tests_[b].position;
     });
-    for (const std::vector<TestId>& members :
-         GroupBy(tests, [&](TestId index) { return tests_[index].suite; })) {
+    for (const std::vector<TestId>& members : GroupBy(tests, [&](TestId index) {
+           return absl::string_view(tests_[index].suite);
+         })) {
       const NamedTest& first = tests_[members.front()];
       suite_ids_[{first.binary, first.suite}] =
           static_cast<SuiteId>(catalog.suites.size());

@@ -164,9 +164,8 @@ class XmlWriter {
            << Attribute("line", test->line);
     }
     const bool ran = entry.state() != GtestCase::State::kNotRun;
-    out_ << Attribute("status", ran ? "run" : "notrun")
-         << Attribute("result", entry.result())
-         << Times(entry.start, entry.elapsed)
+    out_ << (ran ? R"( status="run" result=")" : R"( status="notrun" result=")")
+         << entry.result() << '"' << Times(entry.start, entry.elapsed)
          << Attribute("classname", suite.name);
     std::string children;
     for (const CaseNote& note : entry.notes) children += NoteElement(note);

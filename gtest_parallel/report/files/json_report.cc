@@ -40,13 +40,17 @@ struct Writer {
   void Field(Key key, const T& value) {
     object.Raw(key, Text(value));
   }
-  // Leaves the field out if its value is empty, zero or false.
+  // Leaves the field out if its value is absent, empty, zero or false.
   template <typename T>
   void IfAny(Key key, const T& value) {
-    if (const std::string text = Text(value); text != Text(T()))
-      object.Raw(key, text);
+    if constexpr (std::is_constructible_v<bool, T>) {
+      if (value) Field(key, value);
+    } else if (!value.empty()) {
+      Field(key, value);
+    }
   }
-  void Within(Key key, int64_t number, int64_t /*least*/, int64_t /*most*/) {
+  template <typename T>
+  void Within(Key key, T number, int64_t /*least*/, int64_t /*most*/) {
     Field(key, number);
   }
   template <typename Enum>
@@ -70,6 +74,7 @@ struct Writer {
   }
   template <typename T>
   std::string Text(const std::vector<T>& items) const {
+    if (items.empty()) return "[]";
     return JsonArray(items, [&](const T& item) { return Text(item); });
   }
   template <typename T>
@@ -105,7 +110,10 @@ struct Reading {
 struct Reader {
   static constexpr bool kReads = true;
 
-  void Field(Key key, std::string& text) { text = json.String(key, text); }
+  void Field(Key key, std::string& text) {
+    if (std::optional<std::string> given = json.OptionalString(key))
+      text = *std::move(given);
+  }
   void Field(Key key, bool& flag) { flag = json.Bool(key, flag); }
   void Field(Key key, std::vector<std::string>& texts) {
     texts = json.Strings(key);

@@ -261,9 +261,10 @@ void CheckNoneOverlap(const std::vector<ShardReport>& shards,
     const int index = record.shard.index;
     for (TestId id = 0; id < record.catalog.tests.size(); ++id) {
       if (record.catalog.tests[id].selection != Selection::kSelected) continue;
-      const int owner =
-          owners.try_emplace(NameTest(record, id).Identity(), index)
-              .first->second;
+      const std::string identity =
+          absl::StrCat(record.catalog.SuiteOf(id).binary, " ",
+                       record.positions[id], " ", record.catalog.FullName(id));
+      const int owner = owners.try_emplace(identity, index).first->second;
       if (owner == index) continue;
       auto& [first, count] = overlaps[{owner, index}];
       if (count++ == 0) first = record.catalog.FullName(id);
