@@ -43,7 +43,7 @@ class Comparison:
         self.flags = ["-j3"] * project.is_parallel
         self.flags += ["--timeout", SHORT_LIMIT] * project.has_short_default
         self.flags += ["-C", project.pick("Debug", "Release")] * project.maybe(0.3)
-        self.flags += ["--repeat", project.pick(*REPEATS)] * project.maybe(0.2)
+        self.flags += ["--repeat", project.pick(*REPEATS)] * project.is_repeated
         self.options: dict[str, Any] = {
             "env": {"GTEST_FILTER": project.pick(*FILTERS)} if project.maybe(0.15) else {},
             "stdin": project.pick(subprocess.DEVNULL, subprocess.PIPE)}
@@ -72,6 +72,7 @@ class Comparison:
         faults = [f"{name}: it has {fates.get(name)}, not {self.expected.get(name)}"
                   for name in sorted(fates.keys() | self.expected.keys())
                   if fates.get(name) != self.expected.get(name)]
+        # A binary that is spread breaks the run, with status 3, if no worker can set it up.
         if (result.status != 0) != ("failed" in self.expected.values()):
             faults.append(f"the status is {result.status}")
         self._note(flags, result, [*faults, *differences(theirs, Record(self.project))])

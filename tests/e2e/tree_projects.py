@@ -74,6 +74,7 @@ class Project(Tree):
         self.added: list[Program] = []  # Since the first run.
         self.annex = self.pick(self.build / "Testing", self.build / "more", self.source / "out")
         self.is_parallel = self.maybe(0.5)
+        self.is_repeated = self.maybe(0.2)
         self.has_short_default = False
         self._generate()
 
@@ -113,8 +114,10 @@ class Project(Tree):
         properties |= self._surroundings(name) | self._some(
             0.12, will_fail=["ON"], skip_return_code=[0, 7], pass_regular_expression=PATTERNS,
             fail_regular_expression=PATTERNS, skip_regular_expression=PATTERNS,
-            required_files=["script", "absent", self.source]
-        ) | self._some(0.02, environment_modification=["V=no:"])
+            required_files=["script", "absent", self.source])
+        # Under --repeat, CTest leaves such an entry out of its report.
+        if not self.is_repeated:
+            properties |= self._some(0.02, environment_modification=["V=no:"])
         return Program(name, "command", steps={"@main": steps}, entries={name: properties},
                        arguments=self.chance.sample(ARGUMENTS, self.pick(0, 1, 2)),
                        is_built=self.maybe(0.97))
@@ -169,6 +172,8 @@ class Project(Tree):
         program.hangs = True
         self.has_short_default = self.maybe(0.5)
         for properties in program.entries.values():
+            # Our main's temporary folder outlasts a kill, under CTest too.
+            properties["environment"] = f"TMPDIR={self.folder_of(program)}"
             properties.pop("timeout", None)
             properties |= {} if self.has_short_default else {"timeout": SHORT_LIMIT}
         return program
@@ -279,8 +284,10 @@ class Project(Tree):
         return text
 
     def configure(self, *options: str, cmake: Argument = "cmake") -> None:
-        """Undoes the last run, but for the runners' own records. Other files keep their times."""
+        """Undoes the last run, but for the record of failures. Unchanged files keep their times."""
         self.clear()
+        # With this file, CTest 3.25 puts earlier failures first, and then may drop entries.
+        (self.build / "Testing/Temporary/CTestCostData.txt").unlink(missing_ok=True)
         files: dict[Path, str] = {}
         files[self.annex / "CTestTestfile.cmake"] = "".join(
             self._declare(program, files) for program in self.added)
@@ -300,5 +307,7 @@ class Project(Tree):
         """Removes what entries have left, which also ends their daemons."""
         own = {"CTestTestfile.cmake", "journal", "longer", "script"}
         for path in [*self.build.glob("programs/*/*"), *self.run.temp.iterdir()]:
-            if path.name not in own:
-                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.name not in own:
+                path.unlink()
