@@ -96,11 +96,16 @@ bool Sequence::Repeat(Step& step) {
   if (!record_.settings.repeats_until_failure ||
       ++step.iteration >= record_.repeat)
     return false;
-  const auto has_failed = [&](TestId test) {
-    return ledger_.HasFailed(record_.catalog.tests[test].entry.get());
+  // CTest repeats only an entry that has passed.
+  const auto is_over = [&](TestId id) {
+    const Test& test = record_.catalog.tests[id];
+    const EntryProperties& has = *test.entry->properties;
+    return ledger_.HasFailed(test.entry.get()) ||
+           (record_.last_results[id].verdict == Verdict::kSkipped &&
+            (has.skip_return_code || !has.skip_regular_expression.empty()));
   };
   step.tests.erase(
-      std::remove_if(step.tests.begin(), step.tests.end(), has_failed),
+      std::remove_if(step.tests.begin(), step.tests.end(), is_over),
       step.tests.end());
   step.rounds_of_checks = 0;
   ledger_.Expect(step.tests, step.iteration);

@@ -201,7 +201,7 @@ def test_clangs_profile_of_our_main_has_all_workers_counts(linked: Runner) -> No
         shown = subprocess.check_output(
             ["llvm-profdata", "merge", "--text", "default.profraw", "-o", "-"],
             cwd=linked.folder, text=True)
-        assert shown.partition("\nCounted\n")[2].split("# Counter Values:")[1].split()[0] == "6"
+        assert re.search(r"^Counted\n(.*\n){5}6$", shown, re.MULTILINE), shown
 
 
 @pytest.mark.parametrize("step", ["read_freed", "leak"])

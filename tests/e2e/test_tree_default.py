@@ -94,6 +94,11 @@ def test_until_fail_repeats_each_entry_in_a_row_and_stops(tree: Tree) -> None:
     assert result.last_line == "FAILED: 5 selected = 4 passed + 1 failed"
 
 
+def test_until_fail_stops_at_a_skip(tree: Tree) -> None:
+    tree.add("a", shell("mkdir once && exit 7"), skip_return_code=7)
+    assert tree("--repeat", "until-fail:2").verdicts == {"a.main": "skipped"}
+
+
 def test_a_rerun_is_of_the_whole_entry_and_keeps_every_attempt(tree: Tree) -> None:
     tree.add_whole({"S.A": "set_state", "S.B": ["need_state", "first 1 fail no"]})
     result = tree("--repeat", "until-pass:2")
@@ -215,6 +220,12 @@ def test_what_a_program_prints_changes_no_result(tree: Tree, whole: bool, steps:
 def test_output_is_read_to_its_end(tree: Tree, text: str) -> None:
     tree.add("t", ["bash", "-c", text], fail_regular_expression="ERROR")
     assert tree().verdicts == {"t.main": "failed"}
+
+
+def test_a_crashed_entrys_output_is_read_to_its_end_too(tree: Tree) -> None:
+    tree.add("a", shell("(sleep 0.7; touch late) & kill -SEGV $$"))
+    tree.add("b", ["test", "-f", "late"])
+    assert tree().verdicts == {"a.main": "crashed", "b.main": "passed"}
 
 
 def test_output_needs_no_room_on_the_disk(tree: Tree) -> None:

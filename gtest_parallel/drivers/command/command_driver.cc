@@ -182,9 +182,8 @@ class CommandLink final : public BatchLink {
   // As under CTest, an entry is over when its output is.
   std::optional<Event> End() override {
     std::optional<Event> end = BatchLink::End();
-    const Exited* const exited = end ? std::get_if<Exited>(&*end) : nullptr;
-    awaits_writers_ = exited != nullptr && exited->status.code && has_child() &&
-                      LeavesProcesses() && setup().log.HasWriters();
+    awaits_writers_ =
+        end && has_child() && LeavesProcesses() && setup().log.HasWriters();
     return awaits_writers_ ? std::nullopt : end;
   }
 
