@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -356,8 +357,12 @@ void ProcessPool::Wake(const std::vector<int>& descriptors,
 void ProcessPool::Obey(const os::Signals& signals) {
   // An endless run has no verdict to reach, and now has no reader either.
   if (record_.repeat < 0 && os::StdoutIsAbandoned()) os::EndForBrokenPipe();
-  if (os::EndWasRequested())
-    run_->Interrupt(os::SignalName(os::EndSignal()), clock_.Now());
+  if (const int signal = os::EndSignal()) {
+    // These two suggest a hang, unless a watch has sent the latter.
+    const bool with_stacks =
+        signal == SIGINT || (signal == SIGTERM && !record_.settings.is_watched);
+    run_->Interrupt({os::SignalName(signal), true, with_stacks}, clock_.Now());
+  }
   if (signals.status_wanted) ShowWhatIsRunning();
 }
 

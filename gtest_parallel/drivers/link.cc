@@ -74,8 +74,7 @@ std::optional<Heard> Link::CheckEnd() {
 }
 
 Heard Link::Conclude(Event last) {
-  return {std::move(last), setup_.clock.Now().wall,
-          setup_.log.TakeUpTo(setup_.log.file().Size())};
+  return {std::move(last), setup_.clock.Now().wall, setup_.log.TakeRest()};
 }
 
 }  // namespace gtest_parallel::internal

@@ -114,8 +114,8 @@ Excerpt LogReader::TakeUpTo(uint64_t size) {
   return excerpt;
 }
 
-std::string LogReader::Start(uint64_t begin, uint64_t end) const {
-  return file_.Read(begin, std::min(end, begin + kOutputEdgeBytes));
+std::string LogReader::Untaken(uint64_t size) const {
+  return file_.Read(taken_, std::min(size, taken_ + kOutputEdgeBytes));
 }
 
 bool LogReader::Inspect() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -68,10 +69,13 @@ class LogReader {
 
   // What was printed since the last call, until the file had `size` bytes.
   Excerpt TakeUpTo(uint64_t size);
+  Excerpt TakeRest() { return TakeUpTo(file_.Size()); }
+  // Leaves out the bytes before `size`.
+  void PassOver(uint64_t size) { taken_ = std::max(taken_, size); }
+  uint64_t taken() const { return taken_; }
 
   // The start of what TakeUpTo would give.
-  std::string Untaken(uint64_t size) const { return Start(taken_, size); }
-  std::string Start(uint64_t begin, uint64_t end) const;
+  std::string Untaken(uint64_t size) const;
 
   // A test or a phase has begun when the file had `size` bytes.
   void StartCountingAt(uint64_t size) { counted_from_ = size; }

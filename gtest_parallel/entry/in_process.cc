@@ -48,7 +48,7 @@ class OwnProcess final : public Pool, public Host {
     if (os::OwnProcessId() != owner_) return;
     ListenFor(nullptr);
     ran_tests_ = true;
-    Tell(Exited{{"", status}});
+    Hear(Exited{{"", status}});
     const int code = Continue();
     std::fflush(nullptr);
     os::ExitNow(code);
@@ -79,7 +79,9 @@ class OwnProcess final : public Pool, public Host {
     return path;
   }
 
-  void Tell(Event event) override {
+  void Tell(OwnEvent event) override { Hear(AsEvent(std::move(event))); }
+
+  void Hear(Event event) {
     if (const auto* recorded = std::get_if<PartRecorded>(&event))
       os::WriteStdout(FormatPart(recorded->part));
     if (os::OwnProcessId() != owner_) return;
@@ -122,7 +124,7 @@ class OwnProcess final : public Pool, public Host {
       requests_.pop_front();
       process_ = request.process;
       const absl::Status played = Play(request);
-      Tell(played.ok() ? Event(Exited{{"", 0}}) : NotStartedFor(played));
+      Hear(played.ok() ? Event(Exited{{"", 0}}) : NotStartedFor(played));
     }
     run_->Close(session_.clock().Now());
     return session_.Finish();

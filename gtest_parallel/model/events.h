@@ -64,8 +64,9 @@ struct PropertyRecorded {
 struct TestFinished {
   TestId test = 0;
   Outcome outcome = Outcome::kPassed;  // Passed, skipped or failed.
-  // A stock binary's test did not pass, and nothing says whether it skipped.
-  bool may_have_skipped = false;
+  // It is a skip only in GoogleTest's words: a fail_fast that main has set has
+  // kept it from running.
+  bool was_passed_over = false;
   std::string cause = {};  // Why an entry that has no assertions failed.
 };
 
@@ -75,19 +76,13 @@ struct HookReturned {
 };
 
 // A stock binary says that a test is over before it can be known how it went.
-// TestTranscribed and TestFinished follow, maybe after other tests have
-// started.
+// TestFinished follows with the rest of its output, maybe after other tests
+// have started.
 struct TestLeft {
   TestId test = 0;
   // By the binary's own clock, rounded down. Its events have no time of their
   // own, and may be heard late.
   std::optional<std::chrono::milliseconds> elapsed = std::nullopt;
-};
-
-struct TestTranscribed {
-  TestId test = 0;
-  std::string output;
-  std::vector<Part> parts;
 };
 
 // The process can no longer be believed.
@@ -108,6 +103,8 @@ struct NotStarted {
 // The process has ended, its group is killed, and all it said has been heard.
 struct Exited {
   ExitStatus status;
+  // Set if a sanitizer has ended it, whose report may not be in its output.
+  std::string sanitizer_note = {};
 };
 
 // An Environment or a suite has switched GoogleTest's fail_fast on.
@@ -149,13 +146,33 @@ struct LimitReplaced {
   Duration limit{};
 };
 
-using Event =
+// The events that a process with our main tells of itself, and others.
+template <typename... Others>
+using OwnEventsAnd =
     std::variant<Collected, PhaseEntered, EnvironmentsSetUp, LeaseWanted,
                  TestStarted, PartRecorded, SubtestStarted, SubtestEnded,
-                 PropertyRecorded, TestFinished, HookReturned, TestLeft,
-                 TestTranscribed, Misbehaved, OutputOverflowed, NotStarted,
-                 Exited, FailFastSet, StillRunning, LimitReplaced,
-                 InnerTestStarted, EntryPrinted>;
+                 PropertyRecorded, TestFinished, HookReturned, Misbehaved,
+                 FailFastSet, Others...>;
+using OwnEvent = OwnEventsAnd<>;
+// Only a driver can tell the rest.
+using Event =
+    OwnEventsAnd<TestLeft, OutputOverflowed, NotStarted, Exited, StillRunning,
+                 LimitReplaced, InnerTestStarted, EntryPrinted>;
+
+inline Event AsEvent(OwnEvent own) {
+  return std::visit([](auto& one) { return Event(std::move(one)); }, own);
+}
+
+template <typename... Kinds>
+bool IsAnyOf(const Event& event) {
+  return (std::holds_alternative<Kinds>(event) || ...);
+}
+
+inline std::optional<TestId> TestEndedBy(const Event& event) {
+  if (const auto* left = std::get_if<TestLeft>(&event)) return left->test;
+  if (const auto* ended = std::get_if<TestFinished>(&event)) return ended->test;
+  return std::nullopt;
+}
 
 // A stretch of output, of which the middle may be left out.
 struct Excerpt {

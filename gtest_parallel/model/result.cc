@@ -51,6 +51,13 @@ std::string ExitStatus::Describe() const {
   return "ended with an unknown status";
 }
 
+bool ExitStatus::FitsFailures(int failed_tests,
+                              absl::string_view last_words) const {
+  constexpr int kMinusOne = 255;
+  return (code == 1 || code == kMinusOne || (code == failed_tests && !ok())) &&
+         !absl::StrContains(last_words, " leaked mock object");
+}
+
 absl::string_view Name(Diagnosis::Kind kind) {
   return kKindNames[static_cast<size_t>(kind)];
 }

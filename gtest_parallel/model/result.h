@@ -52,8 +52,12 @@ struct ExitStatus {
   std::optional<int> code;
 
   bool ok() const { return code == 0; }
+  bool IsKnown() const { return code || !signal.empty(); }
   // "killed by SIGSEGV", "exited with status 0".
   std::string Describe() const;
+  // Whether main may have returned it for a failure, with so many failed tests.
+  // The checks for leaks exit with 1 too, and say so in its `last_words`.
+  bool FitsFailures(int failed_tests, absl::string_view last_words) const;
 };
 
 // Opens the cause of an attempt that could not start.

@@ -31,6 +31,9 @@ extern "C" [[gnu::weak]] const char* __sanitizer_get_report_path();
 namespace gtest_parallel::internal::os {
 namespace {
 
+char* log_name = nullptr;
+size_t log_name_size = 0;
+
 #if GTEST_PARALLEL_LINUX
 const char* (*report_path)() = nullptr;
 
@@ -40,10 +43,9 @@ void OnSanitizerDeath() {
   StackWriter::WriteCapturedStderr(log);
   // Its options may be built in, where the coordinator cannot see them.
   const char* const path = report_path == nullptr ? nullptr : report_path();
-  if (path == nullptr || *path == '\0') return;
-  for (const char* text :
-       {"\nSUMMARY: Sanitizer: it has ended this process; see ", path, "\n"})
-    StackWriter::Write(log, text);
+  // No call of libc's, which the sanitizer would intercept.
+  for (size_t i = 0; path != nullptr && i < log_name_size && path[i] != 0; ++i)
+    log_name[i] = path[i];
 }
 
 // Before the program's own initialisers, so that a callback of theirs wins.
@@ -141,6 +143,11 @@ void* AskForSamples(void* samples) {
 }
 
 }  // namespace
+
+void NameSanitizerLogIn(char* place, size_t size) {
+  log_name = place;
+  log_name_size = size;
+}
 
 void WriteStacksTo(int descriptor) {
   StackWriter::Install(descriptor, absl::Symbolize);

@@ -14,6 +14,10 @@ namespace gtest_parallel::internal::os {
 // `descriptor`.
 void WriteStacksTo(int descriptor);
 
+// If a sanitizer ends this process and has its report in a file, the path is
+// copied there, as far as it fits. The memory must last as long as the process.
+void NameSanitizerLogIn(char* place, size_t size);
+
 // In what follows, `stem` is the process's kSampleVariable. A process that
 // writes no stacks ignores a request.
 

@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_PROTOCOL_LOG_SIZE_H_
 #define GTEST_PARALLEL_PROTOCOL_LOG_SIZE_H_
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -39,6 +40,9 @@ class LogSize {
 struct WorkerBlock {
   Preview preview;
   LogSize log_size;
+  // Where the sanitizer that has ended the worker has put its report, if that
+  // is in a file. A dying process may be in no state to send an event.
+  std::array<char, 256> sanitizer_log;
 };
 
 }  // namespace gtest_parallel::internal

@@ -21,7 +21,6 @@ static auto Fields(Catalog& v) { return std::tie(v.binaries, v.suites, v.tests, 
 static auto Fields(Description& v) { return std::tie(v.catalog, v.annotations, v.filter, v.runs_disabled); }
 static auto Fields(Lease& v) { return std::tie(v.tests, v.iteration, v.attempt, v.leave_suite, v.fail_fast, v.in_order); }
 static auto Fields(Part& v) { return std::tie(v.is_skip, v.file, v.line, v.message, v.trace); }
-static auto Fields(ExitStatus& v) { return std::tie(v.signal, v.code); }
 static auto Fields(Collected& v) { return std::tie(v.shifted_suites); }
 static auto Fields(PhaseEntered& v) { return std::tie(v.phase, v.suite); }
 static auto Fields(EnvironmentsSetUp& v) { return std::tie(v.outcome); }
@@ -32,15 +31,8 @@ static auto Fields(SubtestEnded& v) { return std::tie(v.id, v.outcome); }
 static auto Fields(PropertyRecorded& v) { return std::tie(v.owner, v.id, v.key, v.value); }
 static auto Fields(TestFinished& v) { return std::tie(v.test, v.outcome); }
 static auto Fields(HookReturned& v) { return std::tie(v.inputs); }
-static auto Fields(TestLeft& v) { return std::tie(v.test); }
-static auto Fields(TestTranscribed& v) { return std::tie(v.test, v.output, v.parts); }
 static auto Fields(Misbehaved& v) { return std::tie(v.phase, v.message); }
 static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resources); }
-static auto Fields(Exited& v) { return std::tie(v.status); }
-static auto Fields(StillRunning& v) { return std::tie(v.output); }
-static auto Fields(LimitReplaced& v) { return std::tie(v.limit); }
-static auto Fields(InnerTestStarted& v) { return std::tie(v.name); }
-static auto Fields(EntryPrinted& v) { return std::tie(v.output); }
 static auto Fields(WorkerMessage& v) { return std::tie(v.at, v.log_size, v.body); }
 static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
 static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
@@ -63,9 +55,8 @@ bool MakesSense(const Message& /*message*/) {
 
 bool IsOwnOutcome(Outcome outcome) { return outcome <= Outcome::kFailed; }
 
-// Only the coordinator may say how a process ended, or how a stock test went.
 bool MakesSense(const WorkerMessage& message) {
-  const Event* const event = std::get_if<Event>(&message.body);
+  const OwnEvent* const event = std::get_if<OwnEvent>(&message.body);
   if (event == nullptr) return true;
   if (const auto* ended = std::get_if<SubtestEnded>(event))
     return IsOwnOutcome(ended->outcome);
@@ -73,15 +64,8 @@ bool MakesSense(const WorkerMessage& message) {
     return IsOwnOutcome(set_up->outcome);
   if (const auto* property = std::get_if<PropertyRecorded>(event))
     return property->owner <= Owner::kRun;
-  return !std::holds_alternative<TestLeft>(*event) &&
-         !std::holds_alternative<TestTranscribed>(*event) &&
-         !std::holds_alternative<OutputOverflowed>(*event) &&
-         !std::holds_alternative<StillRunning>(*event) &&
-         !std::holds_alternative<LimitReplaced>(*event) &&
-         !std::holds_alternative<InnerTestStarted>(*event) &&
-         !std::holds_alternative<EntryPrinted>(*event) &&
-         !std::holds_alternative<NotStarted>(*event) &&
-         !std::holds_alternative<Exited>(*event);
+  const auto* finished = std::get_if<TestFinished>(event);
+  return finished == nullptr || IsOwnOutcome(finished->outcome);
 }
 
 bool MakesSense(const Catalog& catalog) {

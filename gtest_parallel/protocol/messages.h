@@ -22,7 +22,7 @@ namespace gtest_parallel::internal {
 // The wrapper may be of another release than a binary. Raise this with any
 // change to a message or a WorkerRole, and it then runs the binary as a stock
 // one.
-inline constexpr int kProtocolVersion = 4;
+inline constexpr int kProtocolVersion = 5;
 
 // A worker whose hashes differ from the coordinator's asks what they stand for.
 struct CatalogWanted {};
@@ -31,7 +31,7 @@ struct CatalogWanted {};
 struct WorkerMessage {
   Duration at{};          // On the machine's monotonic clock.
   uint64_t log_size = 0;  // How much a worker had printed by then.
-  std::variant<Event, CatalogWanted> body;
+  std::variant<OwnEvent, CatalogWanted> body;
 };
 
 // To a worker.
@@ -101,8 +101,7 @@ template <typename Message>
 void Encode(const Message& message, std::string& bytes);
 
 // Nothing if the bytes are not such a message. The indices in a catalog are
-// checked, and so is that a WorkerMessage's event is one that a process can
-// tell.
+// checked, and so are the outcomes in a WorkerMessage.
 template <typename Message>
 std::optional<Message> Decode(absl::string_view bytes);
 

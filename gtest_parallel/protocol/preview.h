@@ -59,7 +59,7 @@ class Preview {
   std::atomic<bool> is_watched_{false};
   std::atomic<uint64_t> begin_{0};
   std::atomic<uint64_t> end_{0};
-  std::array<char, 3800> bytes_ = {};
+  std::array<char, 3680> bytes_ = {};
 };
 
 }  // namespace gtest_parallel::internal

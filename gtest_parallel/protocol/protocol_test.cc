@@ -70,7 +70,7 @@ TEST(Frames, AnOverlongOneIsRefusedByItsHeader) {
             "a message of 51 bytes, past the limit of 50");
 }
 
-std::string PayloadOf(Event event) {
+std::string PayloadOf(OwnEvent event) {
   std::string stream;
   Post(WorkerMessage{Duration(7), 9, std::move(event)}, stream);
   FrameReader reader(stream.size());
@@ -87,7 +87,8 @@ TEST(Messages, KeepEveryByteOfAFailure) {
       Decode<WorkerMessage>(PayloadOf(Failure())).value();
   EXPECT_EQ(message.at, Duration(7));
   EXPECT_EQ(message.log_size, 9U);
-  const Part& part = std::get<PartRecorded>(std::get<Event>(message.body)).part;
+  const Part& part =
+      std::get<PartRecorded>(std::get<OwnEvent>(message.body)).part;
   EXPECT_EQ(FormatPart(part), FormatPart(Failure().part));
   EXPECT_EQ(part.trace, Failure().part.trace);
 }
@@ -100,8 +101,15 @@ TEST(Messages, AreRefusedIfCutShortOrPadded) {
 }
 
 TEST(Messages, DoNotLetAWorkerSayHowItEnded) {
-  EXPECT_FALSE(Decode<WorkerMessage>(PayloadOf(Exited{{"", 0}})));
-  EXPECT_FALSE(Decode<WorkerMessage>(PayloadOf(NotStarted())));
+  std::string payload = PayloadOf(FailFastSet());
+  ASSERT_TRUE(Decode<WorkerMessage>(payload));
+  for (size_t kind = std::variant_size_v<OwnEvent>;
+       kind < std::variant_size_v<Event>; ++kind) {
+    payload.back() = static_cast<char>(kind);
+    EXPECT_FALSE(Decode<WorkerMessage>(payload)) << kind;
+  }
+  EXPECT_FALSE(
+      Decode<WorkerMessage>(PayloadOf(TestFinished{0, Outcome::kCancelled})));
   EXPECT_FALSE(
       Decode<WorkerMessage>(PayloadOf(SubtestEnded{0, Outcome::kCrashed})));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -48,8 +49,7 @@ std::optional<Grouping::Key> Grouping::KeyOf(TestId test) const {
   if (policy.together) return Key(kTogether, *policy.together);
   if (IsKeptWhole(suite)) return Key(kShiftedSuite, suite);
   // Whatever a quarantined test does to its process, it does to no other test.
-  if (policy.isolation == Isolation::kTest || policy.IsQuarantined() ||
-      apart_.count(test) > 0)
+  if (policy.isolation == Isolation::kTest || policy.IsQuarantined())
     return Key(kIsolatedTest, test);
   if (policy.isolation == Isolation::kSuite)
     return Key(policy.serial ? kIsolatedSerialSuite : kIsolatedSuite, suite);

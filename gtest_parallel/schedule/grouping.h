@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"
@@ -34,11 +33,6 @@ class Grouping {
 
   // Whether the test ran to its end last time. Only such a one leads in.
   void NoteRun(TestId test, bool finished) { finished_[test] = finished; }
-  // From now on the test shares no lease. False if it cannot be set apart, or
-  // is already.
-  bool SetApart(TestId test) {
-    return !KeyOf(test) && apart_.insert(test).second;
-  }
 
   // From now on the suite's tests make one whole unit.
   void KeepWhole(SuiteId suite, std::optional<int> host) {
@@ -71,7 +65,6 @@ class Grouping {
   std::map<SuiteId, std::optional<int>> whole_suites_;
   TogetherGroups groups_;
   std::vector<bool> finished_;  // By TestId.
-  std::set<TestId> apart_;
 };
 
 }  // namespace gtest_parallel::internal

@@ -3,17 +3,14 @@
 
 #include "gtest_parallel/model/record.h"
 #include "gtest_parallel/model/reporter.h"
-#include "gtest_parallel/schedule/estimates.h"
 #include "gtest_parallel/schedule/plan.h"
 #include "gtest_parallel/schedule/pool.h"
 #include "gtest_parallel/schedule/scheduler.h"
-#include "gtest_parallel/supervise/entry_runs.h"
-#include "gtest_parallel/supervise/exit_checks.h"
 #include "gtest_parallel/supervise/ledger.h"
 
 namespace gtest_parallel::internal {
 
-// The parts of the state machine, as each sees the others. Run owns them.
+// What it takes to follow any process, a worker or a hook. Run owns it.
 struct Context {
   const RunRecord& record;
   const Catalog& catalog;
@@ -21,10 +18,7 @@ struct Context {
   Pool& pool;
   Reporter& reporter;
   Ledger& ledger;
-  Estimates& estimates;
   Scheduler& scheduler;
-  ExitChecks& exit_checks;
-  EntryRuns& entries;
   Instant now;
   bool fail_fast = false;  // As planned, or as the program has set it since.
 };

@@ -62,7 +62,7 @@ class Inquiry {
           const RunTrial& run)
       : record_(record), test_(test), attempt_(attempt), run_(run) {}
 
-  Diagnosis Conclude() {
+  Diagnosis Diagnose() {
     RunAlone(kFirstRunsAlone);
     std::optional<Diagnosis> found;
     if (!unknown_ && failures_alone_ == runs_alone_)
@@ -332,7 +332,7 @@ Diagnosis DiagnoseTest(const RunRecord& record, const TestResult& result,
                        const RunTrial& run) {
   if (result.attempts.empty() || !WentWrong(result.attempts.front().outcome))
     return Inconclusive("no attempt at it failed");
-  return Inquiry(record, result.test, result.attempts.front(), run).Conclude();
+  return Inquiry(record, result.test, result.attempts.front(), run).Diagnose();
 }
 
 Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,

@@ -114,7 +114,7 @@ void EntryRuns::Append(const Ended& ended, TestId test, Attempt attempt) {
 void EntryRuns::NoteTime(const Ended& ended) {
   const EntryPrinted& printed = ended.printed;
   const Duration whole = ended.attempt.elapsed;
-  StateOf(ended.entry).progress.spent += whole;
+  StateOf(ended.entry).progress.spent += std::min(whole, ended.active);
   if (printed.time_in_tests && ended.in_flight.empty()) {
     ledger_.NoteStartUp(record_.catalog.SuiteOf(ended.entry).binary,
                         std::max(whole - *printed.time_in_tests, Duration()));
@@ -211,6 +211,17 @@ void EntryRuns::Take(Ended ended, Duration now) {
                     ended.number + 1,
                     Purpose::kVerdicts,
                     Later(now, record_.settings.rerun_delay)});
+}
+
+void EntryRuns::Abandon(TestId entry, int64_t iteration, Verdict verdict,
+                        const std::string& reason) {
+  State& state = StateOf(entry);
+  for (const TestId test : std::exchange(state.open, {})) {
+    if (test != entry) ledger_.Settle(test, iteration);
+  }
+  ledger_.Abandon(entry, iteration, verdict, reason);
+  state.is_open.clear();
+  state.progress = {};
 }
 
 void EntryRuns::Settle(TestId entry, int64_t iteration) {

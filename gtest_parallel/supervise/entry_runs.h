@@ -31,6 +31,7 @@ class EntryRuns {
     int64_t iteration = 0;
     uint32_t number = 1;  // Of the entry's attempt.
     Attempt attempt;
+    Duration active{};  // Since its start, less the time the run stood still.
     EntryPrinted printed;
     std::string in_flight;  // The inner test that it ended in, if any.
     Duration in_flight_since{};
@@ -53,6 +54,10 @@ class EntryRuns {
   const Policy& PolicyOf(TestId entry, const std::string& name);
 
   void Take(Ended ended, Duration now);
+  // The entry's next process will not run. Its tests keep what they have
+  // earned.
+  void Abandon(TestId entry, int64_t iteration, Verdict verdict,
+               const std::string& reason);
 
  private:
   // One attempt at an entry, in all its processes.

@@ -25,16 +25,19 @@ bool WillAWorkerMakeRoom(const Context& context) {
 
 }  // namespace
 
-HookCall::HookCall(Context& context, StartRequest request)
+HookCall::HookCall(const Context& context, StartRequest request)
     : context_(context),
       request_(std::move(request)),
-      start_(context.now.wall) {
-  watchdog_.Restart(context_.now.active, context_.plan.setup_timeout);
+      stopper_(context.pool, request_.process, context.now),
+      phases_(context, request_,
+              request_.stage == Stage::kProvision ? Phase::kProvisionHook
+                                                  : Phase::kDownHook) {
+  stopper_.Restart(context_.plan.setup_timeout);
   context_.pool.Start(request_);
 }
 
 std::optional<Ending> HookCall::Hear(Heard& heard) {
-  transcript_.AddOutput(heard.output);
+  phases_.transcript().AddOutput(heard.output);
   if (const auto* exited = std::get_if<Exited>(&heard.event)) {
     if (problem_.empty() && !(returned_ && exited->status.ok()))
       problem_ =
@@ -59,47 +62,33 @@ std::optional<Ending> HookCall::Hear(Heard& heard) {
 std::optional<Ending> HookCall::OnNotStarted(const NotStarted& failure) {
   if (!failure.out_of_resources) return End(failure.message);
   if (request_.stage == Stage::kProvision)
-    return Ending{Ending::Kind::kOutOfResources, phase(), 0, false,
+    return Ending{Ending::Kind::kOutOfResources, phases_.phase(), 0, false,
                   failure.message};
   // A resource is waiting to be cleaned up, so wait for room to do it.
   if (!WillAWorkerMakeRoom(context_)) ++retries_;
-  if (stopping_ || retries_ > kMostRetries) return End(failure.message);
+  if (stopper_.reason() || retries_ > kMostRetries) return End(failure.message);
   retry_at_ = context_.now.active + kRetryInterval;
   return std::nullopt;
 }
 
 Ending HookCall::End(const std::string& problem) {
-  context_.ledger.AddSpan(
-      {request_.process, phase(), std::nullopt, start_, context_.now.wall});
-  Attempt said;
-  transcript_.MoveInto(said);
   if (problem.empty()) {
-    if (!said.output.empty())
-      context_.reporter.PhasePrinted(request_.worker, said.output);
-    return {Ending::Kind::kOrderly, phase(), 0, false, ""};
+    phases_.Leave(context_.now.wall);
+  } else {
+    phases_.Fail(problem, context_.now.wall);
   }
-  RunError error;
-  error.worker = WorkerName(request_.worker);
-  error.binary = context_.catalog.binaries[request_.binary].name;
-  error.phase = PhaseName(phase());
-  error.process = request_.process;
-  error.message = problem;
-  error.output = std::move(said.output);
-  error.stacks = context_.pool.Resolve(request_.process, error.output);
-  error.sanitizer_reports = std::move(said.sanitizer_reports);
-  context_.ledger.AddError(std::move(error));
-  return {Ending::Kind::kDied, phase(), 0, false, problem};
+  return {problem.empty() ? Ending::Kind::kOrderly : Ending::Kind::kDied,
+          phases_.phase(), 0, false, problem};
 }
 
 void HookCall::Stop(std::string cause, Force first) {
-  if (problem_.empty()) problem_ = std::move(cause);
-  stopping_ = true;
+  if (problem_.empty()) problem_ = cause;
   cancel_at_ = kNever;
-  watchdog_.BeginStopping(context_.now.active, first);
+  stopper_.Stop({std::nullopt, std::move(cause)}, first);
 }
 
 void HookCall::Cancel(const Cancellation& cancellation) {
-  if (cancellation.urgent && !stopping_)
+  if (cancellation.urgent && !stopper_.reason())
     cancel_at_ = std::min(cancel_at_, context_.now.active + kTimeAfterCancel);
 }
 
@@ -107,10 +96,10 @@ void HookCall::Advance() {
   const Duration now = context_.now.active;
   if (now >= retry_at_) {
     retry_at_ = kNever;
-    if (!stopping_) watchdog_.Restart(now, context_.plan.setup_timeout);
+    stopper_.Restart(context_.plan.setup_timeout);
     context_.pool.Start(request_);
   }
-  if (watchdog_.IsPastLimit(now)) {
+  if (stopper_.IsPastLimit()) {
     Stop(absl::StrCat("the hook was still running after ",
                       FormatDuration(context_.plan.setup_timeout),
                       " (--parallel_setup_timeout)"),
@@ -121,18 +110,8 @@ void HookCall::Advance() {
                       " after the run was cancelled"),
          Force::kStacks);
   }
-  if (watchdog_.TakeNotice(now)) context_.reporter.Noticed(Describe());
-  if (retry_at_ != kNever) return;
-  if (const std::optional<Force> force = watchdog_.TakeForce(now))
-    context_.pool.Stop(request_.process, *force);
-}
-
-std::string HookCall::Describe() const {
-  return absl::StrCat(
-      WorkerName(request_.worker), ": ", PhaseName(phase()),
-      " is still running after ",
-      FormatDuration(std::chrono::floor<std::chrono::milliseconds>(
-          watchdog_.Elapsed(context_.now.active))));
+  if (stopper_.TakeNotice()) context_.reporter.Noticed(Describe());
+  if (retry_at_ == kNever) stopper_.Escalate();
 }
 
 }  // namespace gtest_parallel::internal

@@ -95,9 +95,6 @@ void Ledger::Withdraw(TestId test, int64_t iteration) {
 }
 
 bool Ledger::Append(TestId test, int64_t iteration, Attempt attempt) {
-  if (auto doubted = doubted_.extract({iteration, test});
-      doubted && attempt.outcome == Outcome::kPassed)
-    attempt = std::move(doubted.mapped());
   Counts& counts = record_.counts;
   for (const Subtest& subtest : attempt.subtests) {
     ++counts.subtests;
@@ -204,6 +201,10 @@ bool Ledger::IsFull() const {
 void Ledger::AddError(RunError error) {
   has_failure_ = true;
   if (error.process) troubled_processes_.insert(*error.process);
+  const std::vector<Binary>& binaries = record_.catalog.binaries;
+  for (BinaryId binary = 0; binary < binaries.size(); ++binary) {
+    if (binaries[binary].name == error.binary) failed_binaries_.insert(binary);
+  }
   const std::string where =
       error.part ? absl::StrCat(error.part->file, ":", error.part->line, ":",
                                 error.part->message)

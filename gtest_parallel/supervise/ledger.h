@@ -43,11 +43,6 @@ class Ledger {
   // Gives the test the verdict that its attempts come to.
   void Settle(TestId test, int64_t iteration);
   LastResult& LastResultOf(TestId test) { return record_.last_results[test]; }
-  // The test did not pass, and runs again only to learn whether it skipped. If
-  // it then passes, this attempt is the one that counts.
-  void Doubt(TestId test, int64_t iteration, Attempt failed) {
-    doubted_[{iteration, test}] = std::move(failed);
-  }
   // Settles a test that will not run (again). Earlier attempts outweigh
   // `verdict`.
   void Abandon(TestId test, int64_t iteration, Verdict verdict,
@@ -80,7 +75,7 @@ class Ledger {
 
   // Whether anything so far would fail the run.
   bool HasFailure() const { return has_failure_; }
-  // Whether a test of it has a failing verdict.
+  // Whether a test of it has a failing verdict, or it has an error.
   bool HasFailed(BinaryId binary) const {
     return failed_binaries_.count(binary) > 0;
   }
@@ -121,7 +116,6 @@ class Ledger {
   std::map<Key, Open> open_;
   std::set<BinaryId> failed_binaries_;
   std::set<const Entry*> failed_entries_;
-  std::map<Key, Attempt> doubted_;
   std::map<std::tuple<std::string, std::string, std::string>, size_t>
       error_index_;
   // Output kept so far, of results that fail the run and of those that do not.

@@ -14,16 +14,14 @@ bool HasSelectedTest(const Catalog& catalog, SuiteId suite) {
       [](const Test& test) { return test.selection == Selection::kSelected; });
 }
 
-Recovery::Recovery(Context& context) : context_(context) { Grow(); }
-
 void Recovery::AddError(int worker, BinaryId binary, std::string phase,
                         std::string message) {
   RunError error;
   error.worker = WorkerName(worker);
-  error.binary = context_.catalog.binaries[binary].name;
+  error.binary = catalog_.binaries[binary].name;
   error.phase = std::move(phase);
   error.message = std::move(message);
-  context_.ledger.AddError(std::move(error));
+  ledger_.AddError(std::move(error));
 }
 
 void Recovery::NoteEnvironments(int worker, BinaryId binary, Outcome outcome,
@@ -31,7 +29,7 @@ void Recovery::NoteEnvironments(int worker, BinaryId binary, Outcome outcome,
   BinaryState& state = binaries_[binary];
   if (outcome == Outcome::kPassed) {
     state.ever_ready = true;
-    context_.scheduler.AllowStarts(binary, true);
+    scheduler_.AllowStarts(binary, true);
     return;
   }
   if (outcome == Outcome::kSkipped) state.skipped_in = worker;
@@ -44,17 +42,17 @@ void Recovery::NoteEnvironments(int worker, BinaryId binary, Outcome outcome,
 
 void Recovery::FailStart(int worker, BinaryId binary, bool for_all) {
   troubled_ = true;
-  context_.scheduler.Retire(worker, binary);
+  scheduler_.Retire(worker, binary);
   // Until one process gets through, trying each idle slot would only repeat it.
   if (for_all && !binaries_[binary].ever_ready)
-    context_.scheduler.AllowStarts(binary, false);
+    scheduler_.AllowStarts(binary, false);
 }
 
 bool Recovery::DrawRestart(int worker, const SlotProcess& process) {
-  const int64_t cap = context_.plan.max_restarts;
+  const int64_t cap = plan_.max_restarts;
   if (binaries_[process.binary].restarts++ < cap) return true;
   troubled_ = true;
-  context_.scheduler.Retire(worker, process.binary);
+  scheduler_.Retire(worker, process.binary);
   AddError(
       worker, process.binary, "restart budget",
       absl::StrCat(WorkerName(worker),
@@ -74,30 +72,30 @@ void Recovery::DropVainLeadIn(const Slot& slot) {
                    [&](TestId test) { return unit.LeadsIn(test); }))
     return;
   for (const TestId test : unit.lead_in)
-    context_.scheduler.grouping().NoteRun(test, false);
+    scheduler_.grouping().NoteRun(test, false);
 }
 
 void Recovery::Handle(int worker, const Ending& ending) {
-  Slot& slot = context_.scheduler.SlotOf(worker);
+  Slot& slot = scheduler_.SlotOf(worker);
   const SlotProcess process = *slot.process;
   const bool was_given = slot.given;
   if (was_given) DropVainLeadIn(slot);
   // A unit that waited for this process to make way stays for the next one.
   const bool stays = ending.kind == Ending::Kind::kOrderly && !was_given &&
                      slot.unit && slot.CanRun(slot.unit->needs.binary);
-  const Unit rest = stays ? Unit() : context_.scheduler.Vacate(worker);
+  const Unit rest = stays ? Unit() : scheduler_.Vacate(worker);
   slot.process.reset();
   if (ending.kind == Ending::Kind::kQuitEarly) {
     if (!ending.started_a_test) FailStart(worker, process.binary, false);
-    if (was_given && !context_.plan.in_process)
+    if (was_given && !plan_.in_process)
       return Abandon(
           rest, Verdict::kLost,
           absl::StrCat(WorkerName(worker), " exited without running it"));
   }
-  if (context_.plan.in_process && ending.kind != Ending::Kind::kOrderly &&
+  if (plan_.in_process && ending.kind != Ending::Kind::kOrderly &&
       ending.kind != Ending::Kind::kStopped) {
     FailStart(worker, process.binary, false);
-    context_.scheduler.Requeue(rest);
+    scheduler_.Requeue(rest);
     return AbandonOrphans();
   }
   const bool may_run =
@@ -105,7 +103,7 @@ void Recovery::Handle(int worker, const Ending& ending) {
   // Serial tests pass to the next host. Others that the worker never had are
   // not its lease.
   if (may_run || rest.needs.serial || !was_given) {
-    context_.scheduler.Requeue(rest);
+    scheduler_.Requeue(rest);
   } else {
     Abandon(rest, Verdict::kLost,
             absl::StrCat("leased to ", WorkerName(worker),
@@ -125,11 +123,10 @@ bool Recovery::Recover(int worker, const SlotProcess& process,
       MakeDoWithLess(worker, process, ending);
       return true;
     case Ending::Kind::kCrashed:
-      context_.scheduler.SlotOf(worker).has_crashed = true;
-
+      scheduler_.SlotOf(worker).has_crashed = true;
       if (attempt > 1 || restarted_for_.count(ending.test) > 0 ||
-          context_.plan.policies.For(ending.test).IsQuarantined() ||
-          context_.plan.For(process.binary).is_of_entries)
+          plan_.policies.For(ending.test).IsQuarantined() ||
+          plan_.For(process.binary).is_of_entries)
         return true;
       if (!DrawRestart(worker, process)) return false;
       restarted_for_.insert(ending.test);
@@ -145,7 +142,7 @@ bool Recovery::RecoverOutsideTest(int worker, const SlotProcess& process,
                                   const Ending& ending) {
   // It was going anyway.
   if (process.leaving && ending.phase >= Phase::kSuiteTearDown) return true;
-  context_.scheduler.SlotOf(worker).has_crashed = true;
+  scheduler_.SlotOf(worker).has_crashed = true;
   if (ending.phase == Phase::kSuiteSetUp) {
     SuiteState& suite = suites_[ending.suite];
     // A set-up that has worked before gets one more chance.
@@ -154,11 +151,10 @@ bool Recovery::RecoverOutsideTest(int worker, const SlotProcess& process,
       doomed_suites_.emplace_back(
           ending.suite,
           ending.message.empty()
-              ? absl::StrCat(
-                    "the ",
-                    PhaseName(Phase::kSuiteSetUp,
-                              context_.catalog.suites[ending.suite].name),
-                    " killed or hung its worker")
+              ? absl::StrCat("the ",
+                             PhaseName(Phase::kSuiteSetUp,
+                                       catalog_.suites[ending.suite].name),
+                             " killed or hung its worker")
               : "its worker could not be followed: " + ending.message);
     }
     if (suite.deaths > 1) return true;
@@ -175,32 +171,30 @@ bool Recovery::RecoverOutsideTest(int worker, const SlotProcess& process,
 void Recovery::MakeDoWithLess(int worker, const SlotProcess& process,
                               const Ending& ending) {
   troubled_ = true;
-  if (context_.scheduler.AnySlot(
+  if (scheduler_.AnySlot(
           [](const Slot& slot) { return slot.process.has_value(); })) {
-    context_.scheduler.Retire(worker, std::nullopt);
-    return context_.ledger.Warn(absl::StrCat("running with fewer workers than ",
-                                             context_.plan.workers, ": ",
-                                             ending.message));
+    scheduler_.Retire(worker, std::nullopt);
+    return ledger_.Warn(absl::StrCat("running with fewer workers than ",
+                                     plan_.workers, ": ", ending.message));
   }
   // The slot tries again, unless this start had the machine to itself.
-  if (context_.scheduler.HooksAreRunning()) {
+  if (scheduler_.HooksAreRunning()) {
     cramped_ = true;
     return;
   }
   if (process.workers_ended_before < workers_ended_) return;
-  context_.scheduler.Retire(worker, std::nullopt);
-  RunError error;
-  error.worker = WorkerName(worker);
-  error.phase = PhaseName(ending.phase);
-  error.message = ending.message;
-  context_.ledger.AddError(std::move(error));
+  scheduler_.Retire(worker, std::nullopt);
+  AddError(worker, process.binary, PhaseName(ending.phase), ending.message);
 }
 
 void Recovery::Abandon(const Unit& unit, Verdict verdict,
                        const std::string& reason) {
   for (const TestId test : unit.tests) {
-    if (unit.EarnsVerdict(test))
-      context_.ledger.Abandon(test, unit.iteration, verdict, reason);
+    if (unit.runs_entry) {
+      entries_.Abandon(test, unit.iteration, verdict, reason);
+    } else if (unit.EarnsVerdict(test)) {
+      ledger_.Abandon(test, unit.iteration, verdict, reason);
+    }
   }
 }
 
@@ -208,17 +202,17 @@ void Recovery::AbandonOrphans() {
   if (!troubled_) return;
   for (const auto& [suite, reason] : std::exchange(doomed_suites_, {})) {
     for (const Unit& unit :
-         context_.scheduler.Recall(suite, [](const Unit&) { return true; }))
+         scheduler_.Recall(suite, [](const Unit&) { return true; }))
       Abandon(unit, Verdict::kLost, reason);
   }
   const std::string no_worker =
-      context_.plan.in_process ? "no worker can replace one that ran in process"
-                               : "no worker was left to run it";
+      plan_.in_process ? "no worker can replace one that ran in process"
+                       : "no worker was left to run it";
   for (BinaryId binary = 0; binary < binaries_.size(); ++binary) {
-    if (context_.scheduler.CanAnySlotRun(binary)) continue;
+    if (scheduler_.CanAnySlotRun(binary)) continue;
     const BinaryState& state = binaries_[binary];
     const bool refused = !state.ever_ready && !state.refusal.empty();
-    for (const Unit& unit : context_.scheduler.Drain(binary)) {
+    for (const Unit& unit : scheduler_.Drain(binary)) {
       Abandon(unit, refused ? Verdict::kSkipped : Verdict::kLost,
               refused ? state.refusal : no_worker);
     }
@@ -227,10 +221,9 @@ void Recovery::AbandonOrphans() {
 
 bool Recovery::CanRunAnything() const {
   if (!troubled_) return true;
-  const Catalog& catalog = context_.catalog;
-  for (SuiteId suite = 0; suite < catalog.suites.size(); ++suite) {
-    if (context_.scheduler.CanAnySlotRun(catalog.suites[suite].binary) &&
-        HasSelectedTest(catalog, suite))
+  for (SuiteId suite = 0; suite < catalog_.suites.size(); ++suite) {
+    if (scheduler_.CanAnySlotRun(catalog_.suites[suite].binary) &&
+        HasSelectedTest(catalog_, suite))
       return true;
   }
   return false;

@@ -15,8 +15,8 @@
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/model/verdict.h"
-#include "gtest_parallel/schedule/unit.h"
-#include "gtest_parallel/supervise/context.h"
+#include "gtest_parallel/schedule/scheduler.h"
+#include "gtest_parallel/supervise/entry_runs.h"
 
 namespace gtest_parallel::internal {
 
@@ -45,12 +45,20 @@ bool HasSelectedTest(const Catalog& catalog, SuiteId suite);
 
 class Recovery {
  public:
-  explicit Recovery(Context& context);
+  Recovery(const Catalog& catalog, const Plan& plan, Ledger& ledger,
+           Scheduler& scheduler, EntryRuns& entries)
+      : catalog_(catalog),
+        plan_(plan),
+        ledger_(ledger),
+        scheduler_(scheduler),
+        entries_(entries) {
+    Grow();
+  }
 
   // Takes in what has been appended to the catalog.
   void Grow() {
-    binaries_.resize(context_.catalog.binaries.size());
-    suites_.resize(context_.catalog.suites.size());
+    binaries_.resize(catalog_.binaries.size());
+    suites_.resize(catalog_.suites.size());
   }
 
   // `message` is what the Environment said, if it skipped.
@@ -69,7 +77,7 @@ class Recovery {
   uint64_t workers_ended() const { return workers_ended_; }
   // False while a new process would only fail for the room that hooks take.
   bool HasRoomToStart() const {
-    return !cramped_ || !context_.scheduler.HooksAreRunning();
+    return !cramped_ || !scheduler_.HooksAreRunning();
   }
   // Settles queued tests that no worker is left to run.
   void AbandonOrphans();
@@ -107,7 +115,11 @@ class Recovery {
   void AddError(int worker, BinaryId binary, std::string phase,
                 std::string message);
 
-  Context& context_;
+  const Catalog& catalog_;
+  const Plan& plan_;
+  Ledger& ledger_;
+  Scheduler& scheduler_;
+  EntryRuns& entries_;
   std::vector<BinaryState> binaries_;
   std::vector<SuiteState> suites_;
   std::vector<std::pair<SuiteId, std::string>> doomed_suites_;  // With why.

@@ -68,10 +68,9 @@ Run::Run(RunRecord& record, Plan& plan, Pool& pool, Reporter& reporter)
       scheduler_(record.catalog, plan, estimates_, pool),
       exit_checks_(record.catalog, plan, ledger_, scheduler_, reporter),
       entries_(record, plan.policies, plan, ledger_, scheduler_),
-      context_{record,       record.catalog, plan,       pool,
-               reporter,     ledger_,        estimates_, scheduler_,
-               exit_checks_, entries_,       {},         plan.fail_fast},
-      recovery_(context_),
+      context_{record,  record.catalog, plan, pool,          reporter,
+               ledger_, scheduler_,     {},   plan.fail_fast},
+      recovery_(record.catalog, plan, ledger_, scheduler_, entries_),
       sequence_(record, plan, ledger_, scheduler_, exit_checks_),
       selected_(record.catalog.binaries.size()) {
   for (BinaryId binary = 0; binary < selected_.size(); ++binary) Select(binary);
@@ -178,13 +177,11 @@ void Run::FireTimers() {
   }
 }
 
-void Run::Interrupt(const std::string& signal, Instant now) {
+void Run::Interrupt(const Cancellation& cancellation, Instant now) {
   context_.now = now;
   if (!record_.interrupted_by.empty()) return;
-  record_.interrupted_by = signal;
-  Cancel({signal, true,
-          signal == "SIGINT" ||
-              (signal == "SIGTERM" && !record_.settings.is_watched)});
+  record_.interrupted_by = cancellation.reason;
+  Cancel(cancellation);
 }
 
 void Run::Cancel(const Cancellation& cancellation) {
@@ -230,6 +227,7 @@ Duration Run::Advance(Instant now) {
 }
 
 void Run::AbandonQueue() {
+  if (!cancellation_) recovery_.AbandonOrphans();
   const std::string reason =
       cancellation_ ? absl::StrCat("cancelled by ", cancellation_->reason)
                     : "no worker could take it";
@@ -320,8 +318,10 @@ void Run::Serve(int worker) {
       next_dispatch_ = context_.now.active;
       return;
     }
-    auto stages = std::make_unique<WorkerStages>(context_, recovery_, worker,
-                                                 *std::move(booking));
+    auto stages = std::make_unique<WorkerStages>(
+        context_,
+        WorkerWatch::Learners{estimates_, recovery_, entries_, exit_checks_},
+        worker, *std::move(booking));
     NoteTimers(*stages);
     const ProcessId process = stages->process();
     workers_[process] = std::move(stages);
@@ -349,7 +349,9 @@ void Run::Close(Instant now) {
   while (record_.repeat > 0 && HasMoreIterations() &&
          record_.counts.selected - begun < kMostUnbegunTests) {
     OpenIteration();
-    AbandonQueue();
+    for (AbandonQueue(); !sequence_.IsOver() && record_.unlisted == 0;
+         AbandonQueue())
+      sequence_.NoteAllIdle();
   }
   if (record_.repeat > 0 && HasMoreIterations()) {
     ledger_.Warn(absl::StrCat(

@@ -22,7 +22,7 @@
 #include "gtest_parallel/supervise/recovery.h"
 #include "gtest_parallel/supervise/sequence.h"
 #include "gtest_parallel/supervise/stages.h"
-#include "gtest_parallel/supervise/watchdog.h"
+#include "gtest_parallel/supervise/stopper.h"
 
 namespace gtest_parallel::internal {
 
@@ -39,9 +39,8 @@ class Run {
   // so that no test is timed out whose finish is waiting to be read. Returns
   // when it is next due, on the active clock.
   Duration Advance(Instant now);
-  // `signal` is its name. SIGINT and SIGTERM suggest a hang, so they ask for
-  // stacks, unless a watch has sent the latter.
-  void Interrupt(const std::string& signal, Instant now);
+  // For a signal, whose name is the reason.
+  void Interrupt(const Cancellation& cancellation, Instant now);
   // What each worker is doing, in their order.
   std::vector<std::pair<ProcessId, std::string>> Describe(Instant now);
 

@@ -4,9 +4,10 @@
 
 namespace gtest_parallel::internal {
 
-WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
+WorkerStages::WorkerStages(Context& context,
+                           const WorkerWatch::Learners& learners, int worker,
                            Booking booking)
-    : context_(context), recovery_(recovery), booking_(std::move(booking)) {
+    : context_(context), learners_(learners), booking_(std::move(booking)) {
   Slot& slot = context_.scheduler.SlotOf(worker);
   request_.worker = worker;
   request_.binary = slot.unit->needs.binary;
@@ -31,7 +32,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
 
   SlotProcess& process = slot.process.emplace();
   process.id = request_.process;
-  process.workers_ended_before = recovery_.workers_ended();
+  process.workers_ended_before = learners_.recovery.workers_ended();
   process.binary = request_.binary;
   process.iteration = slot.unit->iteration;
   process.lasting = is_ours && !binary().abilities.is_batch;
@@ -45,7 +46,7 @@ WorkerStages::WorkerStages(Context& context, Recovery& recovery, int worker,
 void WorkerStages::Enter(Stage stage) {
   request_.stage = stage;
   if (stage == Stage::kWorker) {
-    worker_ = std::make_unique<WorkerWatch>(context_, recovery_, request_);
+    worker_ = std::make_unique<WorkerWatch>(context_, learners_, request_);
   } else {
     hook_ = std::make_unique<HookCall>(context_, request_);
   }
@@ -73,7 +74,7 @@ void WorkerStages::Hear(Heard& heard) {
 }
 
 void WorkerStages::LeaveSlot(const Ending& ending, bool provisioned) {
-  recovery_.Handle(request_.worker, ending);
+  learners_.recovery.Handle(request_.worker, ending);
   if (!provisioned || !binary().has_down_hook || request_.runs_entry)
     return End();
   ++context_.scheduler.SlotOf(request_.worker).hooks_running;
@@ -87,7 +88,7 @@ void WorkerStages::End() {
   }
   context_.pool.Release(request_.process);
   context_.scheduler.bookings().Free(request_.equipment.uses, booking_);
-  recovery_.NoteWorkerEnded();
+  learners_.recovery.NoteWorkerEnded();
   context_.ledger.CloseProcess(request_.process, context_.now.wall);
 }
 

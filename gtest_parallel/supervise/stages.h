@@ -5,11 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "gtest_parallel/model/events.h"
-#include "gtest_parallel/supervise/context.h"
 #include "gtest_parallel/supervise/hook_call.h"
-#include "gtest_parallel/supervise/recovery.h"
-#include "gtest_parallel/supervise/watchdog.h"
 #include "gtest_parallel/supervise/worker_watch.h"
 
 namespace gtest_parallel::internal {
@@ -21,8 +17,8 @@ class WorkerStages {
  public:
   // Fills the slot, which has a unit and no process, and starts the first
   // stage. It takes the `booking` for the unit's resources.
-  WorkerStages(Context& context, Recovery& recovery, int worker,
-               Booking booking);
+  WorkerStages(Context& context, const WorkerWatch::Learners& learners,
+               int worker, Booking booking);
 
   ProcessId process() const { return request_.process; }
   bool IsOver() const { return !hook_ && !worker_; }
@@ -48,7 +44,7 @@ class WorkerStages {
   void End();
 
   Context& context_;
-  Recovery& recovery_;
+  const WorkerWatch::Learners learners_;
   const Booking booking_;
   StartRequest request_;
   std::optional<Cancellation> cancellation_;

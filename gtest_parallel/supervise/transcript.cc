@@ -66,10 +66,9 @@ void Transcript::StartSubtest(uint32_t id, std::string name) {
   open_subtests_[id] = std::move(name);
 }
 
-bool Transcript::EndSubtest(uint32_t id, Outcome outcome) {
-  auto open = open_subtests_.extract(id);
-  if (open) AddSubtest(std::move(open.mapped()), outcome);
-  return !open.empty();
+void Transcript::EndSubtest(uint32_t id, Outcome outcome) {
+  if (auto open = open_subtests_.extract(id))
+    AddSubtest(std::move(open.mapped()), outcome);
 }
 
 void Transcript::AddSubtest(std::string name, Outcome outcome) {
@@ -97,6 +96,20 @@ void Transcript::Replace(std::string output, std::vector<Part> parts) {
                              [](const Part& part) { return !part.is_skip; });
   parts_cut_ = parts_.size() - std::min(parts_.size(), kMaxFailuresPerAttempt);
   parts_.resize(parts_.size() - parts_cut_);
+}
+
+void Transcript::FitPartsTo(Outcome outcome) {
+  if (outcome == Outcome::kFailed) return;
+  has_failure_ = false;
+  if (outcome == Outcome::kPassed) parts_.clear();
+  for (Part& part : parts_) part.is_skip = true;
+}
+
+void Transcript::NoteSanitizerDeath(const std::string& note) {
+  Scan("\n");
+  if (note.empty() || HasSanitizerReport()) return;
+  AddText(absl::StrCat("\n", note, "\n"));
+  reports_ = {note};
 }
 
 Attempt Transcript::SoFar(absl::string_view more) const {
@@ -156,6 +169,8 @@ void Transcript::MoveInto(Attempt& attempt) {
   attempt.subtests = std::move(subtests_);
   attempt.properties = std::move(properties_);
   attempt.sanitizer_reports = SanitizerReports(attempt.output);
+  if (attempt.sanitizer_reports.empty())
+    attempt.sanitizer_reports = std::move(reports_);
   *this = Transcript();
 }
 

@@ -18,15 +18,19 @@ class Transcript {
   void AddOutput(const Excerpt& output);
   void AddPart(Part part);
   void StartSubtest(uint32_t id, std::string name);
-  // False if no such subtest is in flight.
-  bool EndSubtest(uint32_t id, Outcome outcome);
+  void EndSubtest(uint32_t id, Outcome outcome);
   void SetProperty(const std::string& key, std::string value);
   // Replaces the output and parts with ones that were gathered elsewhere.
   void Replace(std::string output, std::vector<Part> parts);
+  // For a driver that cannot tell a skip from a failure until the outcome is
+  // known. The parts of a test that has passed are those of a child it forked.
+  void FitPartsTo(Outcome outcome);
+  // The note, unless it is empty, stands for a report if the output has none.
+  void NoteSanitizerDeath(const std::string& note);
 
+  bool HasSanitizerReport() const { return !reports_.empty(); }
   bool HasFailure() const { return has_failure_; }
   bool HasOutput() const { return !head_.empty(); }
-  const std::vector<Part>& parts() const { return parts_; }
   // What it has kept of the output.
   std::string Text() const { return head_ + tail_; }
   // An attempt with as much of the output and parts as no cut will alter, were

@@ -1,7 +1,7 @@
-// Follows one worker process from its start to its exit: checks that what it
-// says makes sense, times it, and enters what happens in the ledger. A test is
-// in flight only between its start event and its finish event, so no other is
-// ever blamed for the process's death.
+// Follows one worker process from its start to its exit. What it says passes
+// the protocol's checker, the stopper times it, and the sink takes its
+// attempts. A test is in flight only between its start event and its end event,
+// so no other is ever blamed for the process's death.
 
 #ifndef GTEST_PARALLEL_SUPERVISE_WORKER_WATCH_H_
 #define GTEST_PARALLEL_SUPERVISE_WORKER_WATCH_H_
@@ -10,19 +10,28 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "gtest_parallel/schedule/estimates.h"
+#include "gtest_parallel/supervise/attempt_sink.h"
+#include "gtest_parallel/supervise/entry_runs.h"
+#include "gtest_parallel/supervise/phase_log.h"
 #include "gtest_parallel/supervise/recovery.h"
-#include "gtest_parallel/supervise/tally.h"
-#include "gtest_parallel/supervise/transcript.h"
-#include "gtest_parallel/supervise/watchdog.h"
+#include "gtest_parallel/supervise/stopper.h"
 
 namespace gtest_parallel::internal {
 
 class WorkerWatch {
  public:
+  // The parts of the run that learn from workers, and not from hooks.
+  struct Learners {
+    Estimates& estimates;
+    Recovery& recovery;
+    EntryRuns& entries;
+    ExitChecks& exit_checks;
+  };
+
   // Starts the process. Its slot has a process for it, and a unit.
-  WorkerWatch(Context& context, Recovery& recovery, StartRequest request);
+  WorkerWatch(Context& context, const Learners& learners, StartRequest request);
 
   // Returns how it ended, with its last event.
   std::optional<Ending> Hear(Heard& heard);
@@ -35,7 +44,6 @@ class WorkerWatch {
   Duration NextDue() const;
   void Advance();
   void Cancel(const Cancellation& cancellation);
-  // "gw1: Suite.Name is still running after 60s".
   std::string Describe() const;
 
  private:
@@ -43,18 +51,6 @@ class WorkerWatch {
     TestId test = 0;
     Attempt attempt;
     Transcript transcript;
-  };
-
-  // Why we are ending the process.
-  struct Stopping {
-    // Of the test in flight. None if the process misbehaved: the test is lost.
-    std::optional<Outcome> outcome;
-    std::string cause;
-    std::string phase;  // For a worker error, if not the present one.
-    Duration at{};
-    // It has moved on since, so what it says now is not about the stopped test.
-    bool moved_on = false;
-    bool spared = false;  // The test turned out to have finished already.
   };
 
   void On(Collected& event);
@@ -67,14 +63,13 @@ class WorkerWatch {
   void On(SubtestEnded& event);
   void On(PropertyRecorded& event);
   void On(TestFinished& event);
-  void On(HookReturned& event);
+  void On(HookReturned& /*event*/) {}
   void On(TestLeft& event);
-  void On(TestTranscribed& event);
   void On(Misbehaved& event);
   void On(OutputOverflowed& event);
   void On(NotStarted& event);
   void On(Exited& event);
-  void On(FailFastSet& event);
+  void On(FailFastSet& /*event*/) { context_.fail_fast = true; }
   void On(StillRunning& event);
   void On(LimitReplaced& event);
   void On(InnerTestStarted& event);
@@ -82,81 +77,55 @@ class WorkerWatch {
 
   Slot& slot() const { return context_.scheduler.SlotOf(request_.worker); }
   SlotProcess& process() const { return *slot().process; }
-  bool IsInFlight(TestId test) const {
-    return in_flight_ && flight_.test == test;
+  bool is_in_test() const { return process().test.has_value(); }
+  Transcript& transcript() {
+    return is_in_test() ? flight_.transcript : phases_.transcript();
   }
-  bool IsOwnSuite(SuiteId suite) const {
-    return suite < context_.catalog.suites.size() &&
-           context_.catalog.suites[suite].binary == request_.binary;
-  }
-  // For an event that moves the process on: false if it is being stopped.
-  bool MayMoveOn();
-  // For the end of a test: false if it is not to be believed, or is too late.
-  bool MayLeave(TestId test);
-  void EnterPhase(Phase phase, SuiteId suite);
-  void LeavePhase();
-  void NoteOverhead();
-  void Land(bool has_finished = true);
-  void NoteFailureAfter(uint32_t tests);
 
-  void Abandon(TestId test, Verdict verdict, const std::string& reason);
-  void RunAgain(Flight& flight);
-  // False if running the test alone could tell no more.
-  bool Doubt(Flight& flight);
-  bool WasPassedOver(const Flight& flight) const;
-  void Conclude(Flight& flight, Outcome outcome);
+  bool Admit(const Event& event);
+  bool AdmitWhileStopping(const Event& event);
   void Violate(const std::string& what);
+  void EnterPhase(Phase phase, SuiteId suite);
+  void Land(bool has_finished = true);
+  void Finish(Flight& flight, Outcome outcome, bool was_passed_over = false);
+  void Lose(TestId test, const std::string& reason);
 
   Duration SetupLimit() const;
-
-  std::string PhaseText() const;
-  RunError NewError(std::string message) const;
-
-  bool AnyFailureEndsRun(const Unit& unit) const;
   // Whether it will start more tests, whatever we take back.
   bool RunsOn() const;
   bool IsDueToBeCancelled() const;
-  void Stop(std::optional<Outcome> outcome, std::string cause, Force first);
+  void Stop(Stopper::Reason reason, Force first);
   void OnLimit();
   Ending::Kind EndInTest(const ExitStatus& status);
+  Ending::Kind EndStopped(const Stopper::Reason& reason);
   Ending::Kind EndOutsideTest(const ExitStatus& status);
-  void ReportDeath(std::string message);
 
   Context& context_;
-  Recovery& recovery_;
+  const Learners learners_;
   const StartRequest request_;
+  Stopper stopper_;
+  PhaseLog phases_;
+  AttemptSink sink_;
   Duration at_;  // Of the event being heard.
-  Watchdog watchdog_;
   // For an entry's own command.
   EntryRuns::Ended entry_;
   Duration entry_ends_at_ = kNever;
   std::string limit_explained_;  // If not the policy's.
 
-  Phase phase_ = Phase::kCollection;
-  SuiteId suite_ = 0;
-  Duration phase_start_;
-  Transcript phase_transcript_;
   Duration set_up_took_{};
   std::string skip_message_;
   std::optional<Outcome> environments_;
-
   uint32_t tests_started_ = 0;
-  bool in_flight_ = false;
   Flight flight_;
-  std::map<TestId, Flight> unresolved_;  // Tests that have left.
-  Unit lease_;                           // Its last one, without the tests.
-  Tally tally_;
+  std::map<TestId, Flight> left_;  // Their outcomes are still to come.
   bool holds_locks_ = false;
   bool waits_for_locks_ = false;
   bool leaves_suite_ = false;  // At the end of its lease.
-  bool fails_fast_ = false;    // Its batch halts itself at a failure.
-  // It has, after so many tests: what follows are GoogleTest's skips.
-  std::optional<uint32_t> halted_after_;
   bool dismissed_ = false;
   bool extended_ = false;
+  bool spared_ = false;  // The test that was stopped had finished already.
   std::optional<Cancellation> cancellation_;
   Duration cancel_at_ = kNever;
-  std::optional<Stopping> stopping_;
   std::optional<Ending> ending_;
 };
 

@@ -41,7 +41,7 @@ class Relay final : public Observer {
 
 void ListenFor(Host* host) { current_host = host; }
 
-void TellHost(Event event) {
+void TellHost(OwnEvent event) {
   if (Host* const host = current_host) host->Tell(std::move(event));
 }
 

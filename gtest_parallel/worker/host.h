@@ -14,13 +14,13 @@ class Host : public Leases {
 
   // From any thread. The event is out before this returns, so that it survives
   // a crash. Only TestFinished may wait, for the event that at once follows it.
-  virtual void Tell(Event event) = 0;
+  virtual void Tell(OwnEvent event) = 0;
 };
 
 // From now on, what happens in tests and hooks is told to `host`; to nobody if
 // it is null.
 void ListenFor(Host* host);
-void TellHost(Event event);
+void TellHost(OwnEvent event);
 
 // Turns what the bridge observes into events for that host.
 Observer& HostsObserver();

@@ -10,6 +10,7 @@
 #include "gtest_parallel/os/pipe.h"
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/socket.h"
+#include "gtest_parallel/os/stack.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/claims.h"
 #include "gtest_parallel/protocol/variables.h"
@@ -36,11 +37,13 @@ SocketHost::SocketHost(const WorkerRole& role)
   auto claims = os::SharedWords::Map(os::Adopt(role.claims), worker_ + 1);
   if (!claims.ok()) GiveUp(claims.status().message());
   claims_ = *std::move(claims);
-  if (role.kind == WorkerRole::Kind::kWorker)
-    block_ = &claims_->BlockOf<WorkerBlock>(worker_);
+  if (role.kind != WorkerRole::Kind::kWorker) return;
+  block_ = &claims_->BlockOf<WorkerBlock>(worker_);
+  os::NameSanitizerLogIn(block_->sanitizer_log.data(),
+                         block_->sanitizer_log.size());
 }
 
-void SocketHost::Tell(Event event) {
+void SocketHost::Tell(OwnEvent event) {
   if (!ownership_.IsInFork()) {
     const bool may_wait = std::holds_alternative<TestFinished>(event);
     Send(std::move(event), may_wait);
@@ -57,7 +60,7 @@ void SocketHost::Send(decltype(WorkerMessage::body) body, bool may_wait) {
     message_.at = os::MonotonicNow();
     if (block_ != nullptr) message_.log_size = BytesPrinted();
   }
-  const Event* const event = std::get_if<Event>(&body);
+  const OwnEvent* const event = std::get_if<OwnEvent>(&body);
   const bool may_be_shown = block_ != nullptr && event != nullptr &&
                             std::holds_alternative<TestStarted>(*event);
   message_.body = std::move(body);

@@ -25,7 +25,7 @@ class SocketHost final : public Host {
   // Takes the role's descriptors over.
   explicit SocketHost(const WorkerRole& role);
 
-  void Tell(Event event) override;
+  void Tell(OwnEvent event) override;
   std::optional<Lease> NextLease() override;
   bool Claim() override;
 

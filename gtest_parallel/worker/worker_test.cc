@@ -22,7 +22,7 @@ using testing::Pair;
 // Both a hook's host and GoogleTest's listener.
 class WorkerTest : public testing::Test, public Host, public Listener {
  public:
-  void Tell(Event event) override { events.push_back(std::move(event)); }
+  void Tell(OwnEvent event) override { events.push_back(std::move(event)); }
   std::optional<Lease> NextLease() override { return std::nullopt; }
   bool Claim() override { return false; }
   void Install(Observer& /*observer*/) override {}
@@ -38,13 +38,13 @@ class WorkerTest : public testing::Test, public Host, public Listener {
   template <typename Kind>
   std::vector<Kind> Told() const {
     std::vector<Kind> told;
-    for (const Event& event : events) {
+    for (const OwnEvent& event : events) {
       if (const auto* one = std::get_if<Kind>(&event)) told.push_back(*one);
     }
     return told;
   }
 
-  std::vector<Event> events;
+  std::vector<OwnEvent> events;
   std::vector<Assertion> failures;
 };
 

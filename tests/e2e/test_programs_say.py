@@ -5,7 +5,7 @@ from typing import Any
 import pytest
 
 from harness import Argument, Result, Runner
-from script import Script, error_phases, passing, play, ran, start
+from script import Script, error_phases, only_attempt, passing, play, ran, start
 
 
 def composed(run: Runner, script: Script, *flags: Argument, **options: Any) -> Result:
@@ -114,7 +114,22 @@ def test_skips_are_known_without_the_default_listeners(
 ) -> None:
     script = {"@after_init": ("remove printer", "remove report"), "S.A": "skip no", "S.B": step}
     result = composed(run, script, "--parallel_jobs=1")
-    assert result.verdicts == {"S.A": "skipped", "S.B": verdict}
+    # Of a stock binary's suite that has failed, nothing says which test only skipped.
+    is_unknown = run.way == "wrapper" and verdict == "failed"
+    assert result.verdicts == {"S.A": "failed" if is_unknown else "skipped", "S.B": verdict}
+    assert ran(run) == ["S.A", "S.B"]
+
+
+@pytest.mark.parametrize("reason", ["Succeeded elsewhere", "Succeeded"])
+def test_a_skip_or_a_failure_may_be_worded_as_a_success(run: Runner, reason: str) -> None:
+    script = {"S.A": ("succeed well", f"skip {reason}"), "S.B": f"fail_with {reason}",
+              "S.C": "succeed well"}
+    result = composed(run, script, "--parallel_jobs=1")
+    assert result.verdicts == {"S.A": "skipped", "S.B": "failed", "S.C": "passed"}
+    for name, field in ("S.A", "skips"), ("S.B", "failures"):
+        attempt = only_attempt(result, name)
+        assert [part["message"].strip() for part in attempt[field]] == [reason]
+        assert attempt["output"] == ""
 
 
 def test_a_binary_may_ignore_flag_files(wrapper: Runner) -> None:

@@ -14,6 +14,7 @@
 #include "gtest_parallel/drivers/log_reader.h"
 #include "gtest_parallel/drivers/stock/interpreter.h"
 #include "gtest_parallel/drivers/stock/json_results.h"
+#include "gtest_parallel/drivers/stock/printed_tests.h"
 #include "gtest_parallel/drivers/stock/stream.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
@@ -39,8 +40,7 @@ std::vector<StreamEvent> Events(absl::string_view stream, size_t piece) {
 
 bool AreAlike(const StreamEvent& a, const StreamEvent& b) {
   return a.kind == b.kind && a.name == b.name && a.passed == b.passed &&
-         a.elapsed == b.elapsed && a.file == b.file && a.line == b.line &&
-         a.message == b.message;
+         a.elapsed == b.elapsed && a.place == b.place && a.message == b.message;
 }
 
 LogReader LogOf(absl::string_view output) {
@@ -103,8 +103,22 @@ void Interpret(const Catalog& catalog, const std::vector<StreamEvent>& events,
     audit.Expect(event);
     if (!interpreter.Take(event).ok()) break;
   }
-  interpreter.Conclude({"", 1});
+  interpreter.TakeExit({"", 1});
   audit.Close();
+
+  // The output alone, as where there is no stream and in an entry's process.
+  Interpreter printed(
+      {catalog, log, report, [](const Event&, const Excerpt&) {}}, lease);
+  printed.TakePrinted("*", output.size()).IgnoreError();
+  printed.TakeExit({"", 1});
+  PrintedTests tests(log);
+  tests.Read({});
+  for (const PrintedTests::Stretch& stretch : tests.stretches()) {
+    Require(stretch.end <= output.size(), "a stretch lies within the output");
+    Attempt attempt = tests.AttemptOf({&stretch});
+    attempt.outcome = Outcome::kFailed;
+    ExtractParts(attempt);
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -31,6 +32,10 @@ class Audit {
     EachTestHasOneVerdict();
     for (const TestResult& result : record_.results) {
       const Bodies& bodies = bodies_[{result.iteration, result.test}];
+      if (IsOfWholeEntry(result.test)) {
+        InnerAttemptsWereEarned(result, bodies);
+        continue;
+      }
       RecordMatchesBodies(result, bodies);
       if (record_.status == RunStatus::kPassed) IsTrulyGreen(result, bodies);
     }
@@ -46,6 +51,11 @@ class Audit {
     SlotsAreNeverOverbooked();
     EachLifeIsCleanedUpOnce();
     if (IsFaultless()) NothingIsLost();
+    if (world_.plan.HasOrder()) {
+      NothingStartsBeforeItsTurn();
+      AFailedSetUpBlocksItsDependants();
+      EntriesRunAsOne();
+    }
     return std::move(findings_);
   }
 
@@ -64,6 +74,31 @@ class Audit {
   const LifeStory& LifeOf(const Body& body) const {
     return story_.lives[body.life];
   }
+  // Whether it is an entry that has tests inside it, or one of those.
+  bool IsOfWholeEntry(TestId test) const {
+    return record_.catalog.tests[test].way == Way::kInsideEntry ||
+           record_.catalog.IsWholeEntry(test);
+  }
+  const BinaryPolicy& BinaryPolicyOf(TestId test) const {
+    return world_.plan.For(record_.catalog.SuiteOf(test).binary);
+  }
+  // By the end of the iteration.
+  bool HasFailed(BinaryId binary, int64_t iteration) const {
+    for (const TestResult& result : record_.results) {
+      if (record_.catalog.SuiteOf(result.test).binary == binary &&
+          result.iteration <= iteration && FailsRun(result.verdict, false))
+        return true;
+    }
+    const auto& errors = story_.error_iterations;
+    const auto first = errors.find(record_.catalog.binaries[binary].name);
+    return first != errors.end() && first->second <= iteration;
+  }
+  bool IsBlocked(BinaryId binary, int64_t iteration) const {
+    const std::vector<BinaryId>& set_ups = world_.plan.For(binary).set_ups;
+    return std::any_of(set_ups.begin(), set_ups.end(), [&](BinaryId set_up) {
+      return HasFailed(set_up, iteration);
+    });
+  }
   bool MayBeCancelled() const {
     return !record_.interrupted_by.empty() ||
            record_.elapsed >= world_.plan.run_timeout ||
@@ -81,7 +116,10 @@ class Audit {
              "a second verdict, or one without selection", result.test);
       Expect(!absl::StrContains(result.reason, "no worker reported it"),
              "the scheduler mislaid it", result.test);
-      Expect(result.verdict != Verdict::kCancelled || MayBeCancelled(),
+      Expect(result.verdict != Verdict::kCancelled || MayBeCancelled() ||
+                 IsBlocked(record_.catalog.SuiteOf(result.test).binary,
+                           result.iteration) ||
+                 (IsOfWholeEntry(result.test) && !result.attempts.empty()),
              "cancelled for no reason", result.test);
     }
     for (const RunError& error : record_.errors)
@@ -89,10 +127,166 @@ class Audit {
     Expect(counts.verdicts == record_.counts.verdicts &&
                seen.size() == record_.counts.selected,
            "the counts do not reconcile");
-    Expect(record_.repeat < 0 ||
-               seen.size() == record_.catalog.SelectedCount() *
-                                  static_cast<size_t>(record_.repeat),
-           "an iteration is missing");
+    for (int64_t iteration = 0; iteration < record_.repeat; ++iteration) {
+      const auto has_verdict = [&](TestId test) {
+        return seen.count({iteration, test}) > 0;
+      };
+      const Catalog& catalog = world_.record.catalog;
+      for (TestId test = 0; test < catalog.tests.size(); ++test) {
+        if (catalog.tests[test].selection != Selection::kSelected ||
+            has_verdict(test))
+          continue;
+        const std::vector<TestId> inside = world_.Inside(test);
+        Expect(std::any_of(inside.begin(), inside.end(), has_verdict),
+               "an iteration is missing", test);
+      }
+    }
+  }
+
+  void InnerAttemptsWereEarned(const TestResult& result, const Bodies& bodies) {
+    if (record_.catalog.IsWholeEntry(result.test)) return;
+    for (const Attempt& attempt : result.attempts) {
+      const auto earns = [&](const Body* body) {
+        const LifeStory& life = LifeOf(*body);
+        if (life.request.process != attempt.process) return false;
+        if (attempt.outcome <= Outcome::kFailed)
+          return body->outcome == attempt.outcome;
+        if (life.stopped == kNever)
+          return attempt.outcome == Outcome::kCrashed && !body->outcome;
+        return body->start <= life.stopped && life.stopped <= body->end;
+      };
+      Expect(std::any_of(bodies.begin(), bodies.end(), earns),
+             "an outcome that it did not earn", result.test);
+    }
+    const auto failures = [](const auto& runs, const auto& outcome_of) {
+      return std::count_if(runs.begin(), runs.end(), [&](const auto& run) {
+        return outcome_of(run) == Outcome::kFailed;
+      });
+    };
+    Expect(failures(bodies, [](const Body* body) { return body->outcome; }) ==
+               failures(result.attempts,
+                        [](const Attempt& attempt) { return attempt.outcome; }),
+           "a failure is not in the record", result.test);
+  }
+
+  std::optional<uint32_t> TurnOf(const LifeStory& life) const {
+    const BinaryPolicy& policy = world_.plan.For(life.request.binary);
+    if (policy.turns.empty() || !life.first_leased) return std::nullopt;
+    return policy.turns.at(
+        record_.catalog.tests[*life.first_leased].entry.get());
+  }
+
+  void NothingStartsBeforeItsTurn() {
+    const auto waits_for = [&](BinaryId binary, const LifeStory& life) {
+      const std::vector<BinaryId>& after = world_.plan.For(binary).after;
+      return std::count(after.begin(), after.end(), life.request.binary) > 0;
+    };
+    for (const LifeStory& first : story_.lives) {
+      for (const auto& [binary, asked] : story_.listings) {
+        Expect(first.iteration > 0 || !waits_for(binary, first) ||
+                   first.released <= asked,
+               "a binary was listed before what it waits for had ended");
+      }
+      for (const LifeStory& second : story_.lives) {
+        if (first.released <= second.requested) continue;
+        Expect(first.iteration >= second.iteration,
+               "iterations of a graph overlapped");
+        if (first.iteration != second.iteration) continue;
+        Expect(!waits_for(second.request.binary, first),
+               "a process started before what it waits for had ended");
+        Expect(!TurnOf(first) || !TurnOf(second) ||
+                   TurnOf(first) >= TurnOf(second),
+               "turns overlapped, or were out of order");
+      }
+    }
+  }
+
+  void AFailedSetUpBlocksItsDependants() {
+    for (const LifeStory& life : story_.lives) {
+      Expect(!IsBlocked(life.request.binary, life.iteration),
+             "a process started though its set-up had failed");
+    }
+  }
+
+  void EntriesRunAsOne() {
+    std::map<std::tuple<int64_t, TestId, uint32_t>, std::vector<uint32_t>>
+        attempts;
+    for (uint32_t index = 0; index < story_.lives.size(); ++index) {
+      const LifeStory& life = story_.lives[index];
+      if (life.request.runs_entry && life.start != kNever)
+        attempts[{life.iteration, *life.first_leased, life.request.attempt}]
+            .push_back(index);
+    }
+    for (const auto& [key, lives] : attempts) {
+      const auto [iteration, entry, number] = key;
+      int reruns = PolicyOf(entry).reruns;
+      for (const TestId test : world_.Inside(entry))
+        reruns = std::max(reruns, PolicyOf(test).reruns);
+      Expect(static_cast<int>(number) <= reruns + 1,
+             "a chance that nobody asked for", entry);
+      Bodies bodies;
+      for (const Body& body : story_.bodies) {
+        if (std::count(lives.begin(), lives.end(), body.life) > 0)
+          bodies.push_back(&body);
+      }
+      ItsLimitCoversAllItsProcesses(entry, lives, bodies);
+      if (record_.status == RunStatus::kPassed && IsOfWholeEntry(entry) &&
+          attempts.count({iteration, entry, number + 1}) == 0)
+        LastAttemptIsTrulyGreen(entry, lives, bodies);
+    }
+  }
+
+  void ItsLimitCoversAllItsProcesses(TestId entry,
+                                     const std::vector<uint32_t>& lives,
+                                     const Bodies& bodies) {
+    Duration spent{};
+    for (const uint32_t index : lives) {
+      const LifeStory& life = story_.lives[index];
+      spent += std::min(life.stopped, life.end) - life.start;
+    }
+    const Duration limit = BinaryPolicyOf(entry).entry_limit;
+    Expect(spent <= Later(limit, 2 * world_.sloth), "it outran its limit",
+           entry);
+
+    // The tests after one that ends its process run in another.
+    if (spent >= limit || bodies.empty() || bodies.back()->outcome ||
+        bodies.back()->life != lives.back() || MayBeCancelled() ||
+        !record_.errors.empty())
+      return;
+    for (const TestId test : world_.Inside(entry)) {
+      Expect(
+          PolicyOf(test).IsSkipped() ||
+              std::any_of(bodies.begin(), bodies.end(),
+                          [&](const Body* body) { return body->test == test; }),
+          "left out, though its entry had time", test);
+    }
+  }
+
+  void LastAttemptIsTrulyGreen(TestId entry, const std::vector<uint32_t>& lives,
+                               const Bodies& bodies) {
+    if (PolicyOf(entry).IsQuarantined()) return;
+    for (const uint32_t index : lives) {
+      Expect(!story_.lives[index].is_red_outside,
+             "green, though it went wrong outside its tests", entry);
+    }
+    std::set<TestId> unchecked;
+    for (const Body* body : bodies) {
+      const Policy& policy = PolicyOf(body->test);
+      const bool has_failed = body->outcome == Outcome::kFailed;
+      // Under a main that exits with 0, CTest passes the entry too.
+      Expect(policy.IsQuarantined() || (body->outcome && !has_failed) ||
+                 (has_failed && (policy.xfail || story_.faults > 0)),
+             "green, though it went wrong in its entry's last attempt",
+             body->test);
+      if (LifeOf(*body).exit_code || !body->outcome) {
+        unchecked.erase(body->test);
+      } else if (!has_failed) {
+        unchecked.insert(body->test);
+      }
+    }
+    Expect(unchecked.empty() || story_.faults > 0,
+           "green, though no process of a test had its exit checks made",
+           entry);
   }
 
   // A process that corrupts its messages cannot be followed, and one that is
@@ -198,6 +392,7 @@ class Audit {
     }
     for (const TestResult& result : record_.results) {
       Expect(result.attempts.empty() || result.verdict == Verdict::kXfailed ||
+                 record_.catalog.tests[result.test].way != Way::kInWorker ||
                  result.attempts.back().outcome == Outcome::kFailed ||
                  checked.count(result.test) > 0,
              "green, though no process of it had its exit checks made",
@@ -247,7 +442,8 @@ class Audit {
       }
       Expect(cpus <= world_.plan.workers, "too many cpus in use", body.test);
       running.push_back(&body);
-      if (IsGrouped(body.test) || body.uncounted || world_.plan.in_process)
+      if (IsGrouped(body.test) || body.uncounted || world_.plan.in_process ||
+          world_.plan.HasOrder())
         continue;
       if (policy.serial) in_serial_phase.insert(body.iteration);
       Expect(policy.serial || in_serial_phase.count(body.iteration) == 0,
@@ -271,6 +467,7 @@ class Audit {
     std::map<uint32_t, const Body*> first_of_life;
     std::map<std::pair<int64_t, uint32_t>, const Body*> last_of_group;
     for (const Body& body : story_.bodies) {
+      if (LifeOf(body).request.runs_entry) continue;
       const Body& first =
           *first_of_life.emplace(body.life, &body).first->second;
       Expect(&first == &body || (MayJoin(body, first) && MayJoin(first, body)),
@@ -402,7 +599,8 @@ class Audit {
     if (MayBeCancelled()) return;
     for (const TestResult& result : record_.results) {
       const bool is_final =
-          result.verdict < Verdict::kFailed || result.attempts.empty() ||
+          IsOfWholeEntry(result.test) || result.verdict < Verdict::kFailed ||
+          result.attempts.empty() ||
           result.attempts.back().outcome == Outcome::kSkipped ||
           result.attempts.size() >
               static_cast<size_t>(PolicyOf(result.test).reruns);

@@ -40,7 +40,7 @@ class LedgerTest : public testing::Test {
     ledger.Expect(selected, 0);
   }
   // True if the test is to be rerun.
-  bool Conclude(TestId test, int64_t iteration, Attempt attempt) {
+  bool Enter(TestId test, int64_t iteration, Attempt attempt) {
     const bool is_rerun = ledger.Append(test, iteration, std::move(attempt));
     is_rerun ? ledger.AwaitRerun(test, iteration)
              : ledger.Settle(test, iteration);
@@ -60,28 +60,28 @@ class LedgerTest : public testing::Test {
 };
 
 TEST_F(LedgerTest, ATestThatNobodyReportsIsLost) {
-  Conclude(0, 0, Ended(Outcome::kPassed));
+  Enter(0, 0, Ended(Outcome::kPassed));
   EXPECT_EQ(Close(), RunStatus::kBroken);
   EXPECT_EQ(record.results.at(1).verdict, Verdict::kLost);
 }
 
 TEST_F(LedgerTest, ASecondVerdictIsRefusedAndBreaksTheRun) {
   for (const TestId test : {0U, 0U, 1U})
-    Conclude(test, 0, Ended(Outcome::kPassed));
+    Enter(test, 0, Ended(Outcome::kPassed));
   EXPECT_EQ(Close(), RunStatus::kBroken);
   EXPECT_EQ(record.counts[Verdict::kPassed], 2U);
 }
 
 TEST_F(LedgerTest, AnUnselectedTestCannotStandInForAMissingOne) {
-  Conclude(0, 0, Ended(Outcome::kPassed));
-  Conclude(2, 0, Ended(Outcome::kPassed));
+  Enter(0, 0, Ended(Outcome::kPassed));
+  Enter(2, 0, Ended(Outcome::kPassed));
   EXPECT_EQ(Close(), RunStatus::kBroken);
   EXPECT_EQ(record.counts[Verdict::kLost], 1U);
 }
 
 TEST_F(LedgerTest, AFailureStandsIfItsRerunNeverComes) {
   world.policy().reruns = 1;
-  EXPECT_TRUE(Conclude(0, 0, Ended(Outcome::kFailed)));
+  EXPECT_TRUE(Enter(0, 0, Ended(Outcome::kFailed)));
   ledger.Abandon(0, 0, Verdict::kSkipped, "an Environment skipped");
   EXPECT_EQ(record.results.at(0).verdict, Verdict::kFailed);
 }
@@ -92,15 +92,15 @@ TEST_F(LedgerTest, NeitherRerunNorXfailExcusesASanitizerReport) {
   Attempt attempt = Ended(Outcome::kFailed);
   attempt.sanitizer_reports = {
       "SUMMARY: AddressSanitizer: heap-use-after-free"};
-  EXPECT_FALSE(Conclude(0, 0, attempt));
-  EXPECT_FALSE(Conclude(1, 0, attempt));
+  EXPECT_FALSE(Enter(0, 0, attempt));
+  EXPECT_FALSE(Enter(1, 0, attempt));
   EXPECT_EQ(record.counts[Verdict::kFailed], 2U);
 }
 
 TEST_F(LedgerTest, PlainPassesAreOnlyCountedUnlessAReportNeedsThem) {
   world.plan.keep_passed = false;
-  Conclude(0, 0, Ended(Outcome::kPassed));
-  Conclude(1, 0, Ended(Outcome::kSkipped));
+  Enter(0, 0, Ended(Outcome::kPassed));
+  Enter(1, 0, Ended(Outcome::kSkipped));
   EXPECT_EQ(Close(), RunStatus::kPassed);
   ASSERT_EQ(record.results.size(), 1U);
   EXPECT_EQ(record.results[0].verdict, Verdict::kSkipped);
@@ -108,8 +108,8 @@ TEST_F(LedgerTest, PlainPassesAreOnlyCountedUnlessAReportNeedsThem) {
 
 TEST_F(LedgerTest, ALaterPassDoesNotMendATestsLastResult) {
   ledger.Expect(selected, 1);
-  Conclude(0, 0, Ended(Outcome::kFailed));
-  Conclude(0, 1, Ended(Outcome::kPassed));
+  Enter(0, 0, Ended(Outcome::kFailed));
+  Enter(0, 1, Ended(Outcome::kPassed));
   EXPECT_EQ(record.last_results[0].verdict, Verdict::kFailed);
 }
 
@@ -118,9 +118,9 @@ TEST_F(LedgerTest, AnEndlessRunKeepsSoManyResultsAndEachFirstFailure) {
   constexpr auto kFull = static_cast<int64_t>(kMaxEndlessResults / 2);
   for (int64_t iteration = 0; iteration < kFull + 3; ++iteration) {
     if (iteration > 0) ledger.Expect(selected, iteration);
-    Conclude(0, iteration, Ended(Outcome::kPassed));
-    Conclude(1, iteration,
-             Ended(iteration > kFull ? Outcome::kFailed : Outcome::kPassed));
+    Enter(0, iteration, Ended(Outcome::kPassed));
+    Enter(1, iteration,
+          Ended(iteration > kFull ? Outcome::kFailed : Outcome::kPassed));
   }
   EXPECT_EQ(record.counts[Verdict::kFailed], 2U);
   ASSERT_EQ(record.results.size(), kMaxEndlessResults + 1);
@@ -133,16 +133,16 @@ TEST_F(LedgerTest, PastTheRunsBudgetOutputAndMessagesAreAbridged) {
   attempt.parts.emplace_back().message.assign(kMaxMessageBytes, 'm');
   Attempt huge = attempt;
   huge.parts[0].message.assign(kRunOutputBytes, 'm');
-  Conclude(0, 0, std::move(huge));
-  Conclude(1, 0, attempt);
+  Enter(0, 0, std::move(huge));
+  Enter(1, 0, attempt);
   EXPECT_EQ(record.results.at(0).attempts.at(0).output.size(), kMiB);
   const Attempt& kept = record.results.at(1).attempts.at(0);
   EXPECT_LT(kept.output.size() + kept.parts.at(0).message.size(), 5 * kKiB);
 }
 
 TEST_F(LedgerTest, RepeatedErrorsAreCountedAndNoFloodHidesAWorkerError) {
-  Conclude(0, 0, Ended(Outcome::kPassed));
-  Conclude(1, 0, Ended(Outcome::kPassed));
+  Enter(0, 0, Ended(Outcome::kPassed));
+  Enter(1, 0, Ended(Outcome::kPassed));
   RunError error;
   error.kind = RunError::Kind::kFailure;
   for (int i = 0; i < 4000; ++i) {

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <variant>
 
+#include "gtest_parallel/model/filter.h"
+
 namespace gtest_parallel::internal {
 namespace {
 
@@ -131,8 +133,9 @@ void SimulatedProcess::Say(Event event) {
 }
 
 void SimulatedProcess::Post(Event event, Duration delay) {
-  last_delivery_ =
-      std::max(last_delivery_, machine_.now + machine_.world.latency + delay);
+  // An entry's events are made by the coordinator.
+  if (!request_.runs_entry) delay += machine_.world.latency;
+  last_delivery_ = std::max(last_delivery_, machine_.now + delay);
   Heard heard{std::move(event), machine_.Now().wall, {}};
   machine_.After(last_delivery_ - machine_.now,
                  [this, body = body_, heard = std::move(heard)]() mutable {
@@ -175,7 +178,7 @@ bool SimulatedProcess::Spawn() {
 void SimulatedProcess::Die(ExitStatus status, bool matters) {
   if (dead_) return;
   End(std::move(status));
-  if (matters && !body_) NoteTrouble();
+  if (matters && !body_ && !request_.runs_entry) NoteTrouble();
 }
 
 void SimulatedProcess::NoteTrouble() {
@@ -195,10 +198,8 @@ void SimulatedProcess::End(ExitStatus status) {
   if (body_) machine_.story.bodies[*body_].end = machine_.now;
   if (request_.stage == Stage::kWorker) life().end = machine_.now;
   if (exiting_) life().exit_code = status.code;
-  for (const TestFinished& finished : unresolved_) {
-    Post(TestTranscribed{finished.test, "", {PartOf(finished.outcome)}}, {});
-    Post(finished, {});
-  }
+  if (request_.runs_entry && spawned_) return EndEntry(std::move(status));
+  for (const TestFinished& finished : unresolved_) Post(finished, {});
   Post(Exited{std::move(status)}, {});
 }
 
@@ -208,7 +209,8 @@ void SimulatedProcess::CarryOut(Act act) {
   if (act == Act::kThrow) {
     steps_.clear();
     Then([this] { Say(PhaseEntered{Phase::kExit}); });
-    Then([this] { Die({"", 1}); });
+    // After a failed test that status tells nothing, and exit checks follow.
+    Then([this] { Die({"", 1}, !any_test_failed_); });
   }
   if (act == Act::kFlood) Post(OutputOverflowed{}, {});
   if (act == Act::kHangDeaf) deaf_ = true;
@@ -267,22 +269,121 @@ void SimulatedProcess::LeaveSuite() {
   Enter(Phase::kBetweenTests);
 }
 
+void SimulatedProcess::BeginBody(TestId test) {
+  const World& world = machine_.world;
+  deed_ = suite_skips_ || halted_
+              ? Deed{Act::kSkip}
+              : NextDeed(world.scripts[world.script_of[test]],
+                         machine_.runs_of_test[test]);
+  body_ = machine_.story.bodies.size();
+  machine_.story.bodies.push_back(
+      {test, life_, lease_.iteration, machine_.now, kNever, std::nullopt});
+  machine_.story.bodies.back().passed_over = halted_;
+}
+
+Body& SimulatedProcess::EndBody() {
+  Body& body = machine_.story.bodies[*std::exchange(body_, std::nullopt)];
+  body.end = machine_.now;
+  body.outcome = OutcomeOf(deed_.act);
+  NoteSuiteOutcome(*body.outcome);
+  any_test_failed_ = any_test_failed_ || body.outcome == Outcome::kFailed;
+  return body;
+}
+
+void SimulatedProcess::RunEntry() {
+  const World& world = machine_.world;
+  const TestId entry = lease_.tests.front();
+  const bool is_whole = world.record.catalog.IsWholeEntry(entry);
+  if (!is_whole) BeginBody(entry);
+  Post(EnvironmentsSetUp{}, {});
+  Post(TestStarted{entry}, {});
+  printed_.filter = lease_.filter.empty() ? "*" : lease_.filter;
+  for (const TestId test : world.Inside(entry)) {
+    if (Filter(printed_.filter).Matches(world.record.catalog.FullName(test)))
+      RunInnerTest(test);
+  }
+  Then([this, is_whole] {
+    const auto script =
+        machine_.world.phases.find({Phase::kExit, request_.binary});
+    if (is_whole) {
+      deed_ =
+          script == machine_.world.phases.end()
+              ? Deed()
+              : NextDeed(script->second, machine_.runs_of_phase[script->first]);
+    }
+    exiting_ = true;
+    Sleep(deed_.takes);
+  });
+  Then([this] {
+    if (deed_.act == Act::kCrash || deed_.act >= Act::kHang)
+      return CarryOut(deed_.act);
+    life().is_red_outside = deed_.act == Act::kFail || deed_.act == Act::kThrow;
+    End({"", life().is_red_outside || any_test_failed_ ? 1 : 0});
+  });
+}
+
+void SimulatedProcess::RunInnerTest(TestId test) {
+  const std::string name = machine_.world.record.catalog.FullName(test);
+  ++printed_.unstarted;
+  Then([this, test, name] {
+    --printed_.unstarted;
+    BeginBody(test);
+    Post(InnerTestStarted{name}, {});
+    Sleep(deed_.takes);
+  });
+  Then([this] {
+    deed_.act == Act::kThrow ? Die({"", 1}) : CarryOut(deed_.act);
+  });
+  Then([this, name] {
+    const Body& body = EndBody();
+    Attempt attempt;
+    attempt.outcome = *body.outcome;
+    attempt.tests_before = static_cast<uint32_t>(printed_.tests.size());
+    attempt.start = body.start - life().start;
+    attempt.elapsed = body.end - body.start;
+    if (attempt.outcome != Outcome::kPassed)
+      attempt.parts = {PartOf(attempt.outcome)};
+    printed_.tests.emplace_back(name, std::move(attempt));
+    Post(InnerTestStarted{}, {});
+  });
+}
+
+void SimulatedProcess::EndEntry(ExitStatus status) {
+  const TestId entry = lease_.tests.front();
+  const bool is_whole = machine_.world.record.catalog.IsWholeEntry(entry);
+  const bool is_in_inner_test = is_whole && body_;
+  const bool has_ruling =
+      status.code && life().stopped == kNever && !is_in_inner_test;
+  const Outcome ruling = status.ok() ? Outcome::kPassed : Outcome::kFailed;
+  if (is_whole) {
+    const bool is_explained =
+        is_in_inner_test || (has_ruling && !life().is_red_outside);
+    life().is_red_outside = !is_explained;
+    if (!is_explained) printed_.outside.emplace().outcome = Outcome::kFailed;
+    printed_.tests_tell_all =
+        has_ruling && is_explained && printed_.unstarted == 0;
+    for (auto& [name, attempt] : printed_.tests)
+      attempt.is_forgiven = has_ruling && status.ok();
+    Post(printed_, {});
+  } else if (has_ruling) {
+    machine_.story.bodies[*body_].outcome = ruling;
+  }
+  if (has_ruling) {
+    Post(TestFinished{entry, ruling}, {});
+    Post(PhaseEntered{Phase::kExit}, {});
+    status = {"", 0};
+  }
+  Post(Exited{std::move(status)}, {});
+}
+
 void SimulatedProcess::RunTest(TestId test) {
   Then([this, test] {
-    const World& world = machine_.world;
-    deed_ = suite_skips_ || halted_
-                ? Deed{Act::kSkip}
-                : NextDeed(world.scripts[world.script_of[test]],
-                           machine_.runs_of_test[test]);
-    body_ = machine_.story.bodies.size();
-    machine_.story.bodies.push_back(
-        {test, life_, lease_.iteration, machine_.now, kNever, std::nullopt});
-    machine_.story.bodies.back().passed_over = halted_;
+    BeginBody(test);
     Say(TestStarted{test});
     Sleep(deed_.takes);
   });
   Then([this] {
-    if (OutcomeOf(deed_.act) != Outcome::kPassed && driver() < Main::kUnlinked)
+    if (OutcomeOf(deed_.act) != Outcome::kPassed && driver() != Main::kOpaque)
       Say(PartRecorded{PartOf(OutcomeOf(deed_.act))});
     CarryOut(deed_.act);
   });
@@ -290,11 +391,7 @@ void SimulatedProcess::RunTest(TestId test) {
 }
 
 void SimulatedProcess::FinishTest() {
-  Body& body = machine_.story.bodies[*std::exchange(body_, std::nullopt)];
-  body.end = machine_.now;
-  body.outcome = OutcomeOf(deed_.act);
-  NoteSuiteOutcome(*body.outcome);
-  any_test_failed_ = any_test_failed_ || body.outcome == Outcome::kFailed;
+  const Body& body = EndBody();
   const TestFinished finished{body.test, *body.outcome};
   if (driver() != Main::kUnlinked) return Say(finished);
   Say(TestLeft{body.test, std::chrono::floor<std::chrono::milliseconds>(
@@ -350,11 +447,13 @@ void SimulatedProcess::Give(const Lease& lease) {
   if (dead_ || !steps_.empty()) return;
   lease_ = lease;
   claimed_ = 0;
+  if (!life().first_leased) life().first_leased = lease.tests.front();
   if (driver() < Main::kUnlinked) {
     Sleep(machine_.world.latency);
   } else if (!Spawn()) {
     return;
   }
+  if (request_.runs_entry) return RunEntry();
   if (driver() == Main::kLasting) return RunNextOfLease();
   if (driver() == Main::kOpaque) {
     RunTest(lease.tests.front());

@@ -84,6 +84,13 @@ class SimulatedProcess {
   void Leave();
   void Exit();
 
+  // An entry's own command, as drivers/command/ tells of it.
+  void RunEntry();
+  void RunInnerTest(TestId test);
+  void EndEntry(ExitStatus status);
+
+  void BeginBody(TestId test);
+  Body& EndBody();
   void CallHook();
   void AskForLease();
   void RunNextOfLease();
@@ -117,6 +124,7 @@ class SimulatedProcess {
   bool seems_in_test_ = false;  // Word of a test's end has gone missing.
   // Of a stock binary: tests whose outcomes are read when it has ended.
   std::vector<TestFinished> unresolved_;
+  EntryPrinted printed_;
 };
 
 }  // namespace gtest_parallel::internal

@@ -153,6 +153,23 @@ TEST(SuiteSetUp, ThatFailsAnAssertionFailsTheRunUnderItsName) {
   EXPECT_THAT(story.Errors(), ElementsAre("SetUpTestSuite of A: 1 is not 2"));
 }
 
+TEST(Environment, ThatSkipsDoesSoInEveryIterationOfAGraph) {
+  for (const Act first : {Act::kPass, Act::kSkip}) {
+    World world;
+    world.Add("A", {kPasses});
+    world.AddBinary();
+    world.Add("B", {kPasses});
+    world.In(Phase::kEnvironmentSetUp, 0) = {{first}};
+    world.In(Phase::kEnvironmentSetUp, 1) = {{Act::kSkip}};
+    world.plan.binaries.resize(2);
+    world.plan.binaries[1].after = {0};
+    world.record.repeat = 2;
+    EXPECT_EQ(Play(world).Tally(), first == Act::kPass
+                                       ? "2 passed + 2 skipped: passed"
+                                       : "4 skipped: passed");
+  }
+}
+
 TEST(Environment, ThatSkipsSkipsEveryIteration) {
   for (const Main driver : {Main::kLasting, Main::kBatch}) {
     World world(2, driver);

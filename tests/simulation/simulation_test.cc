@@ -22,23 +22,28 @@ uint64_t NumberFrom(const char* variable, uint64_t otherwise) {
   return number;
 }
 
-TEST(Simulation, RandomWorldsKeepTheInvariants) {
+void PlayRandom(World (*generate)(uint64_t seed)) {
   constexpr uint64_t kUsualSeeds = 3000;
   const uint64_t first = NumberFrom("SIMULATION_FIRST_SEED", 0);
   const uint64_t seeds = NumberFrom("SIMULATION_SEEDS", kUsualSeeds);
   std::set<Verdict> verdicts;
   std::set<RunStatus> statuses;
-  for (uint64_t seed = first; seed < first + seeds && !HasFailure(); ++seed) {
+  for (uint64_t seed = first;
+       seed < first + seeds && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("SIMULATION_FIRST_SEED=", seed));
-    const Story story = Play(GenerateWorld(seed));
+    const Story story = Play(generate(seed));
     statuses.insert(story.record.status);
     for (const TestResult& result : story.record.results)
       verdicts.insert(result.verdict);
   }
-  if (seeds < kUsualSeeds || HasFailure()) return;
+  if (seeds < kUsualSeeds || testing::Test::HasFailure()) return;
   EXPECT_EQ(verdicts.size(), kAllVerdicts.size());
   EXPECT_EQ(statuses.size(), 4U);
 }
+
+TEST(Simulation, RandomWorldsKeepTheInvariants) { PlayRandom(GenerateWorld); }
+
+TEST(Simulation, RandomGraphsKeepTheInvariants) { PlayRandom(GenerateGraph); }
 
 class SmallWorlds : public testing::TestWithParam<Main> {
  protected:

@@ -23,21 +23,95 @@ using Stopwatch = std::chrono::steady_clock;
 
 std::string Describe(const Event& event) {
   constexpr std::array<const char*, std::variant_size_v<Event>> kNames = {
-      "Collected",        "PhaseEntered", "EnvironmentsSetUp", "LeaseWanted",
-      "TestStarted",      "PartRecorded", "SubtestStarted",    "SubtestEnded",
-      "PropertyRecorded", "TestFinished", "HookReturned",      "TestLeft",
-      "TestTranscribed",  "Misbehaved",   "OutputOverflowed",  "NotStarted",
-      "Exited",           "FailFastSet",  "StillRunning",      "LimitReplaced",
-      "InnerTestStarted", "EntryPrinted"};
+      "Collected",      "PhaseEntered",     "EnvironmentsSetUp",
+      "LeaseWanted",    "TestStarted",      "PartRecorded",
+      "SubtestStarted", "SubtestEnded",     "PropertyRecorded",
+      "TestFinished",   "HookReturned",     "Misbehaved",
+      "FailFastSet",    "TestLeft",         "OutputOverflowed",
+      "NotStarted",     "Exited",           "StillRunning",
+      "LimitReplaced",  "InnerTestStarted", "EntryPrinted"};
   std::string detail;
   if (const auto* entered = std::get_if<PhaseEntered>(&event))
     detail = PhaseName(entered->phase, absl::StrCat(entered->suite));
   if (const auto* started = std::get_if<TestStarted>(&event))
     detail = absl::StrCat(started->test);
+  if (const auto* inner = std::get_if<InnerTestStarted>(&event))
+    detail = inner->name;
   if (const auto* exited = std::get_if<Exited>(&event))
     detail = exited->status.Describe();
   return absl::StrCat(kNames[event.index()], " ", detail);
 }
+
+// In a graph a run learns of tests in its own order, and numbers them so. This
+// turns its ids into the world's, and back. Elsewhere they are the same.
+class Numbering {
+ public:
+  Numbering(const World& world, const Catalog& runs)
+      : world_(world), runs_(runs) {}
+
+  TestId InWorld(TestId test) const {
+    return Find(runs_, test, world_.record.catalog);
+  }
+
+  void ToRun(Event& event) const {
+    if (auto* started = std::get_if<TestStarted>(&event)) ToRun(started->test);
+    if (auto* left = std::get_if<TestLeft>(&event)) ToRun(left->test);
+    if (auto* ended = std::get_if<TestFinished>(&event)) ToRun(ended->test);
+    if (auto* entered = std::get_if<PhaseEntered>(&event);
+        entered != nullptr && IsSuitePhase(entered->phase))
+      SuiteToRun(entered->suite);
+    if (auto* collected = std::get_if<Collected>(&event)) {
+      for (SuiteId& suite : collected->shifted_suites) SuiteToRun(suite);
+    }
+  }
+
+  // Gives the tests that have just been listed their policies and hints.
+  void Extend(Plan& plan) const {
+    if (!world_.plan.HasOrder()) return;
+    const Hints& hints = world_.plan.hints;
+    plan.policies.by_test.clear();
+    plan.hints = {};
+    for (TestId id = 0; id < runs_.tests.size(); ++id) {
+      const TestId test = InWorld(id);
+      plan.policies.by_test.push_back(world_.plan.policies.by_test[test]);
+      if (hints.durations.empty()) continue;
+      plan.hints.durations.push_back(hints.durations[test]);
+      plan.hints.failed.push_back(hints.failed[test]);
+    }
+  }
+
+  void ToWorld(RunRecord& record) const {
+    if (!world_.plan.HasOrder()) return;
+    Catalog catalog = world_.record.catalog;
+    for (TestId id = 0; id < runs_.tests.size(); ++id)
+      catalog.tests[InWorld(id)].selection = runs_.tests[id].selection;
+    for (TestResult& result : record.results)
+      result.test = InWorld(result.test);
+    record.catalog = std::move(catalog);
+  }
+
+ private:
+  // In a graph no two tests have one name.
+  TestId Find(const Catalog& from, TestId test, const Catalog& to) const {
+    if (!world_.plan.HasOrder()) return test;
+    TestId found = 0;
+    while (to.tests.at(found).name != from.tests[test].name ||
+           to.SuiteOf(found).name != from.SuiteOf(test).name)
+      ++found;
+    return found;
+  }
+  void ToRun(TestId& test) const {
+    test = Find(world_.record.catalog, test, runs_);
+  }
+  void SuiteToRun(SuiteId& suite) const {
+    TestId first = world_.record.catalog.suites[suite].first;
+    ToRun(first);
+    suite = runs_.tests[first].suite;
+  }
+
+  const World& world_;
+  const Catalog& runs_;
+};
 
 // Stands on both sides of the core, and holds it to the contracts in pool.h and
 // reporter.h.
@@ -48,28 +122,39 @@ class Simulation : public Pool, public Reporter {
         with_log_(with_log),
         machine_(world),
         story_(machine_.story),
+        numbering_(world, story_.record.catalog),
+        plan_(world.plan),
         in_test_(static_cast<size_t>(world.plan.workers)) {
     story_.record = world.record;
-    if (world.listing_time) {
+    if (world.listing_time || world.plan.HasOrder()) {
       Catalog& catalog = story_.record.catalog = {};
       catalog.binaries = world.record.catalog.binaries;
-      for (Binary& binary : catalog.binaries) binary.is_listed = false;
-      catalog.Fill(0, world.record.catalog.Only(0));
-      story_.record.unlisted = catalog.binaries.size() - 1;
+      for (BinaryId id = 0; id < catalog.binaries.size(); ++id) {
+        catalog.binaries[id].is_listed = false;
+        if (!world.listing_time ||
+            (world.plan.HasOrder() ? world.plan.For(id).IsFirst() && id % 2 == 0
+                                   : id == 0)) {
+          catalog.Fill(id, world.ListingOf(id));
+        } else {
+          ++story_.record.unlisted;
+        }
+      }
     }
     machine_.runs_of_test.resize(world.record.catalog.tests.size());
   }
 
   Story Tell() && {
     const Stopwatch::time_point began = Stopwatch::now();
-    Plan plan = world_.plan;
-    for (Policy& policy : plan.policies.distinct)
+    numbering_.Extend(plan_);
+    for (Policy& policy : plan_.policies.distinct)
       policy.rerun_on = world_.record.settings.rerun_on;
-    Run run(story_.record, plan, *this, *this);
+    Run run(story_.record, plan_, *this, *this);
     in_core_ = Stopwatch::now() - began;
     Connect(run);
     Loop(run);
+    is_closing_ = true;
     InCore([&] { run.Close(machine_.Now()); });
+    numbering_.ToWorld(story_.record);
     SortByBinary(story_.record);
     MarkUncountedBodies();
     story_.core_share =
@@ -90,14 +175,23 @@ class Simulation : public Pool, public Reporter {
     const auto [held, is_new] = held_.try_emplace(
         request.process,
         Held{static_cast<uint32_t>(story_.lives.size()), nullptr});
-    if (is_new) story_.lives.emplace_back().request = request;
+    if (is_new) {
+      LifeStory& life = story_.lives.emplace_back();
+      life.request = request;
+      life.requested = machine_.now;
+      life.iteration = iterations_ - 1;
+    }
     Expect(is_new || held->second.process->is_over(), "two stages overlap");
     held->second.process =
         &processes_.emplace_back(machine_, request, held->second.life);
   }
 
-  void Give(ProcessId process, const Lease& lease) override {
-    if (with_log_) Log("give ", process, ": ", absl::StrJoin(lease.tests, " "));
+  void Give(ProcessId process, const Lease& given) override {
+    Lease lease = given;
+    for (TestId& test : lease.tests) test = numbering_.InWorld(test);
+    if (with_log_)
+      Log("give ", process, ": ", absl::StrJoin(lease.tests, " "), " ",
+          lease.filter);
     ++story_.leases;
     Expect(Live(process).wants_lease(), "a lease that was not asked for");
     Expect(!lease.tests.empty(), "an empty lease");
@@ -126,6 +220,7 @@ class Simulation : public Pool, public Reporter {
     const Held held = held_.extract(process).mapped();
     Expect(held.process->is_over(), "a live process was released");
     ++story_.lives[held.life].releases;
+    story_.lives[held.life].released = machine_.now;
   }
 
   void IterationStarted(int64_t iteration, int /*seed*/) override {
@@ -143,15 +238,18 @@ class Simulation : public Pool, public Reporter {
   }
 
   void TestSettled(const TestResult& result, bool /*new_attempt*/) override {
-    Log("test ", result.test, " of iteration ", result.iteration, ": ",
+    const TestId test = numbering_.InWorld(result.test);
+    Log("test ", test, " of iteration ", result.iteration, ": ",
         Name(result.verdict), " ", result.reason);
     Expect(result.iteration < iterations_, "a verdict before its iteration");
     ++settled_;
-    settled_before_[{result.iteration, result.test}] = story_.bodies.size();
+    settled_before_[{result.iteration, test}] = story_.bodies.size();
   }
 
   void ErrorRecorded(const RunError& error) override {
     Log("error in ", error.phase, ": ", error.message);
+    if (!is_closing_)
+      story_.error_iterations.emplace(error.binary, iterations_ - 1);
   }
 
   void Noticed(absl::string_view line) override {
@@ -203,7 +301,7 @@ class Simulation : public Pool, public Reporter {
           attempts.count({story_.lives[body.life].request.process,
                           run_in_life[body.life]++, body.test}) > 0;
       body.uncounted =
-          !is_attempt &&
+          !is_attempt && !story_.lives[body.life].request.runs_entry &&
           ((settled != settled_before_.end() && settled->second <= index) ||
            world_.plan.policies.For(body.test).together);
     }
@@ -213,6 +311,7 @@ class Simulation : public Pool, public Reporter {
     machine_.deliver = [this, &run](ProcessId process, Heard heard) {
       if (with_log_) Log("  ", process, " says ", Describe(heard.event));
       ++story_.events;
+      numbering_.ToRun(heard.event);
       woken_ = true;
       InCore([&] { run.Hear(process, std::move(heard), machine_.Now()); });
     };
@@ -220,7 +319,7 @@ class Simulation : public Pool, public Reporter {
       machine_.After({}, [this, &run, signal] {
         Log(signal);
         woken_ = true;
-        run.Interrupt(signal, machine_.Now());
+        run.Interrupt({signal, true, true}, machine_.Now());
       });
     };
     if (world_.sigint_at != kNever)
@@ -253,8 +352,11 @@ class Simulation : public Pool, public Reporter {
   // Gives the run the next binary, once it has left a CPU free for long enough.
   void ListIfThereIsRoom(Run& run) {
     RunRecord& record = story_.record;
-    for (const Sequence::Wanted& wanted : run.TakeWanted())
+    for (const Sequence::Wanted& wanted : run.TakeWanted()) {
       to_list_.push_back(wanted.binary);
+      if (wanted.will_run)
+        story_.listings.emplace_back(wanted.binary, machine_.now);
+    }
     if (to_list_.empty() || is_listing_ || run.FreeCpus() <= 0) return;
     is_listing_ = true;
     run.SetCpusAside(1);
@@ -262,7 +364,8 @@ class Simulation : public Pool, public Reporter {
       const BinaryId binary = to_list_.front();
       to_list_.pop_front();
       Log("listed binary ", binary);
-      record.catalog.Fill(binary, world_.record.catalog.Only(binary));
+      record.catalog.Fill(binary, world_.ListingOf(binary));
+      numbering_.Extend(plan_);
       --record.unlisted;
       run.Admit(binary, machine_.Now());
       run.SetCpusAside(0);
@@ -288,6 +391,8 @@ class Simulation : public Pool, public Reporter {
   const bool with_log_;
   Machine machine_;
   Story& story_;
+  const Numbering numbering_;
+  Plan plan_;
   std::deque<SimulatedProcess> processes_;
   std::map<ProcessId, Held> held_;
   std::vector<bool> in_test_;  // By worker.
@@ -297,6 +402,7 @@ class Simulation : public Pool, public Reporter {
   // How many bodies had begun by then.
   std::map<std::pair<int64_t, TestId>, size_t> settled_before_;
   bool woken_ = false;
+  bool is_closing_ = false;
   std::deque<BinaryId> to_list_;
   bool is_listing_ = false;
   Duration in_core_{};

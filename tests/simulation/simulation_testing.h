@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,13 @@ struct Body {
 
 struct LifeStory {
   StartRequest request;
+  // From the core's request until it lets go of the last stage.
+  Duration requested{};
+  Duration released = kNever;
+  int64_t iteration = 0;  // The last that had begun.
+  std::optional<TestId> first_leased;
+  // Of an entry's own command: it died or failed outside its inner tests.
+  bool is_red_outside = false;
   Duration start = kNever;  // Of its worker process.
   Duration end{};
   Duration stopped = kNever;  // When the core first asked for that.
@@ -50,6 +58,7 @@ struct LifeStory {
   bool corrupted = false;  // A message was missing, duplicate or garbled.
 };
 
+// It has the world's ids, in whatever order the run has learnt of the tests.
 struct Story {
   // Of the first iteration.
   const TestResult& ResultOf(TestId test) const;
@@ -66,6 +75,10 @@ struct Story {
   std::vector<Body> bodies;  // In the order of their starts.
   std::deque<LifeStory> lives;
   std::vector<std::pair<Duration, std::string>> notices;
+  // By the name of a binary: when its processes first had an error.
+  std::map<std::string, int64_t> error_iterations;
+  // When the core asked for the listing of each binary that was to run.
+  std::vector<std::pair<BinaryId, Duration>> listings;
   // Ways in which the core broke its contract with the pool or the reporter.
   std::vector<std::string> breaches;
   int faults = 0;  // That struck.

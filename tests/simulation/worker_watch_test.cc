@@ -247,6 +247,15 @@ TEST(WorkerWatch, ARaceReportIsNotLostWithAWorkerThatCrashesLater) {
               HasSubstr("ThreadSanitizer reported on A.T0"));
 }
 
+TEST(WorkerWatch, ASanitizersDeathIsAReportThoughItHasPrintedNone) {
+  OneWorker worker;
+  worker.world.policy().reruns = 1;
+  worker.Say(TestStarted{0});
+  worker.Say(Exited{{"", 1}, "see asan.7"});
+  EXPECT_THAT(AttemptAt(worker.world.record, 0).sanitizer_reports,
+              ElementsAre("see asan.7"));
+}
+
 TEST(WorkerWatch, AnAnnouncementSaysWhatRunsAndForHowLong) {
   OneWorker worker;
   worker.Pass(0);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <memory>
+#include <numeric>
 #include <random>
 
 #include "absl/strings/str_cat.h"
@@ -31,6 +33,25 @@ class Generator {
     if (OneIn(3)) AddHistory();
     if (!in_process_ && OneIn(2)) AddFaults();
     if (!in_process_ && OneIn(10)) world_.most_processes = 1 + Below(3);
+    return std::move(world_);
+  }
+
+  World GenerateGraph() && {
+    hangs_ = !OneIn(3);
+    misbehaviour_ = Pick({1000, 10, 4, 2});
+    rule_odds_ = Pick({1000, 6, 2});
+    ChooseSettings();
+    world_.record.repeat = Pick({1, 1, 1, 2});
+    world_.plan.binaries.resize(static_cast<size_t>(1 + Below(5)));
+    for (BinaryId id = 0; id < world_.plan.binaries.size(); ++id) {
+      if (id > 0) world_.AddBinary();
+      world_.plan.binaries[id].is_of_entries = true;
+      OneIn(3) ? FillWithOneSharedEntry(id) : FillWithEntries(id);
+    }
+    AddOrder();
+    if (OneIn(3)) AddHistory();
+    if (OneIn(3)) AddFaults();
+    if (OneIn(2)) world_.listing_time = 3ms * Below(11);
     return std::move(world_);
   }
 
@@ -185,6 +206,103 @@ class Generator {
       AddSuite(id, absl::StrCat("S", suites), troubled);
   }
 
+  // Gives the tests from `first` on to a new entry.
+  void AddEntry(TestId first, const std::string& name) {
+    const auto entry = std::make_shared<Entry>();
+    entry->name = name;
+    std::vector<Test>& tests = world_.record.catalog.tests;
+    for (TestId test = first; test < tests.size(); ++test)
+      tests[test].entry = entry;
+    entries_.resize(world_.plan.binaries.size());
+    entries_[world_.record.catalog.binaries.size() - 1].push_back(entry.get());
+  }
+
+  void FillWithOneSharedEntry(BinaryId id) {
+    const auto first = static_cast<TestId>(world_.script_of.size());
+    FillBinary(id);
+    AddEntry(first, absl::StrCat("shared", id));
+  }
+
+  void AddInnerTests(const std::string& name, bool are_listed,
+                     const Policy& entrys) {
+    for (const char* suite : {"InA", "InB"}) {
+      for (int count = 1 + Below(3); count > 0; --count) {
+        const TestId id = world_.Add(suite + name, PickTestScript());
+        Test& test = world_.record.catalog.tests[id];
+        test.way = Way::kInsideEntry;
+        test.selection = Selection::kExcluded;
+        Policy& policy = world_.Rule(id) = entrys;
+        if (!are_listed || !OneIn(rule_odds_)) continue;
+        if (OneIn(2)) policy.quarantine_source = "a rule";
+        if (OneIn(8)) policy.skip_source = "a rule";
+        if (OneIn(3)) policy.reruns = Below(3);
+        if (OneIn(8)) policy.xfail = true;
+      }
+    }
+  }
+
+  void FillWithEntries(BinaryId id) {
+    world_.binary().abilities = kEntryCommand;
+    Duration& limit = world_.plan.binaries[id].entry_limit;
+    if (hangs_ && !OneIn(3)) limit = Pick<Duration>({kTimeout, 3 * kTimeout});
+    const bool are_listed = !OneIn(3);
+    if (!are_listed) world_.unlisted_inside.insert(id);
+    MaybeScript(Phase::kExit, id, OneIn(2));
+    for (int entries = 1 + Below(3); entries > 0; --entries) {
+      const auto first = static_cast<TestId>(world_.script_of.size());
+      const std::string name = absl::StrCat("entry", first);
+      Policy policy = world_.policy();
+      if (limit != kNever) policy.timeout = OneIn(2) ? limit : kTimeout;
+      if (OneIn(rule_odds_)) {
+        policy.serial = OneIn(4);
+        if (OneIn(2)) policy.locks = {"a"};
+        if (OneIn(4)) policy.quarantine_source = "a rule";
+      }
+      const bool is_script = OneIn(3);
+      if (!is_script) AddInnerTests(name, are_listed, policy);
+      const TestId own = world_.Add(name, PickTestScript());
+      world_.Rule(own) = policy;
+      Test& test = world_.record.catalog.tests[own];
+      test.way = Way::kAsEntry;
+      if (!is_script) test.name = "main";
+      AddEntry(first, name);
+    }
+  }
+
+  template <typename T>
+  void Shuffle(std::vector<T>& items) {
+    for (size_t size = items.size(); size > 1; --size)
+      std::swap(items[size - 1], items[random_() % size]);
+  }
+
+  void AddOrder() {
+    std::vector<BinaryPolicy>& policies = world_.plan.binaries;
+    std::vector<BinaryId> order(policies.size());
+    std::iota(order.begin(), order.end(), 0);
+    Shuffle(order);
+    for (size_t later = 0; later < order.size(); ++later) {
+      BinaryPolicy& policy = policies[order[later]];
+      for (size_t earlier = 0; earlier < later; ++earlier) {
+        if (!OneIn(3)) continue;
+        policy.after.push_back(order[earlier]);
+        policies[order[earlier]].is_awaited = true;
+        if (OneIn(2)) policy.set_ups.push_back(order[earlier]);
+      }
+    }
+    if (!OneIn(3)) return;
+    std::vector<std::pair<BinaryId, const Entry*>> turns;
+    std::vector<std::pair<BinaryId, const Entry*>> last_turns;
+    for (const BinaryId id : order) {
+      for (const Entry* entry : entries_[id])
+        (!policies[id].is_awaited && OneIn(2) ? last_turns : turns)
+            .emplace_back(id, entry);
+    }
+    Shuffle(last_turns);
+    turns.insert(turns.end(), last_turns.begin(), last_turns.end());
+    for (uint32_t turn = 0; turn < turns.size(); ++turn)
+      policies[turns[turn].first].turns[turns[turn].second] = turn;
+  }
+
   // It need have nothing to do with the truth.
   void AddHistory() {
     Hints& hints = world_.plan.hints;
@@ -217,6 +335,7 @@ class Generator {
 
   std::mt19937_64 random_;
   World world_;
+  std::vector<std::vector<const Entry*>> entries_;  // By BinaryId.
   bool in_process_ = false;
   bool hangs_ = false;  // Limits are set, so things may hang.
   int misbehaviour_ = 1;
@@ -224,6 +343,34 @@ class Generator {
 };
 
 }  // namespace
+
+std::vector<TestId> World::Inside(TestId entry) const {
+  const std::vector<Test>& tests = record.catalog.tests;
+  std::vector<TestId> inside;
+  for (TestId test = 0; test < tests.size(); ++test) {
+    if (tests[test].way == Way::kInsideEntry &&
+        tests[test].entry == tests[entry].entry)
+      inside.push_back(test);
+  }
+  return inside;
+}
+
+Catalog World::ListingOf(BinaryId binary) const {
+  Catalog all = record.catalog.Only(binary);
+  if (unlisted_inside.count(binary) == 0) return all;
+  Catalog listing;
+  listing.binaries = all.binaries;
+  for (const Test& test : all.tests) {
+    if (test.way != Way::kAsEntry) continue;
+    listing.AddSuite(all.suites[test.suite].name, std::nullopt);
+    Test& copy = listing.AddTest(test.name, "", 0);
+    copy.way = test.way;
+    copy.entry = test.entry;
+  }
+  return listing;
+}
+
+World GenerateGraph(uint64_t seed) { return Generator(seed).GenerateGraph(); }
 
 World GenerateWorld(uint64_t seed) {
   World world = Generator(seed).Generate();

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -126,6 +127,11 @@ struct World {
   // `owner` is a suite for the two suite phases, and else a binary.
   Script& In(Phase phase, uint32_t owner = 0) { return phases[{phase, owner}]; }
 
+  // The tests that the entry's own command runs, in their order.
+  std::vector<TestId> Inside(TestId entry) const;
+  // What a run learns by listing the binary.
+  Catalog ListingOf(BinaryId binary) const;
+
   RunRecord record;
   Plan plan;
   std::vector<Script> scripts;
@@ -134,9 +140,12 @@ struct World {
   // Workers other than gw0 give these suites' parameters to other names.
   std::vector<SuiteId> shifted_suites;
 
+  // The tests inside their entries are not listed, and only heard.
+  std::set<BinaryId> unlisted_inside;
+
   Duration start_up = 5ms;
   // If set, all binaries but the first are listed during the run, each in so
-  // long.
+  // long. In a graph, those are the ones that wait, and some others.
   std::optional<Duration> listing_time;
   Duration latency = 50us;  // Of a message or signal.
   Duration lateness = 300ms;
@@ -150,6 +159,8 @@ struct World {
 
 // A small world of random suites, rules and faults.
 World GenerateWorld(uint64_t seed);
+// The same as a build tree, with edges or turns, and entries.
+World GenerateGraph(uint64_t seed);
 
 }  // namespace gtest_parallel::internal
 

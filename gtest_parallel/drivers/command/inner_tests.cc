@@ -11,18 +11,6 @@ namespace {
 
 using Stretches = std::vector<const PrintedTests::Stretch*>;
 
-// Whether main may have returned the status for so many failed tests. The
-// checks for leaks exit with 1, too.
-bool FailuresExplain(const ExitStatus& status, int failures,
-                     const Attempt& outside) {
-  constexpr int kMinusOne = 255;
-  return failures > 0 &&
-         (status.code == 1 || status.code == kMinusOne ||
-          status.code == failures) &&
-         outside.sanitizer_reports.empty() &&
-         !absl::StrContains(outside.output, " leaked mock object");
-}
-
 }  // namespace
 
 EntryPrinted Interpret(const PrintedTests& printed, EntryEnd& end) {
@@ -55,7 +43,8 @@ EntryPrinted Interpret(const PrintedTests& printed, EntryEnd& end) {
       absl::StrContains(outside.output, ": Failure\n") && !end.status.ok();
   const bool is_explained =
       !asserts_outside && (!has_failed || is_open ||
-                           FailuresExplain(end.status, failures, outside));
+                           (failures > 0 && outside.sanitizer_reports.empty() &&
+                            end.status.FitsFailures(failures, outside.output)));
 
   EntryPrinted result;
   result.unstarted = printed.unstarted();

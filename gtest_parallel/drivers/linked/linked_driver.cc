@@ -51,6 +51,8 @@ class LinkedLink final : public Link {
           static_cast<size_t>(request.worker));
       preview_ = &block.preview;
       preview_->Reset();
+      sanitizer_log_ = &block.sanitizer_log;
+      sanitizer_log_->fill('\0');
       log().ShowSizeIn(block.log_size);
     }
     WorkerRole role;
@@ -171,6 +173,13 @@ class LinkedLink final : public Link {
           "the worker's last messages are lost; has a test closed a descriptor "
           "that it did not open?"});
     }
+    if (auto* exited = std::get_if<Exited>(&last);
+        exited != nullptr && sanitizer_log_ != nullptr &&
+        sanitizer_log_->front() != '\0') {
+      sanitizer_log_->back() = '\0';
+      exited->sanitizer_note = absl::StrCat(
+          "a sanitizer has ended this process; see ", sanitizer_log_->data());
+    }
     return Link::Conclude(std::move(last));
   }
 
@@ -187,26 +196,25 @@ class LinkedLink final : public Link {
   }
 
   void Take(WorkerMessage& message, Duration now) {
-    Event* const event = std::get_if<Event>(&message.body);
-    if (event == nullptr)
+    OwnEvent* const own = std::get_if<OwnEvent>(&message.body);
+    if (own == nullptr)
       return Send(setup().catalog.Only(setup().request.binary));
-    if (!Renumber(*event)) return Disbelieve("a suite that does not exist");
-    if (const auto* returned = std::get_if<HookReturned>(event);
+    Event event = AsEvent(std::move(*own));
+    Renumber(event);
+    if (const auto* returned = std::get_if<HookReturned>(&event);
         returned != nullptr && setup().request.stage == Stage::kProvision)
       setup().inputs = returned->inputs;
     LogReader& log = setup().log;
     Excerpt output = log.TakeUpTo(message.log_size);
-    if (std::holds_alternative<TestStarted>(*event) ||
-        std::holds_alternative<PhaseEntered>(*event))
+    if (IsAnyOf<TestStarted, PhaseEntered>(event))
       log.StartCountingAt(message.log_size);
-    setup().hear({std::move(*event),
+    setup().hear({std::move(event),
                   std::min(now, setup().clock.Since(message.at)),
                   std::move(output)});
   }
 
-  // From the binary's own ids to the catalog's. The core checks all but these
-  // suites.
-  bool Renumber(Event& event) {
+  // From the binary's own ids to the catalog's. The core checks them.
+  void Renumber(Event& event) const {
     if (auto* started = std::get_if<TestStarted>(&event)) {
       started->test += first_test_;
     } else if (auto* finished = std::get_if<TestFinished>(&event)) {
@@ -217,12 +225,8 @@ class LinkedLink final : public Link {
       property->id +=
           property->owner == Owner::kTest ? first_test_ : first_suite_;
     } else if (auto* collected = std::get_if<Collected>(&event)) {
-      for (SuiteId& suite : collected->shifted_suites) {
-        suite += first_suite_;
-        if (suite >= setup().catalog.suites.size()) return false;
-      }
+      for (SuiteId& suite : collected->shifted_suites) suite += first_suite_;
     }
-    return true;
   }
 
   const Claims claims_;
@@ -232,6 +236,7 @@ class LinkedLink final : public Link {
   bool listening_ = true;
   bool is_open_ = true;  // At its far end.
   Preview* preview_ = nullptr;
+  decltype(WorkerBlock::sanitizer_log)* sanitizer_log_ = nullptr;
   bool is_watching_ = false;
   Duration heard_at_{};
   // How much of the stream the socket has brought, and how much is in

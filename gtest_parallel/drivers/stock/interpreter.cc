@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/result.h"
 #include "gtest_parallel/model/text.h"
@@ -22,7 +23,9 @@ absl::Status Unexpected(absl::string_view what) {
 }  // namespace
 
 Interpreter::Interpreter(Sources sources, const Lease& lease)
-    : sources_(std::move(sources)), printout_(sources_.log) {
+    : sources_(std::move(sources)),
+      printout_(sources_.log),
+      printed_(sources_.log) {
   const Catalog& catalog = sources_.catalog;
   for (const TestId test : lease.tests) {
     const SuiteId suite = catalog.tests[test].suite;
@@ -50,12 +53,14 @@ absl::Status Interpreter::Take(const StreamEvent& event) {
     case Kind::kSuiteStart:
       return StartSuite(event.name);
     case Kind::kTestStart:
-      return StartTest(event.name);
+      return StartTest(
+          absl::StrCat(suite_ ? sources_.catalog.suites[*suite_].name : "", ".",
+                       event.name));
     case Kind::kPart:
-      TakePart(event);
+      TakePart(event.place, event.message);
       break;
     case Kind::kTestEnd:
-      return EndTest(event);
+      return EndTest(event.passed, event.elapsed);
     case Kind::kSuiteEnd:
       EndSuite(event.passed);
       break;
@@ -65,6 +70,48 @@ absl::Status Interpreter::Take(const StreamEvent& event) {
     case Kind::kProgramEnd:
       EndProgram(event.passed);
       break;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::TakePrinted(const std::string& filter,
+                                      uint64_t size) {
+  absl::Status taken;
+  for (std::optional<PrintedLine> line;
+       taken.ok() && (line = printed_.Next(size, is_printing_));) {
+    if (is_printing_) {
+      taken = TakeLine(*line);
+    } else if (line->kind == PrintedLine::Kind::kFilter &&
+               line->text == filter) {
+      is_printing_ = true;
+      Hear(PhaseEntered{Phase::kEnvironmentSetUp, 0});
+    }
+  }
+  return taken;
+}
+
+absl::Status Interpreter::TakeLine(const PrintedLine& line) {
+  using Kind = PrintedLine::Kind;
+  if (flight_ && flight_->passed) CloseFlight();
+  if (const auto heading = std::exchange(heading_, std::nullopt)) {
+    const std::string text = sources_.log.file().Read(
+        heading->end, std::min(line.begin, heading->end + kMaxFrameBytes));
+    TakePart(heading->text, absl::StripSuffix(text, "\n"));
+  }
+  const std::string name = line.text.substr(0, line.text.find(", where "));
+  if (line.kind == Kind::kPart) heading_ = line;
+  if (line.kind == Kind::kTestStart) return StartTest(name);
+  if (line.kind == Kind::kResult && flight_)
+    return EndTest(line.outcome == Outcome::kPassed, line.elapsed);
+  if (const size_t from = name.find(" from ");
+      line.kind == Kind::kSuite && from != std::string::npos) {
+    if (!line.elapsed) return StartSuite(name.substr(from + sizeof "from "));
+    EndSuite(/*passed=*/false);
+  } else if (line.kind == Kind::kRun && line.elapsed) {
+    is_printing_ = false;
+    EndIteration(/*passed=*/false);
+    // A failure that no line has shown is left to the exit status.
+    EndProgram(/*passed=*/true);
   }
   return absl::OkStatus();
 }
@@ -85,9 +132,7 @@ absl::Status Interpreter::StartSuite(const std::string& name) {
   return absl::OkStatus();
 }
 
-absl::Status Interpreter::StartTest(const std::string& name) {
-  const std::string full_name = absl::StrCat(
-      suite_ ? sources_.catalog.suites[*suite_].name : "", ".", name);
+absl::Status Interpreter::StartTest(const std::string& full_name) {
   const auto test = unstarted_.lower_bound(full_name);
   if (!suite_ || test == unstarted_.end() || test->first != full_name)
     return Unexpected(
@@ -97,29 +142,27 @@ absl::Status Interpreter::StartTest(const std::string& name) {
   unstarted_.erase(test);
   --unstarted_in_suite_[*suite_];
   sources_.hear(TestStarted{flight_->test}, printout_.TakeUpToStart(full_name));
-  sources_.log.StartCountingAt(printout_.position());
+  sources_.log.StartCountingAt(sources_.log.taken());
   return absl::OkStatus();
 }
 
-void Interpreter::TakePart(const StreamEvent& event) {
-  // SUCCEED() words its message so, and the printer leaves it out.
-  if (absl::StartsWith(event.message, "Succeeded")) return;
-  saw_exception_ =
-      absl::StrContains(event.message, " thrown in auxiliary test code");
-  Part printed;
-  printed.file = event.line < 0
-                     ? event.file
-                     : absl::StrCat(event.file, ":", event.written_line);
-  printed.line = -1;
-  printed.message = event.message;
-  const std::optional<Excerpt> before = printout_.TakeUpToPart(printed);
-  Part part = MakePart(printed.is_skip, event.file, event.line, event.message);
+void Interpreter::TakePart(absl::string_view place, absl::string_view message) {
+  // SUCCEED() words its message so. Only the printer tells it from a failure or
+  // a skip with the same words, by leaving it out.
+  const bool may_be_success =
+      message == "Succeeded" || absl::StartsWith(message, "Succeeded\n");
+  Part part = PartAt(place, message);
+  const std::optional<Excerpt> before =
+      printout_.TakeUpToPart(place, message, may_be_success, part.is_skip);
+  if (may_be_success && !before) return;
+  saw_exception_ = absl::StrContains(message, " thrown in auxiliary test code");
   if (flight_) {
-    flight_->printed_failure =
-        flight_->printed_failure || (before && !part.is_skip);
-    flight_->printed_only_skips = flight_->printed_only_skips && part.is_skip;
-    if (before) flight_->transcript.AddOutput(*before);
-    flight_->transcript.AddPart(std::move(part));
+    flight_->printed_failure |= before && !part.is_skip;
+    flight_->looks_skipped &= part.is_skip;
+    const int line = sources_.catalog.tests[flight_->test].line;
+    flight_->looks_unrun = flight_->parts++ == 0 && message.empty() &&
+                           (line == 0 || part.line == line);
+    sources_.hear(PartRecorded{std::move(part)}, before.value_or(Excerpt()));
   } else if (before) {
     (part.is_skip ? saw_skip_ : saw_failure_) = true;
     sources_.hear(PartRecorded{std::move(part)}, WithoutBanners(*before));
@@ -128,36 +171,25 @@ void Interpreter::TakePart(const StreamEvent& event) {
   }
 }
 
-absl::Status Interpreter::EndTest(const StreamEvent& event) {
+absl::Status Interpreter::EndTest(
+    bool passed, std::optional<std::chrono::milliseconds> elapsed) {
   if (!flight_ || !suite_)
     return Unexpected("a test has ended that never started");
-  flight_->passed = event.passed;
-  Hear(TestLeft{flight_->test, event.elapsed});
+  flight_->passed = passed;
+  last_looks_unrun_ = flight_->looks_unrun;
+  Hear(TestLeft{flight_->test, elapsed});
   if (unstarted_in_suite_[*suite_] == 0)
     Hear(PhaseEntered{Phase::kSuiteTearDown, *suite_});
   return absl::OkStatus();
 }
 
 void Interpreter::EndSuite(bool passed) {
-  const bool is_alone = undecided_.size() == undecided_before_suite_ + 1;
-  for (size_t i = undecided_before_suite_; i < undecided_.size(); ++i) {
-    Undecided& test = undecided_[i];
-    test.looks_skipped = test.looks_skipped || passed;
-    test.is_unsure = test.is_unsure && !passed && !is_alone;
-  }
+  for (size_t i = undecided_before_suite_; i < undecided_.size(); ++i)
+    undecided_[i].looks_skipped |= passed;
   suite_.reset();
   Hear(PhaseEntered{
       unstarted_.empty() ? Phase::kEnvironmentTearDown : Phase::kBetweenTests,
       0});
-}
-
-void Interpreter::TellSoFar(uint64_t size) {
-  if (!flight_ || flight_->passed) return;
-  told_so_far_ = true;
-  Attempt said = flight_->transcript.SoFar("");
-  Hear(TestTranscribed{flight_->test, std::move(said.output),
-                       std::move(said.parts)});
-  Hear(StillRunning{sources_.log.Start(printout_.position(), size)});
 }
 
 void Interpreter::CloseFlight() {
@@ -168,28 +200,23 @@ void Interpreter::CloseFlight() {
                          : is_decided   ? Outcome::kFailed
                                         : Outcome::kSkipped;
   std::optional<Excerpt> rest = printout_.TakeUpToResult(name, likely);
-  const bool looks_skipped = rest && flight.printed_only_skips;
+  flight.looks_skipped &= rest.has_value();
   if (!rest && !is_decided)
     rest = printout_.TakeUpToResult(name, Outcome::kFailed);
   is_printed_ = rest.has_value();
-  flight.transcript.AddOutput(rest ? *rest : printout_.TakeUpToLeaks());
-  Attempt said;
-  flight.transcript.MoveInto(said);
-  if (is_decided) return Finish(flight.test, std::move(said), likely);
-  undecided_.push_back(
-      {flight.test, std::move(said), looks_skipped, !is_printed_});
+  flight.last_output = rest ? *std::move(rest) : printout_.TakeUpToLeaks();
+  if (is_decided) return Finish(std::move(flight), likely);
+  undecided_.push_back(std::move(flight));
 }
 
-void Interpreter::Finish(TestId test, Attempt said, Outcome outcome,
-                         bool may_have_skipped) {
-  // Such parts came from a child that the test forked.
-  if (outcome == Outcome::kPassed) said.parts.clear();
-  for (Part& part : said.parts)
-    part.is_skip = part.is_skip || outcome == Outcome::kSkipped;
-  saw_failure_ = saw_failure_ || outcome == Outcome::kFailed;
-  if (!said.output.empty() || !said.parts.empty() || told_so_far_)
-    Hear(TestTranscribed{test, std::move(said.output), std::move(said.parts)});
-  Hear(TestFinished{test, outcome, may_have_skipped});
+void Interpreter::Finish(Flight flight, Outcome outcome) {
+  saw_failure_ |= outcome == Outcome::kFailed;
+  // A main may switch fail_fast on, unknown to us. GoogleTest then passes over
+  // all the tests after a failure, the last one too.
+  const bool was_passed_over =
+      outcome == Outcome::kSkipped && flight.looks_unrun && last_looks_unrun_;
+  sources_.hear(TestFinished{flight.test, outcome, was_passed_over},
+                std::move(flight.last_output));
 }
 
 void Interpreter::TellOutsideParts(bool are_skips) {
@@ -229,20 +256,18 @@ void Interpreter::EndProgram(bool passed) {
 }
 
 void Interpreter::Decide(std::optional<BatchReport> report) {
-  if (report) TellProperties(*report);
-  for (Undecided& test : std::exchange(undecided_, {})) {
-    bool skipped = test.looks_skipped;
+  for (Flight& flight : std::exchange(undecided_, {})) {
+    bool skipped = flight.looks_skipped;
     if (report) {
       const auto [first, last] =
-          report->tests.equal_range(sources_.catalog.FullName(test.test));
+          report->tests.equal_range(sources_.catalog.FullName(flight.test));
       // Of two tests with one name, the report cannot say which is which.
       if (first != last && std::next(first) == last)
         skipped = first->second.skipped;
     }
-    Finish(test.test, std::move(test.said),
-           skipped ? Outcome::kSkipped : Outcome::kFailed,
-           test.is_unsure && !report);
+    Finish(std::move(flight), skipped ? Outcome::kSkipped : Outcome::kFailed);
   }
+  if (report) TellProperties(*report);
 }
 
 void Interpreter::TellProperties(const BatchReport& report) {
@@ -263,25 +288,10 @@ void Interpreter::TellProperties(const BatchReport& report) {
   tell(Owner::kRun, 0, report.properties);
 }
 
-Excerpt Interpreter::Conclude(const ExitStatus& status) {
+Excerpt Interpreter::TakeExit(const ExitStatus& status) {
   if (flight_ && flight_->passed) CloseFlight();
   Decide(std::nullopt);
-  if (flight_) {
-    Attempt said;
-    flight_->transcript.AddOutput(printout_.TakeRest());
-    flight_->transcript.MoveInto(said);
-    // CaptureStderr() or a log_path that is built in would hide its report.
-    const int code = status.code.value_or(0);
-    if ((code == 1 || code == kExitSkipped) && said.sanitizer_reports.empty() &&
-        sources_.has_sanitizer()) {
-      absl::StrAppend(&said.output,
-                      "\nSUMMARY: Sanitizer: this is its exit status; a report "
-                      "may have gone elsewhere\n");
-    }
-    Hear(TestTranscribed{flight_->test, std::move(said.output),
-                         std::move(said.parts)});
-    return {};
-  }
+  if (flight_) return sources_.log.TakeRest();
   TellOutsideParts(/*are_skips=*/false);
   // An exception from an Environment ends GoogleTest's run without another
   // event.
@@ -291,7 +301,7 @@ Excerpt Interpreter::Conclude(const ExitStatus& status) {
     Hear(PhaseEntered{Phase::kExit, 0});
     passed_ = false;
   }
-  return WithoutBanners(printout_.TakeRest());
+  return WithoutBanners(sources_.log.TakeRest());
 }
 
 }  // namespace gtest_parallel::internal

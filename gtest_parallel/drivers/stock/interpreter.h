@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_DRIVERS_STOCK_INTERPRETER_H_
 #define GTEST_PARALLEL_DRIVERS_STOCK_INTERPRETER_H_
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <optional>
@@ -15,7 +16,6 @@
 #include "gtest_parallel/drivers/stock/stream.h"
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/events.h"
-#include "gtest_parallel/supervise/transcript.h"
 
 namespace gtest_parallel::internal {
 
@@ -27,7 +27,7 @@ namespace gtest_parallel::internal {
 // any other that did not pass waits for the batch's JSON. If the batch dies
 // first, it was skipped only where the printer says so twice: at the skip, and
 // in its result line. A main may have removed the printer and the JSON; a suite
-// that passes then vouches for its skips.
+// that passes then vouches for its skips. Where nothing tells, it has failed.
 class Interpreter {
  public:
   struct Sources {
@@ -37,7 +37,6 @@ class Interpreter {
     // for it.
     std::function<std::optional<BatchReport>(bool needed)> report;
     std::function<void(Event, Excerpt)> hear;
-    std::function<bool()> has_sanitizer = [] { return false; };
   };
 
   Interpreter(Sources sources, const Lease& lease);
@@ -45,45 +44,46 @@ class Interpreter {
   // Fails if the event does not fit the lease, or what came before it.
   absl::Status Take(const StreamEvent& event);
 
+  // Some builds of GoogleTest take --gtest_stream_result_to and send nothing,
+  // as 1.12 does on macOS. This takes the same events from the printer's lines
+  // in the first `size` bytes. They begin where it names `filter`, since main
+  // may have run another binary before.
+  absl::Status TakePrinted(const std::string& filter, uint64_t size);
+
   bool has_ended() const { return passed_.has_value(); }
+  bool is_in_test() const { return flight_.has_value(); }
 
   // Whether it may be given the next events a moment late. Without the
   // printer's lines, only the time of hearing says whose output is whose.
   bool MayLag() const;
 
-  // Tells how the test in flight has begun, by the first `size` bytes of
-  // output.
-  void TellSoFar(uint64_t size);
-
   // After the last event. Returns what the process printed last.
-  Excerpt Conclude(const ExitStatus& status);
+  Excerpt TakeExit(const ExitStatus& status);
 
  private:
   struct Flight {
     TestId test = 0;
-    Transcript transcript;
-    bool printed_failure = false;
-    bool printed_only_skips = true;
     std::optional<bool> passed;  // Once it has ended.
-  };
-  struct Undecided {
-    TestId test = 0;
-    Attempt said;
-    bool looks_skipped = false;
-    bool is_unsure = false;  // Neither the printer nor its suite's end tells.
+    bool printed_failure = false;
+    bool looks_skipped = true;
+    size_t parts = 0;
+    // Its only part is what GoogleTest gives a test that it skips unrun.
+    bool looks_unrun = false;
+    Excerpt last_output;
   };
 
+  absl::Status TakeLine(const PrintedLine& line);
   absl::Status StartSuite(const std::string& name);
-  absl::Status StartTest(const std::string& name);
-  void TakePart(const StreamEvent& event);
-  absl::Status EndTest(const StreamEvent& event);
+  absl::Status StartTest(const std::string& full_name);
+  void TakePart(absl::string_view place, absl::string_view message);
+  absl::Status EndTest(bool passed,
+                       std::optional<std::chrono::milliseconds> elapsed);
   void EndSuite(bool passed);
   void EndIteration(bool passed);
   void EndProgram(bool passed);
 
   void CloseFlight();
-  void Finish(TestId test, Attempt said, Outcome outcome,
-              bool may_have_skipped = false);
+  void Finish(Flight flight, Outcome outcome);
   void Decide(std::optional<BatchReport> report);
   void TellProperties(const BatchReport& report);
   void TellOutsideParts(bool are_skips);
@@ -91,6 +91,10 @@ class Interpreter {
 
   Sources sources_;
   Printout printout_;
+  // For TakePrinted, which reads ahead of the events that it makes.
+  Printout printed_;
+  bool is_printing_ = false;
+  std::optional<PrintedLine> heading_;  // Its message ends at the next line.
   std::unordered_map<std::string, SuiteId> suites_;
   std::map<SuiteId, size_t> unstarted_in_suite_;
   std::multimap<std::string, TestId> unstarted_;  // By full name.
@@ -99,11 +103,11 @@ class Interpreter {
   std::optional<SuiteId> suite_;
   size_t undecided_before_suite_ = 0;
   std::optional<Flight> flight_;
-  std::vector<Undecided> undecided_;
+  std::vector<Flight> undecided_;
   std::vector<Part>
       unprinted_parts_;      // Outside tests, and not known to be failures.
   bool is_printed_ = false;  // The last test had its result line.
-  bool told_so_far_ = false;
+  bool last_looks_unrun_ = false;
   bool environments_told_ = false;
   bool saw_skip_ = false;
   bool saw_failure_ = false;

@@ -29,11 +29,11 @@ class Batch {
     interpreter_.emplace(
         Interpreter::Sources{
             catalog_, log_, [](bool /*needed*/) { return std::nullopt; },
-            [this](const Event& event, const Excerpt& /*output*/) {
+            [this](const Event& event, const Excerpt& output) {
               if (const auto* left = std::get_if<TestLeft>(&event))
                 left_.push_back(*left);
-              if (const auto* said = std::get_if<TestTranscribed>(&event))
-                tests_output_ += said->output;
+              if (IsAnyOf<PartRecorded, TestFinished>(event))
+                tests_output_ += output.head;
             }},
         lease);
     Send(Kind::kSuiteStart, "S");
@@ -53,7 +53,7 @@ class Batch {
   }
 
   // Returns the output that is no test's.
-  std::string Exit(int code) { return interpreter_->Conclude({"", code}).head; }
+  std::string Exit(int code) { return interpreter_->TakeExit({"", code}).head; }
 
   const std::string& tests_output() const { return tests_output_; }
   bool MayLag() const { return interpreter_->MayLag(); }
@@ -75,6 +75,27 @@ class Batch {
   std::vector<TestLeft> left_;
   std::string tests_output_;
 };
+
+TEST(ParseLine, FindsThePrintersTagAfterAnUnendedLineAndInColour) {
+  const PrintedLine line =
+      ParseLine(
+          "[ RUN      ] no\x1b[0;31m[  FAILED  ] \x1b[mS.T/0, where GetParam() "
+          "= [       OK ] x (1,234 ms)",
+          100)
+          .value();
+  EXPECT_EQ(line.begin, 115U);
+  EXPECT_EQ(line.outcome, Outcome::kFailed);
+  EXPECT_EQ(line.elapsed, std::chrono::milliseconds(1234));
+  EXPECT_TRUE(line.Ends("S.T/0"));
+  EXPECT_FALSE(line.Ends("S.T"));
+}
+
+TEST(PartAt, TellsTheFileFromTheLine) {
+  EXPECT_EQ(PartAt("a:b.cc:7", "").file, "a:b.cc");
+  EXPECT_EQ(PartAt("a:b.cc", "").line, -1);
+  EXPECT_EQ(PartAt("a.cc:1.234", "").line, 1234);
+  EXPECT_EQ(PartAt("unknown file", "").file, "");
+}
 
 TEST(Interpreter, PassesOnTheBinarysOwnTimeOfATest) {
   Batch batch(1);

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "gtest_parallel/drivers/log_reader.h"
+#include "gtest_parallel/drivers/stock/printout.h"
 #include "gtest_parallel/model/result.h"
 
 namespace gtest_parallel::internal {
@@ -16,9 +16,6 @@ namespace gtest_parallel::internal {
 // Follows a GoogleTest program that runs by another's command, and so has only
 // its printer to tell us of its tests. That explains a verdict and blames a
 // test, but passes nothing: a test may print anything, and a main nothing.
-//
-// While a test runs, only its own result line is heeded. So the lines of a
-// GoogleTest program that it starts are just its output.
 class PrintedTests {
  public:
   // Bytes of the log, and what they belong to.
@@ -31,7 +28,7 @@ class PrintedTests {
     Duration elapsed{};
   };
 
-  explicit PrintedTests(const LogReader& log) : log_(log) {}
+  explicit PrintedTests(LogReader& log) : log_(log), printout_(log) {}
 
   // Reads the lines that are new. `now` counts from the process's start.
   void Read(Duration now);
@@ -55,12 +52,10 @@ class PrintedTests {
   const std::string& filter() const { return filter_; }
 
  private:
-  void TakeLine(absl::string_view line, uint64_t begin, uint64_t end,
-                Duration now);
-  void TakeBanner(absl::string_view line);
+  void TakeOutsideTests(const PrintedLine& line, Duration now);
 
-  const LogReader& log_;
-  uint64_t read_ = 0;
+  LogReader& log_;
+  Printout printout_;
   std::vector<Stretch> stretches_ = {Stretch()};
   Duration last_end_{};
   std::optional<size_t> announced_;

@@ -23,8 +23,7 @@ TEST(Stream, TakesANameToTheEndOfItsLineAndUnescapesAMessageOnce) {
   EXPECT_FALSE(reader.Next().value());
   reader.Inbox() += "age=x%0A%250A\n";
   const StreamEvent part = reader.Next().value().value();
-  EXPECT_EQ(part.file, "a&b");
-  EXPECT_EQ(part.line, -1);
+  EXPECT_EQ(part.place, "a&b");
   EXPECT_EQ(part.message, "x\n%0A");
 }
 

@@ -17,7 +17,6 @@
 #include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/drivers/batch_link.h"
 #include "gtest_parallel/drivers/stock/interpreter.h"
-#include "gtest_parallel/drivers/stock/printed_stream.h"
 #include "gtest_parallel/drivers/stock/shared_families.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/limits.h"
@@ -73,7 +72,7 @@ class StockLink final : public BatchLink {
 
   Duration Patience() const override {
     if (drain_until_) return std::chrono::milliseconds(1);
-    return std::min(printed_ ? kBetweenPrintouts : kNever,
+    return std::min(reads_printer_ ? kBetweenPrintouts : kNever,
                     BatchLink::Patience());
   }
 
@@ -81,16 +80,11 @@ class StockLink final : public BatchLink {
     return stream_.is_open() && !drain_until_ && interpreter_->MayLag();
   }
 
-  void Peek() override {
-    const uint64_t size = setup().log.file().Size();
-    if (interpreter_ && has_child() && !Read()) interpreter_->TellSoFar(size);
-  }
-
  private:
   absl::Status Prepare(const Lease& lease, os::Command& command) override {
-    const std::string filter = ExactFilter(setup().catalog, lease.tests);
-    printed_.emplace(filter);
-    std::string selection = "--gtest_filter=" + filter;
+    filter_ = ExactFilter(setup().catalog, lease.tests);
+    reads_printer_ = true;
+    std::string selection = "--gtest_filter=" + filter_;
     if (binary().reads_flag_files && selection.size() > kKiB) {
       absl::Status written =
           os::WriteAtomically(stem_ + ".flags", os::Access::kOwnerOnly,
@@ -121,16 +115,13 @@ class StockLink final : public BatchLink {
     shared_families_ = SharedFamilies(setup().catalog, lease);
     events_.Expect(NamesIfAnyHasLines(lease));
     interpreter_.emplace(
-        Interpreter::Sources{
-            setup().catalog, setup().log,
-            [this](bool needed) { return ReadReport(needed); },
-            [this](Event event, Excerpt output) {
-              setup().hear({std::move(event), setup().clock.Now().wall,
-                            std::move(output)});
-            },
-            [this] {
-              return KindOfProgram(setup().target.program).is_sanitized;
-            }},
+        Interpreter::Sources{setup().catalog, setup().log,
+                             [this](bool needed) { return ReadReport(needed); },
+                             [this](Event event, Excerpt output) {
+                               setup().hear({std::move(event),
+                                             setup().clock.Now().wall,
+                                             std::move(output)});
+                             }},
         lease);
     return absl::OkStatus();
   }
@@ -171,21 +162,11 @@ class StockLink final : public BatchLink {
   bool ReadFromProcess() override {
     if (ReadStream()) return true;
     // GoogleTest calls before it prints, so the size must be taken first.
-    if (printed_) setup().log.CatchUp();
-    const uint64_t size = printed_ ? setup().log.file().Size() : 0;
-    return (AnswerCallers() && ReadStream()) || ReadPrinted(size) ||
-           DrainReport();
-  }
-
-  bool ReadPrinted(uint64_t size) {
-    if (!printed_ || size <= printed_bytes_) return false;
-    const uint64_t begin =
-        std::exchange(printed_bytes_, std::min(size, printed_bytes_ + kMiB));
-    for (const StreamEvent& event :
-         printed_->Read(setup().log.file().Read(begin, printed_bytes_))) {
-      if (printed_) StopUnless(interpreter_->Take(event));
-    }
-    return true;
+    if (reads_printer_) setup().log.CatchUp();
+    const uint64_t size = reads_printer_ ? setup().log.file().Size() : 0;
+    if (AnswerCallers() && ReadStream()) return true;
+    if (reads_printer_) StopUnless(interpreter_->TakePrinted(filter_, size));
+    return DrainReport();
   }
 
   // Whether the first has called, whose connection is the stream. Each
@@ -197,7 +178,7 @@ class StockLink final : public BatchLink {
       if (!caller.is_open()) return is_first;
       if (!streams_place_.is_open()) continue;
       streams_place_.Close();
-      printed_.reset();
+      reads_printer_ = false;
       stream_ = std::move(caller);
       is_first = true;
     }
@@ -222,7 +203,7 @@ class StockLink final : public BatchLink {
   void StopUnless(const absl::Status& taken) {
     if (taken.ok()) return;
     stream_.Close();
-    printed_.reset();
+    reads_printer_ = false;
     Hear(Misbehaved{
         "protocol",
         absl::StrCat(
@@ -247,7 +228,14 @@ class StockLink final : public BatchLink {
 
   Heard ConcludeProcess(Exited exited) override {
     setup().log.CatchUp();
-    Excerpt output = interpreter_->Conclude(exited.status);
+    Excerpt output = interpreter_->TakeExit(exited.status);
+    // CaptureStderr() or a log_path that is built in would hide its report.
+    if (interpreter_->is_in_test() &&
+        (exited.status.code == 1 || exited.status.code == kExitSkipped) &&
+        KindOfProgram(setup().target.program).is_sanitized) {
+      exited.sanitizer_note =
+          "this is a sanitizer's exit status; a report may have gone elsewhere";
+    }
     if (const auto report = shared_families_.empty()
                                 ? std::nullopt
                                 : ReadReport(/*needed=*/true)) {
@@ -266,8 +254,8 @@ class StockLink final : public BatchLink {
   std::string report_;  // What has come through it.
   std::vector<TestFamily> shared_families_;
   StreamReader events_;
-  std::optional<PrintedStream> printed_;  // Until the first call.
-  uint64_t printed_bytes_ = 0;            // How many it has been given.
+  std::string filter_;
+  bool reads_printer_ = false;  // Until the first call.
   std::optional<Interpreter> interpreter_;
   std::optional<Duration> drain_until_;
 };
@@ -300,7 +288,6 @@ absl::StatusOr<std::unique_ptr<Link>> OpenStockLink(LinkSetup setup,
       os::ReserveDescriptor(kBriefDescriptors);
   if (!place.ok()) return place.status();
   return std::make_unique<StockLink>(std::move(setup), wants_properties,
-
                                      *std::move(listener), *std::move(place));
 }
 

@@ -34,12 +34,10 @@ bool ParsePart(absl::string_view fields, StreamEvent& event) {
       !absl::ConsumePrefix(&values[1], "line=") ||
       !absl::ConsumePrefix(&values[2], "message="))
     return false;
-  event.file = Unescape(values[0]);
+  event.place = values[0].empty() ? "unknown file" : Unescape(values[0]);
+  if (values[1] != "-1") absl::StrAppend(&event.place, ":", values[1]);
   event.message = Unescape(values[2]);
-  event.written_line = std::string(values[1]);
-  const std::optional<int> line = ParseGrouped(values[1]);
-  event.line = line.value_or(-1);
-  return line.has_value();
+  return ParseGrouped(values[1]).has_value();
 }
 
 // Older versions time by the calendar, and so may send a negative number.

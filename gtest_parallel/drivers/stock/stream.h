@@ -32,9 +32,7 @@ struct StreamEvent {
   bool passed = false;  // Of what ends. False for a skipped test too.
   std::optional<std::chrono::milliseconds> elapsed;  // Of what ends.
   // Of a part.
-  std::string file;
-  int line = -1;
-  std::string written_line;  // In the locale of the binary.
+  std::string place;  // As the printer has it: "a.cc:7", "unknown file".
   std::string message;
 };
 
