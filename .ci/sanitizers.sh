@@ -44,6 +44,8 @@ chosen+=' or test_death_and_mocks.py or test_reruns.py or test_workers.py)'
 chosen+=' and not (wrapper and (test_stacks.py or annotated_at_their_lines))'
 # Nor is a sanitized process traced, which is what keeps its sleep whole.
 chosen+=' and not disturbs_no_test'
+# The first stage has compared us with the newest CTest.
+chosen+=' and not newest'
 # addr2line does not find the inlined frames in Clang's DWARF 5.
 chosen+=' and not addr2line'
 /usr/bin/python3 -m pytest --quiet --numprocesses "$JOBS" -k "$chosen" "${left_out[@]}" ||

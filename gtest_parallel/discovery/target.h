@@ -64,8 +64,10 @@ struct Target {
   std::vector<std::string> entry_flags;
   std::shared_ptr<const os::Descriptor>
       entry_library;  // To preload, if it can.
-  // For an entry whose program an earlier entry may have built.
-  std::function<std::vector<std::string>(const Entry&)> find_command;
+  // For an entry whose program one of so many earlier entries may have built.
+  using CommandFinder =
+      std::function<std::vector<std::string>(const Entry&, uint64_t ended)>;
+  CommandFinder find_command;
 
   std::shared_ptr<Driver> driver;  // Once it has been listed.
   // What a stock binary's processes are to preload, so as to write stacks.

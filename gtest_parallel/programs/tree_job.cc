@@ -105,6 +105,24 @@ void LeaveOutUnchanged(const Job& job, TreeRequest& request) {
   }
 }
 
+// It asks CTest anew, but only if an entry has run since it last did.
+Target::CommandFinder FinderOfLatePrograms(const BuildTree& tree) {
+  auto last = std::make_shared<std::pair<uint64_t, Entries>>();
+  return [&tree, last](const Entry& entry, uint64_t ended) {
+    // CMake's stand-in for the tests of a program that is not built.
+    if (absl::EndsWith(entry.name, "_NOT_BUILT")) return entry.command;
+    if (last->first != ended)
+      *last = {ended, tree.AllEntries().value_or(Entries())};
+    for (const auto& found : last->second) {
+      // Entries of different folders may share a name.
+      if (found->name == entry.name && found->properties->working_directory ==
+                                           entry.properties->working_directory)
+        return found->command;
+    }
+    return entry.command;
+  };
+}
+
 // As CTest does, it takes an entry that has not run for one that has not
 // failed.
 void KeepOnlyFailedEntries(const Job& job, TreeRequest& request, Notes& notes) {
@@ -171,13 +189,7 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
                           request.gtest_flags,
                           options.is_random,
                           WorkersOf(job),
-                          [&request](const Entry& entry) {
-                            // CMake's stand-in for the tests of a program that
-                            // is not built.
-                            return absl::EndsWith(entry.name, "_NOT_BUILT")
-                                       ? entry.command
-                                       : request.tree.CommandOf(entry);
-                          }});
+                          FinderOfLatePrograms(request.tree)});
   job.targets = tree->TakeTargets();
   job.tree->advise =
       [tree, has_jobs = settings.jobs.has_value()](const RunRecord& record) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -23,6 +24,14 @@ def test_an_earlier_entry_may_build_the_program_which_may_be_a_bare_script(tree:
     tree.add("build", shell("echo 'exit 0' >late && chmod +x late"))
     tree.add("late [1]", [tree.run.folder / "late"], depends="build")
     assert tree().verdicts == {"build.main": "passed", "late [1].main": "passed"}
+
+
+def test_entries_that_are_not_built_do_not_each_ask_ctest(tree: Tree) -> None:
+    asked = tree.run.folder / "asked"
+    path = fake_ctest(tree, f'printf x >>{asked}; exec {shutil.which("ctest")} "$@"')
+    for index in range(9):
+        tree.add(f"e{index}", ["true" if index == 4 else tree.build / "absent"])
+    assert (tree(env={"PATH": path}).report["counts"]["failed"], asked.read_text()) == (8, "xx")
 
 
 def test_a_fixtures_server_lives_until_the_run_ends(tree: Tree) -> None:

@@ -5,6 +5,7 @@ TREE_SEEDS sets how many, and TREE_FIRST_SEED where they begin.
 
 import fcntl
 import os
+import shutil
 import subprocess
 from typing import Any, Iterator
 
@@ -23,11 +24,13 @@ SELECTIONS = [["-L", "x"], ["-LE", "x", "-LE", "y"], ["-R", "^c|T1|x$"], ["-E", 
 REPEATS = ["until-fail:2", "until-pass:2", "after-timeout:2"]
 
 
-@pytest.fixture(scope="module", params=["system", pytest.param("newest", marks=pytest.mark.long)])
+@pytest.fixture(scope="module", params=["system", "newest"])
 def programs(request: pytest.FixtureRequest) -> str:
     """A PATH that starts with the CMake to use."""
     if request.param == "system":
         return os.environ["PATH"]
+    if not shutil.which("micromamba"):
+        pytest.skip("the newest CMake comes from conda-forge, by micromamba")
     prefix = BUILD / "newest_cmake"
     with open(BUILD / "newest_cmake.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

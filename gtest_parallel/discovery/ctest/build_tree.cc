@@ -96,16 +96,6 @@ absl::StatusOr<Entries> BuildTree::AllEntries() const {
                   entries.status().message());
 }
 
-std::vector<std::string> BuildTree::CommandOf(const Entry& entry) const {
-  for (const auto& found : AllEntries().value_or(Entries())) {
-    // Entries of different folders may share a name.
-    if (found->name == entry.name && found->properties->working_directory ==
-                                         entry.properties->working_directory)
-      return found->command;
-  }
-  return {};
-}
-
 std::optional<Duration> BuildTree::DefaultTimeout() const {
   const absl::StatusOr<Duration> limit = ParseTimeLimit(Captured(
       TextIfAny(folder_ + "/DartConfiguration.tcl"), R"(^TimeOut: *([\d.]+))"));

@@ -28,8 +28,6 @@ class BuildTree {
   // What CTest says now. A tree's scripts may look at anything, so no earlier
   // answer can be trusted.
   absl::StatusOr<Entries> AllEntries() const;
-  // Asks anew. Empty if its program is still not there.
-  std::vector<std::string> CommandOf(const Entry& entry) const;
 
   // Of an entry that has no TIMEOUT, as include(CTest) has set it.
   std::optional<Duration> DefaultTimeout() const;

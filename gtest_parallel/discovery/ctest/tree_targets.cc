@@ -1,6 +1,7 @@
 #include "gtest_parallel/discovery/ctest/tree_targets.h"
 
 #include <algorithm>
+#include <functional>
 #include <random>
 #include <set>
 #include <utility>

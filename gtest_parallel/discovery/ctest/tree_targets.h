@@ -2,7 +2,6 @@
 #define GTEST_PARALLEL_DISCOVERY_CTEST_TREE_TARGETS_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,8 +31,7 @@ class TreeTargets {
     std::vector<std::string> gtest_flags;  // For each GoogleTest binary.
     bool is_random = false;                // --schedule-random.
     int cpus = 1;
-    // Asks CTest again, for a program that an earlier entry may have built.
-    std::function<std::vector<std::string>(const Entry&)> find_command;
+    Target::CommandFinder find_command;
   };
 
   // The entries and the choices must outlive it, and it the targets.

@@ -33,8 +33,10 @@ constexpr const char* kRunningVariable = "TEST_PREMATURE_EXIT_FILE";
 // Runs a program once, as one test: a named one, or an entry of a build tree.
 class CommandLink final : public BatchLink {
  public:
-  explicit CommandLink(LinkSetup link_setup)
+  // `ended` counts the driver's programs that have run.
+  CommandLink(LinkSetup link_setup, uint64_t& ended)
       : BatchLink(std::move(link_setup)),
+        ended_(ended),
         stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
     if (!setup().target.hears_tests) return;
     printed_.emplace(setup().log);
@@ -96,8 +98,9 @@ class CommandLink final : public BatchLink {
     if (absl::Status status = CheckEntry(command.folder); !status.ok())
       return status;
     const Target& target = setup().target;
-    command.arguments = entry_->command.empty() ? target.find_command(*entry_)
-                                                : entry_->command;
+    command.arguments = entry_->command.empty()
+                            ? target.find_command(*entry_, ended_)
+                            : entry_->command;
     if (command.arguments.empty())
       return absl::NotFoundError(
           "its program is not built, or cannot be found");
@@ -197,6 +200,7 @@ class CommandLink final : public BatchLink {
   }
 
   Heard ConcludeProcess(Exited exited) override {
+    ++ended_;
     LogReader& log = setup().log;
     const uint64_t size = log.file().Size();
     EntryEnd end = {exited.status, std::nullopt,
@@ -243,6 +247,7 @@ class CommandLink final : public BatchLink {
     return {Exited{{"", 0}}, now, {}};
   }
 
+  uint64_t& ended_;
   const std::string stem_;  // Of its files.
   TestId test_ = 0;
   const Entry* entry_ = nullptr;
@@ -270,8 +275,10 @@ class CommandDriver final : public Driver {
   }
 
   absl::StatusOr<std::unique_ptr<Link>> Start(LinkSetup setup) override {
-    return std::make_unique<CommandLink>(std::move(setup));
+    return std::make_unique<CommandLink>(std::move(setup), ended_);
   }
+
+  uint64_t ended_ = 0;
 };
 
 }  // namespace

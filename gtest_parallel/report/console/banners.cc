@@ -43,12 +43,12 @@ void BannerConsole::ShowIteration(int64_t iteration, int seed) {
     out().Add("\nRepeating all tests (iteration ", iteration + 1,
               ") . . .\n\n");
   PrintNotes(out(), record(), seed);
-  out().Add("[==========] Running ",
-            record().KnowsAllTests()
-                ? TestsFromSuites(catalog(), selected_)
-                : absl::StrCat("the tests of ", catalog().binaries.size(),
-                               " programs"),
-            ".\n");
+  out().Add(
+      "[==========] Running ",
+      record().KnowsAllTests()
+          ? TestsFromSuites(catalog(), selected_)
+          : "the tests of " + Plural(catalog().binaries.size(), "program"),
+      ".\n");
   if (by_suite_ && (iteration == 0 || record().shuffled)) {
     places_.resize(catalog().tests.size());
     size_t place = 0;
