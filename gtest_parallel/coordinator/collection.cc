@@ -93,9 +93,8 @@ size_t TargetsToAwait(const Job& job) {
   const size_t all = job.targets.size();
   const auto workers = static_cast<size_t>(WorkersOf(job));
   // These plan with all the tests, or are listed all at once anyway.
-  if (all <= workers || job.flags.repeat != 1 || settings.explain ||
-      settings.only_failed || settings.is_watched || job.balance ||
-      !settings.replay.empty())
+  if (all <= workers || job.flags.repeat == 0 || settings.explain ||
+      settings.is_watched || job.balance || !settings.replay.empty())
     return all;
   if (workers == 1) return 1;
   const History history =
@@ -143,8 +142,8 @@ void FailIfNothingRuns(const Catalog& catalog, Job& job) {
         binary.name, absl::StrCat("there is no test to run, which --gtest_",
                                   flag, " makes a failure")));
   };
-  // The entries of a tree obey such flags themselves.
-  if (job.tree || !job.errors.empty() ||
+  // Entries obey such flags themselves.
+  if (job.entry_driver || !job.errors.empty() ||
       (job.unchanged && !job.unchanged->left_out().empty()))
     return;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {

@@ -14,17 +14,6 @@ namespace gtest_parallel::internal {
 
 class Unchanged;
 
-// What is particular to a run of a build tree.
-struct TreeJob {
-  std::string folder;
-  bool is_narrowed = false;  // Some of its entries are in no target.
-
-  std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
-  uint64_t tests_in_all_shards = 0;
-  // Says how the run could have been faster.
-  std::function<std::string(const RunRecord&)> advise = nullptr;
-};
-
 // The file of --parallel_balance.
 struct Balance {
   BinaryHistories times;
@@ -45,7 +34,14 @@ struct Job {
   std::vector<RunError> errors;  // What went wrong in collection.
   // Whether to exit with kExitSkipped where the binaries' mains did.
   bool passes_skip_status = false;
-  std::optional<TreeJob> tree;
+  // The build tree, whose targets have one history between them; or empty.
+  std::string folder;
+  bool is_narrowed = false;  // Some tests are in none of the targets.
+  // Set if the shards are not GoogleTest's.
+  std::optional<uint64_t> tests_in_all_shards;
+  std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
+  // If set, it says how the run could have been faster.
+  std::function<std::string(const RunRecord&)> advise;
   std::shared_ptr<Unchanged> unchanged;  // May be null.
   std::optional<Balance> balance;        // Only in a shard.
 

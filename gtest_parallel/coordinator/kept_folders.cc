@@ -51,7 +51,7 @@ absl::StatusOr<os::TempFolder> CreateRunFolder() {
 
 std::string SubjectOf(const Job& job) {
   Hash hash;
-  if (job.tree) return hash.Add(job.tree->folder).Hex();
+  if (!job.folder.empty()) return hash.Add(job.folder).Hex();
   return hash.Add(os::AbsolutePath(job.targets.front().path)).Hex();
 }
 

@@ -273,8 +273,8 @@ RunRecord OpenRecord(Job& job) {
                        job.clock.Now().wall);
   record.shard = job.flags.shard;
   record.bazel_target = os::ValueOf(job.variables, "TEST_TARGET");
-  if (job.tree && record.shard.total > 1)
-    record.tests_in_all_shards = job.tree->tests_in_all_shards;
+  if (record.shard.total > 1)
+    record.tests_in_all_shards = job.tests_in_all_shards;
   record.filter = job.flags.filter;
   record.also_run_disabled = job.flags.also_run_disabled;
   record.shuffled = job.flags.shuffle;
@@ -305,8 +305,9 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
 
   std::vector<BinaryId> listed;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    if (job.tree && !replayed)
-      plan.binaries.push_back(job.targets[binary].policy);
+    if (const BinaryPolicy& policy = job.targets[binary].policy;
+        policy.is_of_entries && !replayed)
+      plan.binaries.push_back(policy);
     if (!catalog.binaries[binary].is_listed) continue;
     listed.push_back(binary);
     history.AddHints(catalog, binary, plan.hints);
@@ -353,9 +354,7 @@ void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
   const auto is_for_all = [](const Rule& rule) { return rule.tests == "*"; };
   rules.erase(std::remove_if(rules.begin(), rules.end(), is_for_all),
               rules.end());
-  if ((rules.empty() && job.settings.rules.empty()) ||
-      (job.tree && job.tree->is_narrowed))
-    return;
+  if ((rules.empty() && job.settings.rules.empty()) || job.is_narrowed) return;
   ResolvePolicies(record.catalog, job.settings, rules, &notes.warnings);
 }
 

@@ -184,7 +184,7 @@ bool Probe::MayWantFlagsLast(const Reply& reply) const {
 
 void Probe::End() {
   // In a build tree, a later entry may be waiting to read the profile.
-  if (!setting_.job.tree) {
+  if (!target_.policy.is_of_entries) {
     target_.coverage_variables =
         setting_.coverage.Variables(setting_.folder->folder());
   }

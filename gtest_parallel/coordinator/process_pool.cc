@@ -141,8 +141,7 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
       LogReader::Open(run_folder_->folder(), std::move(log_options));
   if (!log.ok()) return log.status();
   const bool may_have_started = !runs_entry && request.equipment.IsPlain();
-  Driver* const driver =
-      (runs_entry ? job_.tree->entry_driver : target.driver).get();
+  Driver* const driver = (runs_entry ? job_.entry_driver : target.driver).get();
   if (driver == nullptr)
     return absl::NotFoundError(target.program + " has not been listed");
   drivers_.insert(driver);

@@ -54,8 +54,7 @@ Session::Session(Job& job)
     : job_(job),
       record_(OpenRecord(job_)),
       history_(History::Load(record_.catalog.binaries, job_.settings,
-                             job_.variables,
-                             job_.tree ? job_.tree->folder : "")) {}
+                             job_.variables, job_.folder)) {}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
                                                        bool in_process,
@@ -110,7 +109,7 @@ int Session::Finish() {
   if (signal != 0) record_.interrupted_by = os::SignalName(signal);
   SortByBinary(record_);
   record_.status = Judge(record_);
-  if (job_.tree) record_.advice = job_.tree->advise(record_);
+  if (job_.advise) record_.advice = job_.advise(record_);
   job_.outputs.Finish(record_);
   // History is only a hint. Its loss is worth a word only if the user named a
   // file.

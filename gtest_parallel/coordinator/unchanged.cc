@@ -26,7 +26,7 @@ std::string KeyOfPass(const Target& target, const Entry* entry) {
 }
 
 std::string StoreOf(const Job& job, const Target& target) {
-  return HistoryFileOf(job.tree ? job.tree->folder : ProgramOf(target),
+  return HistoryFileOf(job.folder.empty() ? ProgramOf(target) : job.folder,
                        job.settings, job.variables);
 }
 
@@ -81,8 +81,8 @@ void AddCommand(const Target& target, const Entry* entry, Hash& hash) {
 // Any other program may be an interpreter, whose script reads more than it is
 // given.
 bool IsTheProjects(const Job& job, const Target& target) {
-  if (job.tree &&
-      absl::StartsWith(os::RealPath(ProgramOf(target)), job.tree->folder + "/"))
+  if (!job.folder.empty() &&
+      absl::StartsWith(os::RealPath(ProgramOf(target)), job.folder + "/"))
     return true;
   const absl::StatusOr<Target> program = TargetAt(ProgramOf(target));
   return program.ok() && program->LinksGoogleTest();
@@ -117,10 +117,10 @@ std::map<std::string, Fate> FatesOf(const Job& job, const RunRecord& record) {
       fate->went_wrong |= troubled.count(catalog.binaries[binary].name) > 0;
       return *fate;
     };
-    if (!job.tree) fate_of(nullptr);
+    if (!target.policy.is_of_entries) fate_of(nullptr);
     for (auto [test, end] = catalog.TestsOf(binary); test < end; ++test) {
       const Test& listed = catalog.tests[test];
-      if (job.tree && !listed.entry) continue;
+      if (target.policy.is_of_entries && !listed.entry) continue;
       Fate& fate = fate_of(listed.entry.get());
       const std::optional<Verdict> verdict = record.last_results[test].verdict;
       fate.has_run |= verdict.has_value();
@@ -238,7 +238,7 @@ void Unchanged::Save(const Job& job, const RunRecord& record) {
   for (const auto& [key, fate] : FatesOf(job, record)) {
     const auto candidate = self.candidates_.find(key);
     const bool passes = may_pass && fate.is_whole &&
-                        (fate.has_run || !job.tree) &&
+                        (fate.has_run || !fate.target->policy.is_of_entries) &&
                         candidate != self.candidates_.end() &&
                         self.IsAsBefore(candidate->second);
     if (!fate.went_wrong && !passes) continue;

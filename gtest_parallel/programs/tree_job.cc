@@ -166,7 +166,8 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
   Settings& settings = job.settings;
   const CtestOptions& options = request.options;
   const std::vector<Choice>& choices = request.choices;
-  job.tree = {request.tree.folder(), false, MakeCommandDriver()};
+  job.folder = request.tree.folder();
+  job.entry_driver = MakeCommandDriver();
   // As under CTest, an entry has slots only by this run's resources.
   job.variables.erase("CTEST_RESOURCE_GROUP_COUNT");
   if (settings.isolation.source.empty())
@@ -176,8 +177,7 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
   LeaveOutUnchanged(job, request);
   if (settings.only_failed) KeepOnlyFailedEntries(job, request, notes);
   settings.only_failed &= !options.reruns_failed;  // That runs them whole.
-  job.tree->is_narrowed =
-      !std::all_of(choices.begin(), choices.end(), IsChosen);
+  job.is_narrowed = !std::all_of(choices.begin(), choices.end(), IsChosen);
 
   const auto tree = std::make_shared<TreeTargets>(
       request.entries, choices,
@@ -191,13 +191,13 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
                           WorkersOf(job),
                           FinderOfLatePrograms(request.tree)});
   job.targets = tree->TakeTargets();
-  job.tree->advise =
-      [tree, has_jobs = settings.jobs.has_value()](const RunRecord& record) {
-        return AdviceOn(record, {os::UsableCpus(), has_jobs,
-                                 record.settings.isolation.source.empty()
-                                     ? tree->CouldShare()
-                                     : std::vector<bool>()});
-      };
+  job.advise = [tree,
+                has_jobs = settings.jobs.has_value()](const RunRecord& record) {
+    return AdviceOn(record, {os::UsableCpus(), has_jobs,
+                             record.settings.isolation.source.empty()
+                                 ? tree->CouldShare()
+                                 : std::vector<bool>()});
+  };
   if (!settings.jobs && !tree->WantsWorkers()) settings.jobs = 1;
 
   if (absl::Status status = CollectTargets(
@@ -211,7 +211,7 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
     if (target.hears_tests) target.entry_library = listing.Library();
   }
   SelectFixtures(job.targets, job.catalog);
-  job.tree->tests_in_all_shards = tree->tests_in_all_shards();
+  job.tests_in_all_shards = tree->tests_in_all_shards();
   return absl::OkStatus();
 }
 
