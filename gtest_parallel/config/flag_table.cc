@@ -139,8 +139,8 @@ const std::vector<Flag>& AllFlags() {
        "Valgrind or an emulator. Its error status fails the run.",
        Set<SplitWords, &Settings::launcher>},
       {"", "max_restarts", "N|unlimited",
-       "Replace at most N crashed workers. The default is the number of "
-       "workers, and at least 4.",
+       "Replace at most N crashed workers, and then give up. By default each "
+       "is replaced.",
        Set<ParseCap, &Settings::max_restarts>},
       {"", "assume_gtest", "",
        "Tell gtest_parallel_run that its binaries are scripts which launch "

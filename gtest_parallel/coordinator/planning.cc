@@ -329,7 +329,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
                                plan.HasOrder() || record.shuffled;
   plan.setup_timeout = SetupTimeout(settings);
   plan.run_timeout = RunTimeout(settings);
-  plan.max_restarts = settings.max_restarts.value_or(std::max(plan.workers, 4));
+  plan.max_restarts = settings.max_restarts;
   if (replayed) ConfineTo({*replayed}, record.catalog, plan);
   if (in_process) {
     if (absl::Status reduced = ReduceToOneProcess(record, plan, notes);

@@ -40,8 +40,7 @@ struct Settings {
   Duration rerun_delay{};
   std::string rerun_on;  // A valid RE2, or empty.
   bool fail_on_flaky = false;
-  // Absent: max(workers, 4). INT64_MAX: unlimited.
-  std::optional<int64_t> max_restarts;
+  int64_t max_restarts = INT64_MAX;
   uint64_t max_output = kRunawayOutputBytes;
   // From --parallel_rules, --parallel_serial and --parallel_rule, weakest
   // first.

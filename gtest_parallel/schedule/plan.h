@@ -35,7 +35,7 @@ struct Plan {
   bool keep_passed = true;  // Whether the record needs plain passes.
   Duration setup_timeout = kNever;
   Duration run_timeout = kNever;
-  int64_t max_restarts = 4;
+  int64_t max_restarts = INT64_MAX;
 
   bool HasOrder() const { return !binaries.empty(); }
   const BinaryPolicy& For(BinaryId binary) const {

@@ -109,7 +109,6 @@ def compose(seed: int) -> Program:
     tests = _add_tests(chance, chance.choice([0.0, 0.15, 0.3, 0.5]), program)
     _add_main(chance, tests, program)
     program.flags = ["--gtest_random_seed=7", *(flag for flag in FLAGS if chance.random() < 0.08)]
-    program.our_flags = ["--parallel_max_restarts=unlimited"]
     if len(tests) > 1 and chance.random() < 0.1:
         # What one test leaves for another is there only in one process.
         giver, taker = chance.sample(tests, 2)

@@ -95,24 +95,20 @@ def test_a_crash_does_not_blame_the_test_beside_it(run: Runner) -> None:
     assert result.verdicts == {"A.Dies": "crashed", "B.Bystander": "passed"}
 
 
-def test_four_restarts_are_within_the_default_cap(run: Runner) -> None:
-    result = play(run, {**passing("Dies", 4, "abort"), "A.Last": []}, ONE)
+def test_by_default_no_number_of_crashes_loses_a_test(run: Runner) -> None:
+    result = play(run, {**passing("Dies", 12, "abort"), "A.Last": []}, ONE)
     assert result.status == 1
-    assert result.last_line == "FAILED: 5 selected = 1 passed + 4 crashed"
+    assert result.last_line == "FAILED: 13 selected = 1 passed + 12 crashed"
 
 
 def test_past_the_cap_the_rest_is_lost_by_name(run: Runner) -> None:
-    result = play(run, {**passing("Dies", 5, "abort"), **passing("Rest", 2)}, ONE)
+    script = {**passing("Dies", 5, "abort"), **passing("Rest", 2)}
+    result = play(run, script, ONE, "--parallel_max_restarts=4")
     assert result.status == 3
     assert result.last_line == "BROKEN: 7 selected = 5 crashed + 2 lost; 1 worker error"
     assert re.findall(r"\[   LOST   \] (Rest\S+)", summary(result)) == ["Rest.T0", "Rest.T1"]
     assert "--parallel_max_restarts" in summary(result)
     assert len(worker_processes(run)) == 5
-
-
-def test_the_default_cap_grows_with_the_workers(run: Runner) -> None:
-    result = play(run, {**passing("Dies", 6, "abort"), **passing("Rest", 6)}, "--parallel_jobs=6")
-    assert result.last_line == "FAILED: 12 selected = 6 passed + 6 crashed"
 
 
 @pytest.mark.parametrize("cap, last_line", [
@@ -141,7 +137,8 @@ def test_406_tests_whose_workers_keep_dying_reconcile(run: Runner, jobs: int) ->
         f"S{index // 29}.T{index}": deaths[index % 5] if index % 11 == 10 else "print"
         for index in range(406)
     }
-    result = play(run, script, f"--parallel_jobs={jobs}", "--gtest_color=yes")
+    result = play(run, script, f"--parallel_jobs={jobs}", "--gtest_color=yes",
+                  f"--parallel_max_restarts={max(jobs, 4)}")
     assert result.status == 3
     assert set(Counter(ran(run)).values()) == {1}
     happened = {visit.place: "passed" if visit.end else "crashed" for visit in bodies(run)}

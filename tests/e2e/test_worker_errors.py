@@ -70,7 +70,7 @@ def test_broken_wins_over_failed(run: Runner) -> None:
 @pytest.mark.parametrize("place", ["@start", "@environment", "@set_up A"])
 def test_a_set_up_that_crashes_is_not_restarted(run: Runner, place: str) -> None:
     script = {**passing("A", 20), place: "in worker abort"}
-    result = play(run, script, "--parallel_jobs=2", "--parallel_max_restarts=unlimited")
+    result = play(run, script, "--parallel_jobs=2")
     assert result.verdicts == all_are("lost", script)
     assert len(worker_processes(run)) <= 2
 

@@ -59,6 +59,7 @@ TEST(RestartCap, PastItTheLeaseIsLostAndSurvivorsDrainTheQueue) {
 
 TEST(RestartCap, WithNoSurvivorTheQueueIsLostToo) {
   World world(2);
+  world.plan.max_restarts = 4;
   world.Add("A", {kCrashes}, 203);
   world.Add("B", {kCrashes}, 203);
   EXPECT_EQ(Play(world).Tally(), "6 crashed + 400 lost: broken");
