@@ -214,6 +214,25 @@ def test_what_a_program_prints_changes_no_result(tree: Tree, whole: bool, steps:
     assert_as_ctest(tree)
 
 
+@SHAPES
+@pytest.mark.parametrize("tag, step, verdict", [
+    ("      OK", "fail no", "failed"), (" FAILED ", "print fine", "passed")])
+def test_a_test_that_runs_itself_in_a_child_has_its_own_result(
+    tree: Tree, whole: bool, tag: str, step: str, verdict: str
+) -> None:
+    childs = [f"[ {tag} ] S.A (0 ms)", "[==========] 1 test from 1 test suite ran. (0 ms total)",
+              f"[ {tag} ] S.A"]
+    add(tree, {"S.A": [*(f"print {line}" for line in childs), step], "S.B": ()}, whole)
+    assert tree().verdicts == {"S.A": verdict, "S.B": "passed"}
+
+
+def test_tests_whose_lines_go_elsewhere_are_not_said_to_have_not_run(tree: Tree) -> None:
+    tree.add_whole({"S.A": "capture_stdout", "S.B": "fail no"})
+    result = tree()
+    assert result.status == 1
+    assert "did not run" not in result.stdout
+
+
 @pytest.mark.parametrize("text", [
     "echo ERROR; echo done >/dev/stderr", "exec > >(sleep 0.7; tee log); echo ERROR",
     "(sleep 0.7; echo ERROR) &", "head -c 3000000 /dev/zero | tr '\\0' x; echo ERROR; seq 400000"])

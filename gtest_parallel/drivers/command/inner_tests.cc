@@ -47,7 +47,7 @@ EntryPrinted Interpret(const PrintedTests& printed, EntryEnd& end) {
                             end.status.FitsFailures(failures, outside.output)));
 
   EntryPrinted result;
-  result.unstarted = printed.unstarted();
+  result.unstarted = is_lost ? 0 : printed.unstarted();
   result.filter = printed.filter();
   if (printed.has_begun() && !is_lost) result.time_in_tests = in_tests;
   if (printed.has_begun() && !is_explained) {

@@ -14,6 +14,13 @@ namespace gtest_parallel::internal {
 void PrintedTests::Read(Duration now) {
   const uint64_t size = log_.file().Size();
   while (const std::optional<PrintedLine> line = printout_.Next(size)) {
+    // A second result shows that the first was only the test's output, as when
+    // it runs itself in a child.
+    if (line->elapsed && running().empty() && stretches_.size() > 1 &&
+        line->Ends(stretches_[stretches_.size() - 2].test)) {
+      stretches_.pop_back();
+      has_summed_up_ = names_failure_ = false;
+    }
     Stretch& last = stretches_.back();
     if (last.test.empty()) {
       TakeOutsideTests(*line, now);
