@@ -226,6 +226,13 @@ def test_a_test_that_runs_itself_in_a_child_has_its_own_result(
     assert tree().verdicts == {"S.A": verdict, "S.B": "passed"}
 
 
+@SHAPES
+def test_a_googletest_that_an_entry_leaves_running_cannot_fail_it(tree: Tree, whole: bool) -> None:
+    begin = "echo 0 >$TEST_PREMATURE_EXIT_FILE; echo '[ RUN      ] Helper.Serves'"
+    add(tree, {"S.A": f"shell (sleep 1; {begin}) &"}, whole)
+    assert_as_ctest(tree)
+
+
 def test_tests_whose_lines_go_elsewhere_are_not_said_to_have_not_run(tree: Tree) -> None:
     tree.add_whole({"S.A": "capture_stdout", "S.B": "fail no"})
     result = tree()

@@ -185,6 +185,13 @@ class CommandLink final : public BatchLink {
   // As under CTest, an entry is over when its output is.
   std::optional<Event> End() override {
     std::optional<Event> end = BatchLink::End();
+    // A GoogleTest that the program has left running may write the file later.
+    if (end && printed_ && !awaits_writers_) {
+      // It stays empty if GoogleTest never began, or never got the variable.
+      const absl::StatusOr<std::string> mark =
+          os::ReadFile(stem_ + ".running", kKiB);
+      if (!mark.ok() || !mark->empty()) was_running_ = mark.ok();
+    }
     awaits_writers_ =
         end && has_child() && LeavesProcesses() && setup().log.HasWriters();
     return awaits_writers_ ? std::nullopt : end;
@@ -204,7 +211,7 @@ class CommandLink final : public BatchLink {
     LogReader& log = setup().log;
     const uint64_t size = log.file().Size();
     EntryEnd end = {exited.status, std::nullopt,
-                    !setup().catalog.IsWholeEntry(test_), std::nullopt};
+                    !setup().catalog.IsWholeEntry(test_), was_running_};
     if (exited.status.code && !is_stopped_) {
       end.ruling = JudgeExit(
           *properties_, *exited.status.code,
@@ -215,10 +222,6 @@ class CommandLink final : public BatchLink {
     Excerpt output;
     if (printed_) {
       FollowTests();
-      // It stays empty if GoogleTest never began, or never got the variable.
-      const absl::StatusOr<std::string> mark =
-          os::ReadFile(stem_ + ".running", kKiB);
-      if (!mark.ok() || !mark->empty()) end.was_running = mark.ok();
       EntryPrinted printed = Interpret(*printed_, end);
       if (end.ruling) Hear(InnerTestStarted());
       Hear(std::move(printed));
@@ -254,6 +257,7 @@ class CommandLink final : public BatchLink {
   std::shared_ptr<const EntryProperties> properties_ =
       std::make_shared<EntryProperties>();
   std::optional<PrintedTests> printed_;
+  std::optional<bool> was_running_;  // GoogleTest, when the process ended.
   const os::Descriptor* library_ = nullptr;
   Duration started_at_{};
   uint64_t searched_ = 0;
