@@ -42,8 +42,10 @@ class PoliciesTest : public ::testing::Test {
 
 TEST_F(PoliciesTest, WithoutRulesAllTestsShareTheFlags) {
   const Policies policies =
-      Resolve(With({"--parallel_timeout=1m", "--parallel_reruns=2",
-                    "--parallel_isolation=suite"}));
+      ResolvePolicies(catalog, 0,
+                      With({"--parallel_timeout=1m", "--parallel_reruns=2",
+                            "--parallel_isolation=suite"}),
+                      {});
   EXPECT_TRUE(policies.by_test.empty());
   EXPECT_EQ(policies.For(3).timeout_explained,
             "60s, from --parallel_timeout=1m");
