@@ -33,6 +33,9 @@ std::string FromLatin1(absl::string_view bytes) {
 std::string AsJson(absl::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
+  const auto is_digit = [bytes](size_t i) {
+    return absl::ascii_isdigit(static_cast<unsigned char>(bytes[i]));
+  };
   bool is_in_string = false;
   for (size_t i = 0; i < bytes.size(); ++i) {
     const bool has_next = i + 1 < bytes.size();
@@ -40,10 +43,8 @@ std::string AsJson(absl::string_view bytes) {
       is_in_string = !is_in_string;
     } else if (bytes[i] == '\\' && has_next) {
       text += bytes[i++];
-    } else if (!is_in_string && i > 0 && has_next &&
-               absl::ascii_isdigit(bytes[i - 1]) &&
-               !absl::ascii_isdigit(bytes[i]) &&
-               absl::ascii_isdigit(bytes[i + 1])) {
+    } else if (!is_in_string && i > 0 && has_next && is_digit(i - 1) &&
+               !is_digit(i) && is_digit(i + 1)) {
       continue;
     }
     text += bytes[i];

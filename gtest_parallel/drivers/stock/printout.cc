@@ -139,8 +139,9 @@ std::optional<PrintedLine> ParseLine(absl::string_view line, uint64_t at) {
 
 Part PartAt(absl::string_view place, absl::string_view message) {
   const absl::string_view number = place.substr(place.rfind(':') + 1);
-  const bool has_line = number.size() < place.size() && !number.empty() &&
-                        absl::ascii_isdigit(number.front());
+  const bool has_line =
+      number.size() < place.size() && !number.empty() &&
+      absl::ascii_isdigit(static_cast<unsigned char>(number.front()));
   const absl::string_view file =
       has_line ? place.substr(0, place.rfind(':')) : place;
   return MakePart(false, file == "unknown file" ? "" : file,

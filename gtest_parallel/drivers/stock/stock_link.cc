@@ -229,9 +229,9 @@ class StockLink final : public BatchLink {
   Heard ConcludeProcess(Exited exited) override {
     setup().log.CatchUp();
     Excerpt output = interpreter_->TakeExit(exited.status);
+    const int code = exited.status.code.value_or(0);
     // CaptureStderr() or a log_path that is built in would hide its report.
-    if (interpreter_->is_in_test() &&
-        (exited.status.code == 1 || exited.status.code == kExitSkipped) &&
+    if (interpreter_->is_in_test() && (code == 1 || code == kExitSkipped) &&
         KindOfProgram(setup().target.program).is_sanitized) {
       exited.sanitizer_note =
           "this is a sanitizer's exit status; a report may have gone elsewhere";

@@ -27,7 +27,7 @@ struct NamedTest {
   std::string Identity() const;
 };
 
-NamedTest NameTest(const RunRecord& record, TestId test);
+NamedTest NameTest(const RunRecord& record, TestId id);
 
 class CatalogBuilder {
  public:
