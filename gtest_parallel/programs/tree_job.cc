@@ -9,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/values.h"
 #include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/advice.h"
