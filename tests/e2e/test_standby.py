@@ -92,7 +92,8 @@ def test_a_binary_with_nothing_selected_still_exits_as_usual(
 def test_a_killed_wrapper_leaves_no_process_standing_by(tmp_path: Path) -> None:
     run = Runner("wrapper", tmp_path)
     write(run, {"A.Hangs": "hang"})
-    running = run.start_command([WRAPPER, "-j1", "--gtest_repeat=2", fixture_binary("scripted"),
+    # Both are listed at once, and the second waits for the first.
+    running = run.start_command([WRAPPER, "-j2", "--parallel_serial=*", fixture_binary("scripted"),
                                  fixture_binary("start_up", "stock")])
     await_visits(run, running, "A.Hangs")
 
