@@ -40,8 +40,12 @@ ctest --test-dir "$BUILD_DIR" --parallel "$JOBS" --output-on-failure --no-tests=
 # The other builds of our main have the same engine. These reach what one of them adds.
 chosen='not posix and (not public_api or test_crashes.py or test_customised_main.py'
 chosen+=' or test_death_and_mocks.py or test_reruns.py or test_workers.py)'
-# Nothing is preloaded into a sanitized stock binary, so it writes no stack.
-chosen+=' and not (wrapper and (test_stacks.py or annotated_at_their_lines))'
+# Nothing is preloaded into a sanitized stock binary, so it writes no stack, and its stream
+# stays at a low descriptor.
+chosen+=' and not (wrapper and (test_stacks.py or annotated_at_their_lines or close_up_to and 1023))'
+chosen+=' and not puts_a_handler_back'
+# The sanitizers have signal handlers of their own.
+chosen+=' and not do_not_find_the_handlers'
 # Nor is a sanitized process traced, which is what keeps its sleep whole.
 chosen+=' and not disturbs_no_test'
 # The first stage has compared us with the newest CTest.
