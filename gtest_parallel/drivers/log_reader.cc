@@ -24,7 +24,7 @@ constexpr uint64_t kDiscardBytes = 64 * kKiB;
 constexpr int64_t kBytesToGather = 16 * kKiB;
 constexpr Duration kLongestGathering = std::chrono::milliseconds(5);
 // poll() would round less up to a millisecond, in which the pipe would fill.
-constexpr Duration kShortestGathering = std::chrono::microseconds(250);
+constexpr Duration kShortestGathering = std::chrono::microseconds(500);
 
 std::string SanitizerLines(const os::LogFile& file, uint64_t begin,
                            uint64_t end) {
@@ -63,9 +63,15 @@ bool LogReader::Drain() {
   const Duration now = os::MonotonicNow();
   const Duration took =
       std::min(now - std::exchange(drained_at_, now), 4 * kLongestGathering);
-  const Duration time =
-      std::min(took * kBytesToGather / static_cast<int64_t>(bytes.size()),
-               kLongestGathering);
+  const auto size = static_cast<int64_t>(bytes.size());
+  Duration time = std::min(took * kBytesToGather / size, kLongestGathering);
+  // A writer that has just had to wait is faster than it seems.
+  if (size > 2 * kBytesToGather) {
+    crowded_at_ = now;
+    time = {};
+  } else if (now - crowded_at_ < 4 * kLongestGathering) {
+    time = std::min(time, kShortestGathering);
+  }
   gathers_until_ = time < kShortestGathering ? now : now + time;
   return true;
 }

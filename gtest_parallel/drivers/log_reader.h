@@ -99,6 +99,7 @@ class LogReader {
   LogSize* shown_ = nullptr;
   // On the monotonic clock.
   Duration drained_at_{};
+  Duration crowded_at_{};  // When the pipe was last over half full.
   Duration gathers_until_{};
   uint64_t taken_ = 0;
   uint64_t discarded_ = 0;
