@@ -51,6 +51,7 @@ class Comparison:
             "env": {"GTEST_FILTER": project.pick(*FILTERS)} if project.maybe(0.15) else {},
             "stdin": project.pick(subprocess.DEVNULL, subprocess.PIPE)}
         self.expected: dict[str, str] = {}
+        self.skipped_late: set[str] = set()
         self.faults: list[str] = []
 
     def _ours(self, *flags: str) -> tuple[Result, dict[str, str]]:
@@ -72,6 +73,11 @@ class Comparison:
         theirs = Record(self.project)
         assert not list(theirs.breaches(theirs.spans())), "CTest itself keeps no such order"
         result, fates = self._ours(*flags)
+        # CTest lets a skip make up for an earlier failure, and we do not.
+        self.skipped_late = {
+            test["entry"] for test in result.report["tests"]
+            if len(test["attempts"]) > 1 and self.expected.get(test["entry"]) == "skipped"}
+        self.expected |= dict.fromkeys(self.skipped_late, "failed")
         faults = [f"{name}: it has {fates.get(name)}, not {self.expected.get(name)}"
                   for name in sorted(fates.keys() | self.expected.keys())
                   if fates.get(name) != self.expected.get(name)]
@@ -113,7 +119,7 @@ def test_entries_fare_as_under_ctest(
         # It has the first run's history. CTest reruns by numbers, which a lone -E shifts.
         project.change()
         reruns = (sequel == "rerun" and "failed" in comparison.expected.values()
-                  and selection[:1] != ["-E"])
+                  and selection[:1] != ["-E"] and not comparison.skipped_late)
         comparison.by_default(*(["--rerun-failed"] if reruns else selection))
     if comparison.faults:
         pytest.fail("\n".join(comparison.faults), pytrace=False)
