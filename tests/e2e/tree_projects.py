@@ -95,8 +95,10 @@ class Project(Tree):
         return self.build / "programs" / program.name
 
     def _order(self) -> dict[str, Any]:
+        # To wait for a clean-up could make a circle.
+        earlier = [name for name in self.entries if not name.startswith("down_")]
         return self._some(
-            0.2, depends=[*self.entries, "nobody"], fixtures_required=["f", "g", "f;g"],
+            0.2, depends=[*earlier, "nobody"], fixtures_required=["f", "g", "f;g"],
             resource_lock=["a", "b,c", "a;b,c"],
         ) | self._some(0.4, labels=["x", "y", "x;y"]) | self._some(
             0.08, run_serial=["ON"], processors=[2, 9], cost=[5, -1], disabled=["ON"],
