@@ -14,6 +14,7 @@
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/advice.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
+#include "gtest_parallel/discovery/ctest/selection.h"
 #include "gtest_parallel/discovery/ctest/tree_targets.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/history/history.h"
@@ -146,17 +147,13 @@ void KeepOnlyFailedEntries(const Job& job, TreeRequest& request, Notes& notes) {
   bool any = false;
   for (size_t index = 0; index < request.entries.size(); ++index) {
     Choice& choice = request.choices[index];
-    const Entry& entry = *request.entries[index];
-    const EntryProperties& has = *entry.properties;
-    if (choice != Choice::kByFlags) continue;
-    if (has_failed(entry)) {
+    if (choice == Choice::kByFlags && has_failed(*request.entries[index])) {
       any = true;
-    } else {
-      const bool is_fixture =
-          !has.fixtures_setup.empty() || !has.fixtures_cleanup.empty();
-      choice = is_fixture ? Choice::kAsFixture : Choice::kNo;
+    } else if (IsChosen(choice)) {
+      choice = Choice::kNo;
     }
   }
+  ChooseFixtures(request.entries, Relations(request.entries), request.choices);
   if (!any) notes.lines.emplace_back("no selected test failed last time");
 }
 

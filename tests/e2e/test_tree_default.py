@@ -381,6 +381,15 @@ def test_rerun_failed_knows_an_entry_by_its_name(tree: Tree, change: str) -> Non
     assert [len(tree(*flags).verdicts) for _ in range(2)] == [1, 0]
 
 
+def test_rerun_failed_takes_no_order_from_an_entry_that_it_leaves_out(tree: Tree) -> None:
+    tree.add("down", shell("true"), fixtures_cleanup="f")
+    tree.add("other", shell("false"))
+    tree.add("up", shell("false"), fixtures_setup="f")
+    tree()
+    result = tree("--rerun-failed")
+    assert result.stdout.index("other.main") < result.stdout.index("up.main")
+
+
 def test_history_of_the_first_release_still_tells_what_failed(tree: Tree, tmp_path: Path) -> None:
     tree.discover({"S.A": (), "S.B": "fail no"})
     tree.add("good", ["true"])

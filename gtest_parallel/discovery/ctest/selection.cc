@@ -76,28 +76,11 @@ std::vector<size_t> Relations::Find(const Index& index,
   return found;
 }
 
-absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
-                                                  const Relations& relations,
-                                                  const CtestOptions& options) {
-  const CmakeRegex names(options.names);
-  const CmakeRegex excluded_names(options.excluded_names);
-  const std::vector<CmakeRegex> labels(options.labels.begin(),
-                                       options.labels.end());
-  const std::vector<CmakeRegex> excluded_labels(options.excluded_labels.begin(),
-                                                options.excluded_labels.end());
-  std::vector<Choice> choices(entries.size());
+void ChooseFixtures(const Entries& entries, const Relations& relations,
+                    std::vector<Choice>& choices) {
   std::vector<size_t> chosen;
   for (size_t index = 0; index < entries.size(); ++index) {
-    const Entry& entry = *entries[index];
-    const bool is_excluded =
-        !options.excluded_names.empty() && excluded_names.IsFoundIn(entry.name);
-    if (is_excluded && options.names.empty()) choices[index] = Choice::kDropped;
-    if (is_excluded || !names.IsFoundIn(entry.name) ||
-        !EachFindsALabel(labels, entry) ||
-        (!excluded_labels.empty() && EachFindsALabel(excluded_labels, entry)))
-      continue;
-    choices[index] = Choice::kByFlags;
-    chosen.push_back(index);
+    if (choices[index] == Choice::kByFlags) chosen.push_back(index);
   }
   for (size_t next = 0; next < chosen.size(); ++next) {
     const Entry& entry = *entries[chosen[next]];
@@ -112,6 +95,30 @@ absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
       }
     }
   }
+}
+
+absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
+                                                  const Relations& relations,
+                                                  const CtestOptions& options) {
+  const CmakeRegex names(options.names);
+  const CmakeRegex excluded_names(options.excluded_names);
+  const std::vector<CmakeRegex> labels(options.labels.begin(),
+                                       options.labels.end());
+  const std::vector<CmakeRegex> excluded_labels(options.excluded_labels.begin(),
+                                                options.excluded_labels.end());
+  std::vector<Choice> choices(entries.size());
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const Entry& entry = *entries[index];
+    const bool is_excluded =
+        !options.excluded_names.empty() && excluded_names.IsFoundIn(entry.name);
+    if (is_excluded && options.names.empty()) choices[index] = Choice::kDropped;
+    if (is_excluded || !names.IsFoundIn(entry.name) ||
+        !EachFindsALabel(labels, entry) ||
+        (!excluded_labels.empty() && EachFindsALabel(excluded_labels, entry)))
+      continue;
+    choices[index] = Choice::kByFlags;
+  }
+  ChooseFixtures(entries, relations, choices);
   if (absl::Status status = CheckForCircles(entries, relations, choices);
       !status.ok())
     return status;

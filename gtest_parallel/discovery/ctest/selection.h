@@ -53,6 +53,10 @@ absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
                                                   const Relations& relations,
                                                   const CtestOptions& options);
 
+// Adds the set-ups and clean-ups that the entries chosen by flags need.
+void ChooseFixtures(const Entries& entries, const Relations& relations,
+                    std::vector<Choice>& choices);
+
 // The chosen entries as CTest runs them one at a time: the highest of `costs`
 // first, and each after those that it depends on.
 std::vector<size_t> SerialOrder(const Entries& entries,
