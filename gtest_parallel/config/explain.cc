@@ -111,7 +111,8 @@ std::string Explain(const Catalog& catalog, const Settings& settings,
   std::vector<std::string> warnings;
   const Policies policies =
       ResolvePolicies(catalog, settings, annotations, &warnings);
-  const RuleMatcher matcher(annotations, settings.rules);
+  const RuleMatcher matcher(annotations, settings.rules,
+                            settings.entry_names.get());
   std::string text;
   for (TestId test = 0; test < catalog.tests.size(); ++test) {
     if (catalog.tests[test].selection != Selection::kSelected) continue;

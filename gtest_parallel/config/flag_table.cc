@@ -20,7 +20,7 @@ namespace {
 constexpr absl::string_view kLaunches = "auto|exec|fork";
 constexpr absl::string_view kKeptFolders = "failed|all|none";
 constexpr absl::string_view kCiKinds = "auto|github|none";
-constexpr absl::string_view kConsoles = "auto|progress|gtest|live";
+constexpr absl::string_view kConsoles = "auto|progress|gtest|live|entries";
 
 template <typename Value, typename Field>
 void Store(Value value, const Given& /*given*/, Field& field) {
@@ -198,8 +198,9 @@ const std::vector<Flag>& AllFlags() {
        Set<ParseBool, &Settings::explain>},
 
       {"Reports", "console", kConsoles,
-       "Show one progress line, GoogleTest's own lines, or output as workers "
-       "write it. The default, auto, is progress on a terminal and else gtest.",
+       "Show one progress line, GoogleTest's own lines, output as workers "
+       "write it, or a line an entry. The default, auto, is progress on a "
+       "terminal; elsewhere it is gtest, or entries for a build tree.",
        Set<ParseEnum<ConsoleKind, kConsoles>, &Settings::console>},
       {"", "report", "FILE", "Write a JSON report that holds every attempt.",
        Set<ParsePath, &Settings::report>},

@@ -166,7 +166,8 @@ Policies ResolvePolicies(const Catalog& catalog, BinaryId binary,
                              !catalog.binaries[binary].abilities.may_be_rerun;
   if (annotations.empty() && settings.rules.empty() && !reruns_differ)
     return policies;
-  const RuleMatcher matcher(annotations, settings.rules);
+  const RuleMatcher matcher(annotations, settings.rules,
+                            settings.entry_names.get());
   std::vector<bool> matched(matcher.size());
   ResolveBinary(catalog, binary, settings, matcher, policies, matched);
   return policies;
@@ -188,7 +189,8 @@ void AppendPolicies(const Policies& added, TestId first, TestId end,
 Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
                          const std::vector<Rule>& annotations,
                          std::vector<std::string>* warnings) {
-  const RuleMatcher matcher(annotations, settings.rules);
+  const RuleMatcher matcher(annotations, settings.rules,
+                            settings.entry_names.get());
   std::vector<bool> matched(matcher.size());
   Policies all;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {

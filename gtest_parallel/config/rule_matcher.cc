@@ -48,11 +48,12 @@ bool IsInScope(const Rule& rule, const Binary& binary, const Entry* entry) {
 }  // namespace
 
 RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
-                         const std::vector<Rule>& stronger_rules) {
+                         const std::vector<Rule>& stronger_rules,
+                         const std::set<std::string>* entry_names) {
   std::vector<std::pair<std::string, RuleId>> regexes;
   for (const std::vector<Rule>* rules : {&annotations, &stronger_rules}) {
     for (const Rule& rule : *rules) {
-      for (const std::string& regex : Add(rule))
+      for (const std::string& regex : Add(rule, entry_names))
         regexes.emplace_back(regex, size() - 1);
     }
   }
@@ -71,7 +72,8 @@ RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
   }
 }
 
-std::vector<std::string> RuleMatcher::Add(const Rule& rule) {
+std::vector<std::string> RuleMatcher::Add(
+    const Rule& rule, const std::set<std::string>* entry_names) {
   const RuleId id = size();
   Pattern& pattern = patterns_.emplace_back();
   pattern.rule = &rule;
@@ -79,7 +81,7 @@ std::vector<std::string> RuleMatcher::Add(const Rule& rule) {
     pattern.regex = std::make_unique<RE2>(*regex, RE2::Quiet);
     return {*regex};
   }
-  const Filter& filter = pattern.filter.emplace(rule.tests);
+  const Filter& filter = pattern.filter.emplace(rule.tests, entry_names);
   for (const std::string& name : filter.positive_names())
     filed_[name].push_back(id);
   std::vector<std::string> regexes;
@@ -120,15 +122,16 @@ std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
                                        TestId test) const {
   const std::string name = catalog.FullName(test);
   const BinaryId binary = catalog.SuiteOf(test).binary;
+  const Entry* const entry = catalog.tests[test].entry.get();
+  const std::string& entry_name = entry == nullptr ? name : entry->name;
   std::vector<RuleId> matches;
   const auto try_each = [&](const std::vector<RuleId>& candidates) {
     for (const RuleId id : candidates) {
       const Pattern& pattern = patterns_[id];
       if (pattern.rule->binary.value_or(binary) != binary ||
-          !IsInScope(*pattern.rule, catalog.binaries[binary],
-                     catalog.tests[test].entry.get()))
+          !IsInScope(*pattern.rule, catalog.binaries[binary], entry))
         continue;
-      if (pattern.filter.has_value() ? pattern.filter->Matches(name)
+      if (pattern.filter.has_value() ? pattern.filter->Matches(name, entry_name)
                                      : RE2::FullMatch(name, *pattern.regex)) {
         matches.push_back(id);
       }
@@ -141,6 +144,7 @@ std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
   try_each(unfiltered_);
   try_each(FindByLiterals(name));
   try_filed(name);
+  if (entry != nullptr) try_filed(entry_name);
   try_filed(SuiteKey(name));
   try_filed(BinaryKey(binary));
   std::sort(matches.begin(), matches.end());

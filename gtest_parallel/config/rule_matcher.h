@@ -28,7 +28,8 @@ class RuleMatcher {
  public:
   // Both vectors must outlive the matcher.
   RuleMatcher(const std::vector<Rule>& annotations,
-              const std::vector<Rule>& stronger_rules);
+              const std::vector<Rule>& stronger_rules,
+              const std::set<std::string>* entry_names = nullptr);
 
   RuleId size() const { return static_cast<RuleId>(patterns_.size()); }
   const Rule& rule(RuleId id) const { return *patterns_[id].rule; }
@@ -44,11 +45,13 @@ class RuleMatcher {
   };
 
   // Returns regular expressions for the parts of it that cannot be filed.
-  std::vector<std::string> Add(const Rule& rule);
+  std::vector<std::string> Add(const Rule& rule,
+                               const std::set<std::string>* entry_names);
   std::vector<RuleId> FindByLiterals(const std::string& name) const;
 
   std::vector<Pattern> patterns_;
-  // Under "Suite.Name", "Suite.*", or the key of a whole binary.
+  // Under "Suite.Name", "Suite.*", an entry's name, or the key of a whole
+  // binary.
   std::unordered_map<std::string, std::vector<RuleId>> filed_;
   std::vector<RuleId> unfiltered_;  // These may match anything.
   std::vector<RuleId> filtered_;    // By their places in `filter_`.

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/config/values.h"
+#include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -25,13 +26,19 @@ std::vector<std::string> NearestPatterns(const Catalog& catalog,
   const auto in_scope = [&](const Suite& suite) {
     return binary.value_or(suite.binary) == suite.binary;
   };
+  // A pattern for an entry, written as for a suite.
+  for (TestId test = 0; test < catalog.tests.size(); ++test) {
+    if (catalog.IsWholeEntry(test) &&
+        GlobMatches(typed.substr(0, typed.rfind('.')), catalog.FullName(test)))
+      return {catalog.FullName(test)};
+  }
   // The commonest slip is a test's name, or a part of it, without its suite.
   std::vector<std::string> containing;
   for (TestId test = 0;
        test < catalog.tests.size() && containing.size() < kSuggestions;
        ++test) {
     if (in_scope(catalog.SuiteOf(test)) &&
-        absl::StrContains(catalog.tests[test].name, typed))
+        absl::StrContains(catalog.CaseName(test), typed))
       containing.push_back(catalog.FullName(test));
   }
   if (!containing.empty()) return containing;
@@ -52,7 +59,8 @@ std::vector<std::string> NearestPatterns(const Catalog& catalog,
         std::count(near_suites.begin(), near_suites.end(), suite.name) == 0) {
       continue;
     }
-    candidates.insert(absl::StrCat(suite.name, ".*"));
+    const bool is_entry = suite.size > 0 && catalog.IsWholeEntry(suite.first);
+    candidates.insert(absl::StrCat(suite.name, is_entry ? "" : ".*"));
     for (TestId i = 0;
          !whole_suite && i < suite.size && i < kCandidatesPerSuite; ++i) {
       candidates.insert(catalog.FullName(suite.first + i));

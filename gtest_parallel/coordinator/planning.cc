@@ -32,11 +32,9 @@ void WarnOfEmptyFilter(const RunRecord& record, Notes& notes) {
       catalog.tests.begin(), catalog.tests.end(),
       [](const Test& test) { return test.selection != Selection::kExcluded; });
   if (any_matched || record.filter == "*" || catalog.tests.empty()) return;
-  const Filter filter(record.filter);
-  std::vector<std::string> names;
+  const Filter filter(record.filter, record.settings.entry_names.get());
   for (TestId test = 0; test < catalog.tests.size(); ++test) {
-    // It is another shard's.
-    if (filter.Matches(names.emplace_back(catalog.FullName(test)))) return;
+    if (filter.Matches(catalog, test)) return;  // It is another shard's.
   }
   notes.warnings.push_back(
       absl::StrCat("--gtest_filter=", ShellWord(Abridge(record.filter, kKiB)),

@@ -25,7 +25,7 @@ namespace {
 absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
     const Settings& settings, const GoogleTestFlags& flags, bool in_process) {
   std::unique_ptr<TextConsole> console =
-      MakeConsole(settings.console, flags, in_process);
+      MakeConsole(settings, flags, in_process);
   const std::string& target = flags.stream_result_to;
   if (target.empty()) return console;
   const size_t colon = target.find(':');

@@ -89,7 +89,7 @@ void AddSuiteHints(const Catalog& catalog, SuiteId id,
   hints.suite_overheads[id] = known.overhead;
   for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
     const TestHistory* listed =
-        FindEntry(known.tests, catalog.tests[test].name);
+        FindEntry(known.tests, KeyOf(catalog.tests[test]));
     hints.durations[test] =
         listed == nullptr ? known.quick_mean : listed->elapsed;
     hints.failed[test] = listed != nullptr && listed->failed;

@@ -54,7 +54,7 @@ void UpdateSuite(const SuiteHistory& before, const RunRecord& record,
   Duration quick_total{};
   int64_t quick_count = 0;
   for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
-    const std::string& name = record.catalog.tests[test].name;
+    const std::string& name = KeyOf(record.catalog.tests[test]);
     const TestHistory* listed = FindEntry(before.tests, name);
     TestHistory entry = listed == nullptr ? TestHistory() : *listed;
     const LastResult& last = record.last_results[test];

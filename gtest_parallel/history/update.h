@@ -32,6 +32,12 @@ void ForgetFailures(const std::set<std::string>& entries,
 bool DiffersMaterially(const BinaryHistory& before, const BinaryHistory& after,
                        uint64_t tests_run);
 
+// The test's key within its suite. A whole entry has always had this one.
+inline const std::string& KeyOf(const Test& test) {
+  static const auto& whole_entry = *new std::string("main");
+  return test.IsWholeEntry() ? whole_entry : test.name;
+}
+
 // The entry for a suite or test, by its name in the catalog; null if none.
 template <typename Known>
 const Known* FindEntry(const std::map<std::string, Known>& entries,

@@ -52,7 +52,8 @@ TestId Catalog::AddInside(TestId entry, absl::string_view full_name) {
   const BinaryId binary = SuiteOf(entry).binary;
   const std::pair<std::string, std::string> names =
       absl::StrSplit(full_name, absl::MaxSplits('.', 1));
-  if (suites.back().binary != binary || suites.back().name != names.first) {
+  if (suites.back().binary != binary || suites.back().name != names.first ||
+      tests.back().IsWholeEntry()) {
     AddSuite(names.first, std::nullopt);
     suites.back().binary = binary;
   }
@@ -89,14 +90,8 @@ Catalog Catalog::Only(BinaryId binary) const {
 }
 
 std::string Catalog::FullName(TestId test) const {
+  if (IsWholeEntry(test)) return SuiteOf(test).name;
   return absl::StrCat(SuiteOf(test).name, ".", tests[test].name);
-}
-
-bool Catalog::IsWholeEntry(TestId test) const {
-  // By its name, since a report does not keep the way.
-  const Entry* const entry = tests[test].entry.get();
-  return entry != nullptr && tests[test].name == "main" &&
-         absl::StartsWith(SuiteOf(test).name, entry->name);
 }
 
 std::pair<SuiteId, SuiteId> Catalog::SuitesOf(BinaryId binary) const {

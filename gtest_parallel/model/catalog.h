@@ -85,7 +85,7 @@ struct Suite {
 enum class Way : uint8_t {
   kInWorker,
   // It stands for an entry of a build tree, whose own command runs it. It is
-  // the one test that the entry's filter names, or else "ENTRY.main".
+  // the one test that the entry's filter names, or else the whole entry.
   kAsEntry,
   // It runs within such a command, and is selected once it has been heard.
   kInsideEntry,
@@ -97,9 +97,12 @@ struct Test {
   int line = 0;
   Selection selection = Selection::kSelected;
   Way way = Way::kInWorker;
+  // Empty for a whole entry, which has a suite of the entry's name to itself.
   std::string name;
   std::optional<std::string> value_param;
   std::shared_ptr<const Entry> entry;  // In a build tree: whose it is.
+
+  bool IsWholeEntry() const { return way == Way::kAsEntry && name.empty(); }
 };
 
 // A suite's tests are adjacent. So are the suites that a binary is listed with.
@@ -128,10 +131,14 @@ struct Catalog {
   const Binary& BinaryOf(TestId test) const {
     return binaries[SuiteOf(test).binary];
   }
-  // "Suite.Name".
+  // "Suite.Name", or the name of a whole entry.
   std::string FullName(TestId test) const;
-  // Whether it is the "ENTRY.main" of a build tree.
-  bool IsWholeEntry(TestId test) const;
+  // Its name within its suite, for formats that must have both.
+  const std::string& CaseName(TestId test) const {
+    return IsWholeEntry(test) ? SuiteOf(test).name : tests[test].name;
+  }
+  // Whether it stands for all that an entry of a build tree runs.
+  bool IsWholeEntry(TestId test) const { return tests[test].IsWholeEntry(); }
   // The binary's listed suites, and their tests, are [first, second).
   std::pair<SuiteId, SuiteId> SuitesOf(BinaryId binary) const;
   std::pair<TestId, TestId> TestsOf(BinaryId binary) const;

@@ -5,7 +5,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -15,6 +14,20 @@ constexpr size_t kNone = absl::string_view::npos;
 size_t CommonStart(absl::string_view a, absl::string_view b) {
   return static_cast<size_t>(
       std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin());
+}
+
+// Where the longest of `names` ends that is a whole pattern at `start`.
+size_t EndOfName(absl::string_view filter, size_t start,
+                 const std::set<std::string>& names) {
+  size_t longest = kNone;
+  for (size_t end = start; end < filter.size();) {
+    end = std::min(filter.find_first_of(":-", end + 1), filter.size());
+    const std::string text(filter.substr(start, end - start));
+    const auto next = names.lower_bound(text);
+    if (next == names.end() || !absl::StartsWith(*next, text)) break;
+    if (*next == text) longest = end;
+  }
+  return longest;
 }
 
 // Each is a start of suites' names, and a star. `is_covered` is by SuiteId, and
@@ -97,24 +110,49 @@ bool GlobMatches(absl::string_view glob, absl::string_view name) {
   return glob.find_first_not_of('*', in_glob) == kNone;
 }
 
-Filter::Filter(absl::string_view gtest_filter) {
-  const size_t dash = gtest_filter.find('-');
-  positive_.Add(dash == 0 ? "*" : gtest_filter.substr(0, dash));
-  if (dash != kNone) negative_.Add(gtest_filter.substr(dash + 1));
+Filter::Filter(absl::string_view gtest_filter,
+               const std::set<std::string>* entry_names) {
+  bool is_negative = false;
+  for (size_t start = 0; start <= gtest_filter.size();) {
+    size_t end = entry_names == nullptr
+                     ? kNone
+                     : EndOfName(gtest_filter, start, *entry_names);
+    const bool is_entry = end != kNone;
+    if (!is_entry) {
+      end =
+          std::min(gtest_filter.find_first_of(is_negative ? ":" : ":-", start),
+                   gtest_filter.size());
+    }
+    const bool is_at_dash = gtest_filter.substr(end, 1) == "-";
+    (is_negative ? negative_ : positive_)
+        .Add(end == 0 && is_at_dash ? "*"
+                                    : gtest_filter.substr(start, end - start),
+             is_entry);
+    is_negative |= is_at_dash;
+    start = end + 1;
+  }
 }
 
 bool Filter::Matches(const std::string& full_name) const {
   return positive_.Match(full_name) && !negative_.Match(full_name);
 }
 
-void Filter::Patterns::Add(absl::string_view patterns) {
-  for (const absl::string_view pattern : absl::StrSplit(patterns, ':')) {
-    if (pattern.find_first_of("*?") == kNone) {
-      names.emplace(pattern);
-    } else {
-      globs.emplace_back(pattern);
-    }
-  }
+bool Filter::Matches(const std::string& full_name,
+                     const std::string& entry) const {
+  return (positive_.names.count(entry) > 0 || positive_.Match(full_name)) &&
+         negative_.names.count(entry) == 0 && !negative_.Match(full_name);
+}
+
+bool Filter::Matches(const Catalog& catalog, TestId test) const {
+  const Entry* const entry = catalog.tests[test].entry.get();
+  return entry == nullptr ? Matches(catalog.FullName(test))
+                          : Matches(catalog.FullName(test), entry->name);
+}
+
+void Filter::Patterns::Add(absl::string_view pattern, bool is_entry) {
+  const bool is_glob = pattern.find_first_of("*?") != kNone;
+  if (is_glob) globs.emplace_back(pattern);
+  if (!is_glob || is_entry) names.emplace(pattern);
 }
 
 bool Filter::Patterns::Match(const std::string& name) const {

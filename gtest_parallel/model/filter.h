@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_MODEL_FILTER_H_
 #define GTEST_PARALLEL_MODEL_FILTER_H_
 
+#include <set>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -16,15 +17,22 @@ bool GlobMatches(absl::string_view glob, absl::string_view name);
 // A --gtest_filter value, with GoogleTest's meaning: positive patterns, then
 // perhaps '-' and negative ones. ':' separates patterns, '*' stands for any
 // bytes and '?' for one. Exact names cost one look-up, however many there are.
+//
+// In a build tree, a pattern may also be an entry's name as it stands. A '-' or
+// a ':' within such a name is then no operator; the longest name wins.
 class Filter {
  public:
-  explicit Filter(absl::string_view gtest_filter);
+  explicit Filter(absl::string_view gtest_filter,
+                  const std::set<std::string>* entry_names = nullptr);
 
   // `full_name` is "Suite.Name".
   bool Matches(const std::string& full_name) const;
+  // A pattern that spells out the entry's name stands for all its tests.
+  bool Matches(const std::string& full_name, const std::string& entry) const;
+  bool Matches(const Catalog& catalog, TestId test) const;
 
   // Every name that matches the filter is one of these names, or matches one of
-  // these globs.
+  // these globs, or is that of a test whose entry is one of the names.
   const std::unordered_set<std::string>& positive_names() const {
     return positive_.names;
   }
@@ -34,7 +42,7 @@ class Filter {
 
  private:
   struct Patterns {
-    void Add(absl::string_view patterns);
+    void Add(absl::string_view pattern, bool is_entry);
     bool Match(const std::string& name) const;
 
     std::unordered_set<std::string> names;

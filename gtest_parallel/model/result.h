@@ -118,6 +118,7 @@ struct TestResult {
   std::string reason;
   std::optional<Diagnosis> diagnosis;
   bool is_set_aside = false;  // By the rule `skip` or `quarantine`.
+  std::string rerun = {};  // Its rerun command, if it was read from a report.
 };
 
 // Sets `key`, in its old place if it has one.

@@ -4,7 +4,9 @@
 #define GTEST_PARALLEL_MODEL_SETTINGS_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,7 +20,7 @@ namespace gtest_parallel::internal {
 enum class Launch : uint8_t { kAuto, kExec, kFork };
 enum class KeepTemp : uint8_t { kFailed, kAll, kNone };
 enum class CiKind : uint8_t { kAuto, kGithub, kNone };
-enum class ConsoleKind : uint8_t { kAuto, kProgress, kGtest, kLive };
+enum class ConsoleKind : uint8_t { kAuto, kProgress, kGtest, kLive, kEntries };
 
 // A value, and the words that set it: "--parallel_timeout=60s",
 // "GTEST_PARALLEL_TIMEOUT=60s". The source is empty for a default.
@@ -52,7 +54,7 @@ struct Settings {
   // CTest's until-fail: each entry has all its iterations in a row, up to one
   // that fails.
   bool repeats_until_failure = false;
-  bool is_quiet = false;  // In a build tree, unless a console was chosen.
+  std::string junit;  // CTest's --output-junit.
   std::string report;
   std::string trace;
   std::string html;
@@ -71,6 +73,13 @@ struct Settings {
   bool diagnose = false;
   std::string replay;         // "REPORT:TEST".
   bool assume_gtest = false;  // The wrapper's binaries are launcher scripts.
+
+  // Only in a build tree: of all its entries, as filters and rules spell them.
+  std::shared_ptr<const std::set<std::string>> entry_names;
+  // For rerun commands: those of our flags that can change a verdict, and the
+  // words that start gtest_parallel_run again, if that is what runs.
+  std::vector<std::string> judging_flags;
+  std::vector<std::string> runner;
 };
 
 }  // namespace gtest_parallel::internal

@@ -17,6 +17,7 @@
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/custom_commands.h"
+#include "gtest_parallel/discovery/ctest/groups.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
@@ -258,7 +259,7 @@ int RunTree(Startup& startup, const os::Command& self,
     return kExitPassed;
   }
   Settings& settings = command_line->settings;
-  settings.is_quiet = settings.console == ConsoleKind::kAuto;
+  settings.entry_names = NamesOfEntries(request->entries);
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
   const int status = RunJob(startup, *command_line, request->tree.folder(),

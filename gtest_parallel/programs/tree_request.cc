@@ -174,6 +174,11 @@ std::string ShowTests(const Catalog& catalog) {
   std::optional<SuiteId> suite;
   for (const Test& test : catalog.tests) {
     if (test.selection == Selection::kExcluded) continue;
+    if (test.IsWholeEntry()) {
+      absl::StrAppend(&text, PrintableLine(catalog.suites[test.suite].name),
+                      "  # entry\n");
+      continue;
+    }
     if (std::exchange(suite, test.suite) != test.suite) {
       const Suite& opened = catalog.suites[test.suite];
       absl::StrAppend(&text, PrintableLine(opened.name), ".  # ",

@@ -15,6 +15,8 @@
 namespace gtest_parallel::internal {
 namespace {
 
+constexpr size_t kLongestReason = 200;
+
 std::string VerdictSum(const Counts& counts) {
   std::vector<std::string> terms;
   for (const Verdict verdict : kAllVerdicts) {
@@ -68,6 +70,7 @@ absl::string_view Origin(const Catalog& catalog, TestId test) {
   if (const Entry* const entry = catalog.tests[test].entry.get()) {
     if (catalog.IsWholeEntry(test)) return {};  // It bears the entry's name.
     if (entry->name != catalog.FullName(test)) return entry->name;
+    if (entry->name == binary.name) return {};
   }
   if (catalog.binaries.size() == 1) return {};
   return binary.name;
@@ -148,6 +151,19 @@ std::vector<std::string> CauseLines(const Attempt& attempt) {
   std::vector<std::string> lines = attempt.sanitizer_reports;
   lines.insert(lines.begin(), {attempt.cause, Whereabouts(attempt.stacks)});
   return lines;
+}
+
+std::string ReasonOf(const TestResult& result) {
+  if (!result.reason.empty() || result.attempts.empty()) return result.reason;
+  for (const Part& part : result.attempts.back().parts) {
+    if (!part.is_skip) continue;
+    const absl::string_view text = absl::StripAsciiWhitespace(
+        absl::string_view(part.message)
+            .substr(0, part.message.find("Google Test trace:")));
+    return std::string(
+        text.substr(0, std::min(text.find('\n'), kLongestReason)));
+  }
+  return "";
 }
 
 std::string LeftOutNote(const RunRecord& record) {

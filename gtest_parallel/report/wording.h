@@ -40,6 +40,9 @@ std::string Whereabouts(const std::vector<Stack>& stacks);
 // sanitizers' reports. Some may be empty.
 std::vector<std::string> CauseLines(const Attempt& attempt);
 
+// One line on why the test did not run or was skipped; empty if nothing says.
+std::string ReasonOf(const TestResult& result);
+
 // A sentence on what --parallel_only_changed has left out; empty if nothing.
 std::string LeftOutNote(const RunRecord& record);
 

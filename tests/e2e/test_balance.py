@@ -87,9 +87,9 @@ def test_a_trees_shards_keep_fixtures_whole_and_merge(tree: Tree, flags: list[st
         "up", "use", "down", "before", "after")}, first={"first": suite(main=0.1)},
         composed={"A": suite(T0=1, T1=1, T2=0.5)})
     results = shards(tree.run, 3, WRAPPER, tree.build, *flags)
-    for order in ({"up.main", "use.main", "down.main"}, {"before.main", "after.main"}):
+    for order in ({"up", "use", "down"}, {"before", "after"}):
         assert any(order <= set(names) for names in split(results))
-    assert (["down.main", "up.main", "use.main"] in split(results)) == bool(flags)
+    assert (["down", "up", "use"] in split(results)) == bool(flags)
     assert merge(tree.run, *results).last_line == "PASSED: 9 selected = 9 passed"
 
 

@@ -97,9 +97,9 @@ def test_an_entry_sees_the_variables_that_ctest_gives_it(tree: Tree) -> None:
     assert tree.with_ctest(*flags)["greedy"] == "failed"
     expected = seen()
     assert tree(env={"CTEST_RESOURCE_GROUP_COUNT": "9"}).status == 0 and seen() == ["", ""]
-    assert tree(*flags).verdicts["greedy.main"] == "failed" and seen() == expected
+    assert tree(*flags).verdicts["greedy"] == "failed" and seen() == expected
     tree.lines.append(f"set(CTEST_RESOURCE_SPEC_FILE {tree.run.folder}/resources.json)")
-    assert tree().verdicts["greedy.main"] == "failed"
+    assert tree().verdicts["greedy"] == "failed"
 
 
 @pytest.fixture

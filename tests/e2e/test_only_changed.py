@@ -147,6 +147,6 @@ def test_a_tree_leaves_out_entries_but_no_script_or_fixture(tree: Tree) -> None:
     assert left_out(tree(*flags)) == []
     result = tree(*flags)
     assert left_out(result) == ["A.Passes", "plain", "requires", "declares"]
-    assert list(result.verdicts) == ["A.Fails", "script.main", "set_up.main", "user.main"]
+    assert list(result.verdicts) == ["A.Fails", "script", "set_up", "user"]
     needed.write_text("two")
     assert left_out(tree(*flags, env={"MODE": "other"})) == ["A.Passes", "plain"]

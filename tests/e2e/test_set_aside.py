@@ -70,9 +70,9 @@ def test_they_hold_in_a_build_tree(tree: Tree, flags: list[str]) -> None:
     tree.add_whole({**passing("A", 2), "A.Skipped": "abort", "Sick.Fails": "fail"})
     tree.add("command", ["false"])
     tree.add("unwanted", ["false"])
-    result = tree("--parallel_rule=*Skipped:unwanted.* skip",
-                  "--parallel_rule=Sick.*:command.* quarantine", *flags)
+    result = tree("--parallel_rule=*Skipped:unwanted skip",
+                  "--parallel_rule=Sick.*:command quarantine", *flags)
     assert (result.status, result.verdicts) == (0, {
         **all_are("passed", passing("A", 2)), "A.Skipped": "skipped", "Sick.Fails": "xfailed",
-        "command.main": "xfailed", "unwanted.main": "skipped"})
+        "command": "xfailed", "unwanted": "skipped"})
     assert "A.Skipped" not in ran(tree.run)

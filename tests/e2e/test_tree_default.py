@@ -52,7 +52,7 @@ def test_a_whole_binary_keeps_its_one_process(tree: Tree, jobs: list[str]) -> No
     assert attempt["output"].strip() == "before"
     assert attempt["failures"][0]["file"].endswith("composed.cc")
     assert "Value of: state_is_set" in attempt["failures"][0]["message"]
-    assert (processes(tree), "why" in result.stdout) == (1, True)
+    assert (processes(tree), only_attempt(result, "B.Skips")["skips"][0]["message"]) == (1, "why")
 
 
 def test_without_a_job_count_entries_run_one_at_a_time(tree: Tree) -> None:
@@ -96,7 +96,7 @@ def test_until_fail_repeats_each_entry_in_a_row_and_stops(tree: Tree) -> None:
 
 def test_until_fail_stops_at_a_skip(tree: Tree) -> None:
     tree.add("a", shell("mkdir once && exit 7"), skip_return_code=7)
-    assert tree("--repeat", "until-fail:2").verdicts == {"a.main": "skipped"}
+    assert tree("--repeat", "until-fail:2").verdicts == {"a": "skipped"}
 
 
 def test_a_rerun_is_of_the_whole_entry_and_keeps_every_attempt(tree: Tree) -> None:
@@ -115,10 +115,10 @@ def test_one_tests_rerun_is_no_chance_for_another(tree: Tree) -> None:
 def test_a_failure_at_exit_is_the_entrys_own_and_can_be_rerun(tree: Tree) -> None:
     tree.add_whole({"S.A": "first 1 exit_badly"})
     result = tree()
-    assert result.verdicts == {"S.A": "passed", "whole.main": "failed"}
+    assert result.verdicts == {"S.A": "passed", "whole": "failed"}
     assert "exited with status 9" in summary(result)
     write(tree.run, {"S.B": "first 1 exit_badly"})
-    assert outcomes(tree("--parallel_reruns=1"), "whole.main") == ["failed", "passed"]
+    assert outcomes(tree("--parallel_reruns=1"), "whole") == ["failed", "passed"]
 
 
 @pytest.mark.parametrize("step", ["segfault", "exit 0", "_exit 1"])
@@ -245,13 +245,13 @@ def test_tests_whose_lines_go_elsewhere_are_not_said_to_have_not_run(tree: Tree)
     "(sleep 0.7; echo ERROR) &", "head -c 3000000 /dev/zero | tr '\\0' x; echo ERROR; seq 400000"])
 def test_output_is_read_to_its_end(tree: Tree, text: str) -> None:
     tree.add("t", ["bash", "-c", text], fail_regular_expression="ERROR")
-    assert tree().verdicts == {"t.main": "failed"}
+    assert tree().verdicts == {"t": "failed"}
 
 
 def test_a_crashed_entrys_output_is_read_to_its_end_too(tree: Tree) -> None:
     tree.add("a", shell("(sleep 0.7; touch late) & kill -SEGV $$"))
     tree.add("b", ["test", "-f", "late"])
-    assert tree().verdicts == {"a.main": "crashed", "b.main": "passed"}
+    assert tree().verdicts == {"a": "crashed", "b": "passed"}
 
 
 def test_output_needs_no_room_on_the_disk(tree: Tree) -> None:
@@ -265,7 +265,7 @@ def test_output_needs_no_room_on_the_disk(tree: Tree) -> None:
 
 def test_a_child_that_holds_the_output_runs_into_the_limit(tree: Tree) -> None:
     tree.add("t", shell("sleep 500 & echo $! >pid"), timeout=1)
-    assert tree().verdicts == {"t.main": "timed_out"}
+    assert tree().verdicts == {"t": "timed_out"}
     assert not is_alive(int((tree.run.folder / "pid").read_text()))
 
 
@@ -279,7 +279,7 @@ def test_the_limit_covers_the_whole_process(tree: Tree, whole: bool, place: str)
 def test_the_limit_covers_all_tests_and_blames_none_for_the_others(tree: Tree) -> None:
     tree.add_whole({"@environment": "sleep 600", **passing("S", 999, "sleep 50")}, timeout=2)
     result = tree()
-    assert result.verdicts.pop("whole.main") == "timed_out"
+    assert result.verdicts.pop("whole") == "timed_out"
     assert set(result.verdicts.values()) <= {"passed", "cancelled", "timed_out"}
     assert len(ran(tree.run)) < 40
 
@@ -387,7 +387,7 @@ def test_rerun_failed_takes_no_order_from_an_entry_that_it_leaves_out(tree: Tree
     tree.add("up", shell("false"), fixtures_setup="f")
     tree()
     result = tree("--rerun-failed")
-    assert result.stdout.index("other.main") < result.stdout.index("up.main")
+    assert result.stdout.index("] other") < result.stdout.index("] up")
 
 
 def test_history_of_the_first_release_still_tells_what_failed(tree: Tree, tmp_path: Path) -> None:
@@ -410,7 +410,7 @@ def test_a_slow_run_says_what_jobs_would_save(tree: Tree) -> None:
 
 def test_a_program_that_is_only_given_a_test_binary_runs_once(tree: Tree) -> None:
     tree.add("copy", ["cp", COMPOSED, "copied"])
-    assert tree().verdicts == {"copy.main": "passed"}
+    assert tree().verdicts == {"copy": "passed"}
 
 
 def test_the_lines_of_a_loud_entry_are_all_heard(tree: Tree) -> None:

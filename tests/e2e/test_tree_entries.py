@@ -17,13 +17,13 @@ from trees import Tree, entry_results, shell
 def test_an_entry_that_is_not_built_fails_by_name(tree: Tree) -> None:
     tree.add("absent", [tree.build / "absent"], will_fail="ON")
     result = tree()
-    assert "absent.main\n    not run: its program is not built" in summary(result)
+    assert "absent\n    not run: its program is not built" in summary(result)
 
 
 def test_an_earlier_entry_may_build_the_program_which_may_be_a_bare_script(tree: Tree) -> None:
     tree.add("build", shell("echo 'exit 0' >late && chmod +x late"))
     tree.add("late [1]", [tree.run.folder / "late"], depends="build")
-    assert tree().verdicts == {"build.main": "passed", "late [1].main": "passed"}
+    assert tree().verdicts == {"build": "passed", "late [1]": "passed"}
 
 
 def test_entries_that_are_not_built_do_not_each_ask_ctest(tree: Tree) -> None:
@@ -52,7 +52,7 @@ def test_a_failed_set_up_blames_no_test_and_all_are_run_again(tree: Tree) -> Non
     assert result.test("S.T0")["reason"] == "the fixture's set-up up did not pass"
     (tree.run.folder / "ready").touch()
     assert entry_results(tree("--rerun-failed")) == dict.fromkeys(["up", "S.T0", "down"], "passed")
-    assert list(tree("--gtest_filter=S.*").verdicts) == ["up.main", "S.T0", "down.main"]
+    assert list(tree("--gtest_filter=S.*").verdicts) == ["up", "S.T0", "down"]
 
 
 def test_one_worker_keeps_ctests_order(tree: Tree) -> None:
@@ -82,7 +82,7 @@ def test_nothing_excuses_a_timeout(tree: Tree) -> None:
     tree.add("slow", shell("echo ok && sleep 500"), timeout=0.5, will_fail="ON")
     tree.add("matched", shell("echo ok && sleep 500"), timeout=999, timeout_after_match="0.2;ok")
     result = tree()
-    assert result.verdicts == {"slow.main": "timed_out", "matched.main": "timed_out"}
+    assert result.verdicts == {"slow": "timed_out", "matched": "timed_out"}
     assert "200ms, from CTest's TIMEOUT_AFTER_MATCH" in result.stdout
 
 
@@ -94,7 +94,7 @@ def test_a_timeout_sends_the_entrys_signal_and_waits(tree: Tree) -> None:
     answer = {"tests": [{"name": "t", "command": ["/bin/sh", "-c", text], "properties": [
         {"name": name, "value": value} for name, value in properties.items()]}]}
     path = fake_ctest(tree, f"cat <<'END'\n{json.dumps(answer)}\nEND")
-    (attempt,) = tree(env={"PATH": path}).test("t.main")["attempts"]
+    (attempt,) = tree(env={"PATH": path}).test("t")["attempts"]
     assert (attempt["outcome"], attempt["output"]) == ("timed_out", "tidied\n")
 
 
@@ -119,7 +119,7 @@ def test_reports_name_the_entry_and_merge(tree: Tree, tmp_path: Path) -> None:
     shards = [
         tree("--output-junit", f"{index}.xml", f"--parallel_html={index}.html",
              env={"GTEST_TOTAL_SHARDS": "2", "GTEST_SHARD_INDEX": str(index)}) for index in (0, 1)]
-    assert [list(shard.verdicts) for shard in shards] == [["S.T0", "S.T1"], ["a <b>.main"]]
+    assert [list(shard.verdicts) for shard in shards] == [["S.T0", "S.T1"], ["a <b>"]]
     assert '"ctest_entry" value="a &lt;b&gt;"' in (tree.build / "1.xml").read_text()
     assert '"origin": "whole"' in (tmp_path / "0.html").read_text()
     merged = tmp_path / "merged.json"

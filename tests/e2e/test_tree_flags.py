@@ -60,7 +60,7 @@ def test_regular_expressions_are_cmakes(tree: Tree) -> None:
 def test_a_listing_names_the_entries(small: Tree) -> None:
     result = small.command(small.build, "--gtest_list_tests", "-R", "T1|slow")
     assert result.stdout == (
-        "b-slow.  # b-slow\n  main  # entry b-slow\nS.  # composed\n  T1  # entry S.T1\n")
+        "b-slow  # entry\nS.  # composed\n  T1  # entry S.T1\n")
     assert ran(small.run) == []
 
 
@@ -80,7 +80,7 @@ def test_stop_on_failure(tree: Tree) -> None:
     tree.add("bad", ["false"])
     tree.add("later", ["true"])
     assert tree("-j1", "--stop-on-failure").verdicts == {
-        "bad.main": "failed", "later.main": "cancelled"}
+        "bad": "failed", "later": "cancelled"}
 
 
 @pytest.mark.parametrize("mode, step, seen", [
@@ -88,7 +88,7 @@ def test_stop_on_failure(tree: Tree) -> None:
     ("after-timeout:3", "sleep 500", ["timed_out", "passed"])])
 def test_repeat_after_a_failure(tree: Tree, mode: str, step: str, seen: list[str]) -> None:
     tree.add("c", shell(f"! mkdir once || {step}"), timeout=2)
-    assert outcomes(tree("--repeat", mode), "c.main") == seen
+    assert outcomes(tree("--repeat", mode), "c") == seen
 
 
 def test_repeat_until_fail_never_overlaps_an_entry_with_itself(tree: Tree) -> None:

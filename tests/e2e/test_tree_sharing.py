@@ -45,14 +45,14 @@ def test_a_whole_binary_is_spread_with_or_without_jobs(tree: Tree, flags: list[s
     tree.add_whole(MEETING)
     result = tree(*flags)
     assert result.verdicts == all_are("passed", MEETING)
-    assert "[       OK ] A.T [whole]" in result.stdout
+    assert "[       OK ] whole: " in result.stdout
 
 
 def test_our_main_has_asked_to_be_spread(tree: Tree) -> None:
     tree.add_whole(MEETING, "--parallel_jobs=2", "--parallel_run_timeout=99s", main="linked",
                    processors=2)
     assert tree("-j2").verdicts == all_are("passed", MEETING)
-    assert tree("-j2", "--parallel_isolation=entry").verdicts == {"whole.main": "passed"}
+    assert tree("-j2", "--parallel_isolation=entry").verdicts == {"whole": "passed"}
 
 
 def test_isolation_by_test_divides_a_whole_binary(tree: Tree) -> None:
@@ -132,14 +132,14 @@ def test_a_binary_is_listed_when_its_turn_comes(
     tree.add("make", shell(r"printf 'From.New\tfail no\n' >>script"), fixtures_setup="f")
     tree.add("t", [fixture_binary("composed", "stock"), "--gtest_filter=From.*"], **order)
     assert tree(*flags, SHARE).verdicts == {
-        "make.main": "passed", "From.Old": "passed", "From.New": "failed"}
+        "make": "passed", "From.Old": "passed", "From.New": "failed"}
 
 
 def test_entries_behind_a_failed_set_up_are_not_listed(tree: Tree) -> None:
     tree.add("up", ["false"], fixtures_setup="f")
     tree.discover(passing("S", 2), fixtures_required="f")
     assert tree("-j2", SHARE).verdicts == {
-        "up.main": "failed", "S.T0": "cancelled", "S.T1": "cancelled"}
+        "up": "failed", "S.T0": "cancelled", "S.T1": "cancelled"}
     assert (tree.run.folder / "journal").read_text() == ""
 
 

@@ -95,7 +95,7 @@ def project_that_copies(tree: Tree) -> Path:
 
 def test_a_tree_is_built_by_cmake(tree: Tree) -> None:
     source = project_that_copies(tree)
-    assert tree("--parallel_build").verdicts == {"entry.main": "passed"}
+    assert tree("--parallel_build").verdicts == {"entry": "passed"}
     source.write_text("broken\n")
     assert tree.command(tree.build, "--parallel_build").status == 2
 

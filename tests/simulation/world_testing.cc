@@ -264,7 +264,7 @@ class Generator {
       world_.Rule(own) = policy;
       Test& test = world_.record.catalog.tests[own];
       test.way = Way::kAsEntry;
-      if (!is_script) test.name = "main";
+      if (!is_script) test.name.clear();
       AddEntry(first, name);
     }
   }

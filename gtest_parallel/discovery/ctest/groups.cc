@@ -79,10 +79,18 @@ std::vector<EntryGroup> GroupEntries(const Entries& entries,
   return groups;
 }
 
+std::shared_ptr<const std::set<std::string>> NamesOfEntries(
+    const Entries& entries) {
+  UniqueNames unique;
+  auto names = std::make_shared<std::set<std::string>>();
+  for (const auto& entry : entries) names->insert(unique.Take(entry->name));
+  return names;
+}
+
 std::optional<std::string> OnlyTestOf(const Entry& entry) {
   std::optional<std::string> filter = FilterOf(entry);
   if (filter && (filter->find_first_of("*?:-") != std::string::npos ||
-                 !absl::StrContains(*filter, '.')))
+                 !absl::StrContains(*filter, '.') || filter->back() == '.'))
     filter.reset();
   return filter;
 }

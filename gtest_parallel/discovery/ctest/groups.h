@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct EntryGroup {
 // `names` are the entries' own, made unique.
 std::vector<EntryGroup> GroupEntries(const Entries& entries,
                                      std::vector<std::string>& names);
+
+// Those names, as filters and rules may spell them.
+std::shared_ptr<const std::set<std::string>> NamesOfEntries(
+    const Entries& entries);
 
 // The one test that its filter names, if that has no wildcard or operator.
 std::optional<std::string> OnlyTestOf(const Entry& entry);

@@ -265,11 +265,12 @@ bool TreeTargets::Claim(
 void TreeTargets::AddEntryTest(size_t index, const Piece& piece, bool is_wanted,
                                Catalog& catalog) const {
   const Entry& entry = *entries_[index];
-  std::pair<std::string, std::string> name = {names_[index], "main"};
+  std::pair<std::string, std::string> name = {names_[index], ""};
   if (const auto only = OnlyTestOf(entry); only && piece.is_googletest)
     name = absl::StrSplit(*only, absl::MaxSplits('.', 1));
   if (catalog.suites.empty() || catalog.suites.back().name != name.first ||
-      catalog.tests.back().way != Way::kAsEntry)
+      catalog.tests.back().way != Way::kAsEntry || name.second.empty() ||
+      catalog.tests.back().IsWholeEntry())
     catalog.AddSuite(name.first, std::nullopt);
   Test& test = catalog.AddTest(name.second, "", 0);
   test.way = Way::kAsEntry;
@@ -278,9 +279,9 @@ void TreeTargets::AddEntryTest(size_t index, const Piece& piece, bool is_wanted,
       !entry.disabled || (wishes_.flags.also_run_disabled &&
                           IsDisabledName(name.first, name.second));
   test.selection = runs ? Selection::kSelected : Selection::kDisabled;
+  const auto id = static_cast<TestId>(catalog.tests.size() - 1);
   if (choices_[index] == Choice::kAsFixture ||
-      !(is_wanted ||
-        filter_.Matches(absl::StrCat(name.first, ".", name.second))))
+      !(is_wanted || filter_.Matches(catalog, id)))
     test.selection = Selection::kExcluded;
 }
 
@@ -323,8 +324,7 @@ Catalog TreeTargets::Arrange(const Piece& piece, const Target& target,
     bool is_wanted = false;
     for (const TestId id : tests) {
       Test& test = catalog.tests[id];
-      if (!filter_.Matches(catalog.FullName(id)))
-        test.selection = Selection::kExcluded;
+      if (!filter_.Matches(catalog, id)) test.selection = Selection::kExcluded;
       if (needs_no_command || test.selection != Selection::kSelected) continue;
       is_wanted = true;
       test.selection = Selection::kExcluded;

@@ -79,7 +79,7 @@ class TreeTargets {
   const Wishes wishes_;
   const Settings& settings_ = wishes_.surroundings.settings;
   const EntryTargets maker_{wishes_.surroundings};
-  const Filter filter_{wishes_.flags.filter};
+  const Filter filter_{wishes_.flags.filter, settings_.entry_names.get()};
   std::vector<std::string> names_;  // Of the entries, made unique.
   std::vector<Piece> pieces_;       // By BinaryId.
   std::vector<Target> targets_;

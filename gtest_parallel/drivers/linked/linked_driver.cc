@@ -366,10 +366,12 @@ class LinkedDriver final : public Driver {
 std::shared_ptr<Driver> MakeLinkedDriver(const Settings& settings,
                                          const GoogleTestFlags& flags) {
   // A worker runs what it is leased, but must select something to set its
-  // Environments up.
+  // Environments up. A tree's filter may name entries, which it does not know.
   std::vector<std::string> selection = {
       "--gtest_filter=" +
-      (flags.filter.size() > kLongestFilterArgument ? "*" : flags.filter)};
+      (settings.entry_names || flags.filter.size() > kLongestFilterArgument
+           ? "*"
+           : flags.filter)};
   if (flags.also_run_disabled)
     selection.emplace_back("--gtest_also_run_disabled_tests");
   return std::make_shared<LinkedDriver>(

@@ -25,11 +25,16 @@ namespace gtest_parallel::internal {
 namespace {
 
 std::optional<std::string> FirstDisabled(const Catalog& catalog,
-                                         const Filter& filter) {
+                                         const StockOptions& options,
+                                         const Target& target) {
+  const auto* const entries = options.settings.entry_names.get();
+  const Filter filter(options.flags.filter, entries);
   for (TestId test = 0; test < catalog.tests.size(); ++test) {
-    if (IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name) &&
-        filter.Matches(catalog.FullName(test)))
-      return catalog.FullName(test);
+    if (!IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name))
+      continue;
+    std::string name = catalog.FullName(test);
+    if (filter.Matches(name, entries == nullptr ? name : target.name))
+      return name;
   }
   return std::nullopt;
 }
@@ -165,8 +170,7 @@ class StockLister final : public Lister {
                    "--gtest_also_run_disabled_tests") > 0 ||
         finding.processes > 1)
       return Answer::kMine;
-    disabled_ = FirstDisabled(finding.catalog, Filter(options_.flags.filter))
-                    .value_or("");
+    disabled_ = FirstDisabled(finding.catalog, options_, target_).value_or("");
     question_ = Question::kDisabledTest;
     return disabled_.empty() ? Answer::kMine : Answer::kAskAgain;
   }

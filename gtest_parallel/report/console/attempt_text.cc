@@ -48,7 +48,7 @@ void PrintTag(Printer& out, Verdict verdict) {
 
 void PrintName(Printer& out, const Catalog& catalog, TestId test) {
   out.AddName(catalog.SuiteOf(test).name);
-  out.Add('.');
+  if (!catalog.IsWholeEntry(test)) out.Add('.');
   out.AddName(catalog.tests[test].name);
   if (const absl::string_view origin = Origin(catalog, test); !origin.empty()) {
     out.Add(" [");

@@ -41,9 +41,11 @@ Style ChooseStyle(const GoogleTestFlags& flags, const Screen& screen) {
           flags.print_time, flags.output_format == "json"};
 }
 
-ConsoleKind ChooseConsole(ConsoleKind kind, const GoogleTestFlags& flags,
-                          const Screen& screen) {
-  if (kind != ConsoleKind::kAuto) return kind;
+ConsoleKind ChooseConsole(const Settings& settings,
+                          const GoogleTestFlags& flags, const Screen& screen) {
+  if (settings.console != ConsoleKind::kAuto) return settings.console;
+  if (settings.entry_names)
+    return screen.terminal ? ConsoleKind::kProgress : ConsoleKind::kEntries;
   // IDEs pass --gtest_color, and parse GoogleTest's lines from a terminal.
   return screen.terminal && !flags.color_was_passed ? ConsoleKind::kProgress
                                                     : ConsoleKind::kGtest;
@@ -53,19 +55,21 @@ bool CanShowLiveLine(const Screen& screen) {
   return screen.terminal && screen.term != "dumb";
 }
 
-std::unique_ptr<TextConsole> MakeConsole(ConsoleKind kind,
+std::unique_ptr<TextConsole> MakeConsole(const Settings& settings,
                                          const GoogleTestFlags& flags,
                                          bool in_process) {
   const Screen screen = ThisScreen();
   const Style style = ChooseStyle(flags, screen);
   if (in_process) return MakeInProcessConsole(style, os::WriteStdout);
-  switch (ChooseConsole(kind, flags, screen)) {
+  switch (ChooseConsole(settings, flags, screen)) {
     case ConsoleKind::kProgress:
       return MakeProgressConsole(
           style, os::WriteStdout,
           CanShowLiveLine(screen) ? &os::TerminalColumns : nullptr);
     case ConsoleKind::kLive:
       return MakeLiveConsole(style, os::WriteStdout);
+    case ConsoleKind::kEntries:
+      return MakeEntriesConsole(style, os::WriteStdout);
     default:
       return MakeGtestConsole(style, os::WriteStdout);
   }

@@ -11,7 +11,7 @@ namespace gtest_parallel::internal {
 
 // The reporter that writes to stdout, summary included. `in_process` says that
 // the tests write to the same stdout, and print their own failures.
-std::unique_ptr<TextConsole> MakeConsole(ConsoleKind kind,
+std::unique_ptr<TextConsole> MakeConsole(const Settings& settings,
                                          const GoogleTestFlags& flags,
                                          bool in_process);
 
@@ -27,8 +27,8 @@ Screen ThisScreen();
 Style ChooseStyle(const GoogleTestFlags& flags, const Screen& screen);
 
 // Resolves kAuto.
-ConsoleKind ChooseConsole(ConsoleKind kind, const GoogleTestFlags& flags,
-                          const Screen& screen);
+ConsoleKind ChooseConsole(const Settings& settings,
+                          const GoogleTestFlags& flags, const Screen& screen);
 
 bool CanShowLiveLine(const Screen& screen);
 

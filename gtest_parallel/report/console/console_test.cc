@@ -1,6 +1,8 @@
 #include "gtest_parallel/report/console/console.h"
 
 #include <chrono>
+#include <memory>
+#include <set>
 #include <string>
 
 #include "gtest/gtest.h"
@@ -26,15 +28,22 @@ void StartGtest(FakeRun& run, const Style& style = {}) {
 
 TEST(ChooseConsole, PicksProgressOnATerminalUnlessColorWasPassed) {
   GoogleTestFlags flags;
+  Settings settings;
   const Screen screen = {true, "xterm", false};
-  EXPECT_EQ(ChooseConsole(ConsoleKind::kAuto, flags, screen),
-            ConsoleKind::kProgress);
-  EXPECT_EQ(ChooseConsole(ConsoleKind::kAuto, flags, {}), ConsoleKind::kGtest);
-  EXPECT_EQ(ChooseConsole(ConsoleKind::kLive, flags, screen),
-            ConsoleKind::kLive);
+  EXPECT_EQ(ChooseConsole(settings, flags, screen), ConsoleKind::kProgress);
+  EXPECT_EQ(ChooseConsole(settings, flags, {}), ConsoleKind::kGtest);
   flags.color_was_passed = true;
-  EXPECT_EQ(ChooseConsole(ConsoleKind::kAuto, flags, screen),
-            ConsoleKind::kGtest);
+  EXPECT_EQ(ChooseConsole(settings, flags, screen), ConsoleKind::kGtest);
+  settings.console = ConsoleKind::kLive;
+  EXPECT_EQ(ChooseConsole(settings, flags, screen), ConsoleKind::kLive);
+}
+
+TEST(ChooseConsole, PicksEntriesForATreeOffATerminal) {
+  Settings settings;
+  settings.entry_names = std::make_shared<std::set<std::string>>();
+  EXPECT_EQ(ChooseConsole(settings, {}, {}), ConsoleKind::kEntries);
+  EXPECT_EQ(ChooseConsole(settings, {}, {true, "xterm", false}),
+            ConsoleKind::kProgress);
 }
 
 TEST(ChooseConsole, KeepsTheLiveLineOffPipesAndDumbTerminals) {

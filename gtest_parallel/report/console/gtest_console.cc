@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "gtest_parallel/model/phase.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/console/banners.h"
 
@@ -34,7 +33,7 @@ class GtestConsole final : public BannerConsole {
   }
 
   void AttemptSoFar(TestId test, const Attempt& attempt) override {
-    if (out().style().brief || !ShowsAllOutput()) return;
+    if (out().style().brief || in_process_) return;
     if (open_ != test) OpenBlock(test);
     Attempt lines = attempt;
     lines.output.resize(
@@ -51,34 +50,20 @@ class GtestConsole final : public BannerConsole {
   }
 
   void PhasePrinted(int /*worker*/, absl::string_view output) override {
-    if (!ShowsAllOutput()) return;
+    if (in_process_) return;
     out().AddOutput(output);
     out().EndLine();
     WriteIfFull();
   }
 
  private:
-  // As CTest does, a quiet run shows no output of what passes.
-  bool ShowsAllOutput() const {
-    return !in_process_ && !record().settings.is_quiet;
-  }
-
   bool ShowsTestsInOrder() const override {
     return in_process_ ||
            (record().workers == 1 && catalog().binaries.size() == 1);
   }
 
-  // Whoever kills the run will want to know what it was waiting for.
   void Refresh(Duration now) override {
-    for (auto next = running().begin(); next != running().end();) {
-      auto& [worker, slot] = *next++;
-      slot.since = std::min(slot.since, now);
-      if (open_ == slot.test || now - slot.since < kTimeUntilNamed) continue;
-      out().StartLine(Color::kNone, "[ RUNNING  ] ");
-      PrintName(out(), catalog(), slot.test);
-      out().Add(", on ", WorkerName(worker), "\n");
-      running().erase(std::prev(next));  // It is named once.
-    }
+    NameLongRunning(now, kTimeUntilNamed, open_);
     Write();
   }
 
@@ -92,8 +77,8 @@ class GtestConsole final : public BannerConsole {
 
   void ShowError(const RunError& error) override {
     // A phase that only fails an assertion also reaches PhasePrinted.
-    const bool is_printed = error.kind == RunError::Kind::kFailure &&
-                            !error.worker.empty() && ShowsAllOutput();
+    const bool is_printed =
+        error.kind == RunError::Kind::kFailure && !error.worker.empty();
     const Unseen unseen = is_printed ? Unseen::kParts : Unseen::kOutputAndParts;
     PrintError(out(), catalog(), error,
                in_process_ ? Unseen::kNeither : unseen);
@@ -111,8 +96,7 @@ class GtestConsole final : public BannerConsole {
     if (open_ != result.test) OpenBlock(result.test);
     if (!in_process_ && !result.attempts.empty()) {
       const Attempt& attempt = result.attempts.back();
-      if (ShowsAllOutput() || attempt.outcome != Outcome::kPassed)
-        PrintOutputAndParts(out(), attempt.output, attempt.parts, shown_);
+      PrintOutputAndParts(out(), attempt.output, attempt.parts, shown_);
     }
     PrintCause(out(), result);
     open_.reset();

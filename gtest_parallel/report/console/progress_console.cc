@@ -7,10 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
-#include "gtest_parallel/report/console/attempt_text.h"
-#include "gtest_parallel/report/console/banners.h"
+#include "gtest_parallel/report/console/failures_console.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -29,19 +27,10 @@ absl::string_view Fit(absl::string_view line, int columns) {
   return line;
 }
 
-bool IsWorthShowing(const TestResult& result) {
-  if (result.is_set_aside && result.verdict == Verdict::kXfailed) return true;
-  if (!FailsRun(result.verdict, /*fail_on_flaky=*/true)) {
-    return !result.attempts.empty() &&
-           !result.attempts.back().sanitizer_reports.empty();
-  }
-  return HasResultLine(result);
-}
-
-class ProgressConsole final : public TextConsole {
+class ProgressConsole final : public FailuresConsole {
  public:
   ProgressConsole(const Style& style, Sink sink, std::function<int()> columns)
-      : TextConsole(style, std::move(sink)), columns_(std::move(columns)) {}
+      : FailuresConsole(style, std::move(sink)), columns_(std::move(columns)) {}
 
   void RunStarted(const RunRecord& record) override {
     TextConsole::RunStarted(record);
@@ -50,29 +39,7 @@ class ProgressConsole final : public TextConsole {
 
   void BinaryAdded(BinaryId /*binary*/) override { CountTests(); }
 
-  void AttemptFailed(const TestResult& result) override {
-    StartBlock(result);
-    PrintRerunLine(out(), catalog(), result);
-    WriteIfFull();
-  }
-
  private:
-  void ShowIteration(int64_t iteration, int seed) override {
-    if (iteration == 0) PrintNotes(out(), record(), seed);
-  }
-
-  void ShowResult(const TestResult& result, bool new_attempt) override {
-    if (!IsWorthShowing(result)) return;
-    if (new_attempt) StartBlock(result);
-    PrintResult(out(), catalog(), result);
-    out().Add('\n');
-  }
-
-  void ShowError(const RunError& error) override {
-    PrintError(out(), catalog(), error, Unseen::kOutputAndParts);
-    out().Add('\n');
-  }
-
   void Refresh(Duration now) override {
     Write();
     if (!columns_ || now < next_draw_) return;
@@ -97,20 +64,6 @@ class ProgressConsole final : public TextConsole {
       shown_.clear();
     }
     TextConsole::Write();
-  }
-
-  void StartBlock(const TestResult& result) {
-    if (record().repeat != 1) {
-      out().Add("Iteration ", result.iteration + 1);
-      if (record().shuffled)
-        out().Add(", with a seed of ",
-                  SeedOfIteration(record().seed, result.iteration));
-      out().Add(":\n");
-    }
-    PrintRunLine(out(), catalog(), result.test);
-    const Attempt& attempt = result.attempts.back();
-    PrintOutputAndParts(out(), attempt.output, attempt.parts);
-    PrintCause(out(), result);
   }
 
   // "120/406, 2 failed".

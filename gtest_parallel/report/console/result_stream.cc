@@ -45,8 +45,8 @@ class Iteration {
       absl::StrAppend(&text_, "event=TestCaseStart&name=",
                       EncodeName(record.catalog.suites[test.suite].name), "\n");
     }
-    absl::StrAppend(&text_, "event=TestStart&name=", EncodeName(test.name),
-                    "\n");
+    absl::StrAppend(&text_, "event=TestStart&name=",
+                    EncodeName(record.catalog.CaseName(result.test)), "\n");
     const bool fails = FailsRun(result.verdict, record.fail_on_flaky);
     const bool passed = !fails && result.verdict != Verdict::kSkipped;
     // Readers take any part for a failure, so an excused test sends none.

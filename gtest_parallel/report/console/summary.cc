@@ -284,7 +284,10 @@ void PrintSlowest(Printer& out, const RunRecord& record) {
       print_row(time, NameAndOrigin(catalog, test));
     out.AddLine("[ SLOWEST  ] Suites, each with one set-up:");
     for (const auto& [time, id] : SlowestSuites(record, count))
-      print_row(time, catalog.suites[id].name + BinaryMark(catalog, id));
+      print_row(time, catalog.suites[id].name +
+                          (catalog.IsWholeEntry(catalog.suites[id].first)
+                               ? ""
+                               : BinaryMark(catalog, id)));
   } else if (const std::optional<TestId> test = BoundingTest(record);
              test && out.style().print_time) {
     out.AddLine("[   SLOW   ] " + NameAndOrigin(catalog, *test) + " took " +

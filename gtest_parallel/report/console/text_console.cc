@@ -1,10 +1,12 @@
 #include "gtest_parallel/report/console/text_console.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "gtest_parallel/model/phase.h"
+#include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/console/github.h"
 #include "gtest_parallel/report/console/summary.h"
 
@@ -64,6 +66,19 @@ void TextConsole::RunFinished(const RunRecord& record) {
   out_.Add(FormatSummary(record, out_.style()));
   Write();
   stream_->RunFinished(record);
+}
+
+void TextConsole::NameLongRunning(Duration now, Duration patience,
+                                  std::optional<TestId> shown) {
+  for (auto next = running_.begin(); next != running_.end();) {
+    auto& [worker, slot] = *next++;
+    slot.since = std::min(slot.since, now);
+    if (shown == slot.test || now - slot.since < patience) continue;
+    out_.StartLine(Color::kNone, "[ RUNNING  ] ");
+    PrintName(out_, catalog(), slot.test);
+    out_.Add(", on ", WorkerName(worker), "\n");
+    running_.erase(std::prev(next));
+  }
 }
 
 // CTest runs one test at a time, and takes the tag for a skip whatever the exit

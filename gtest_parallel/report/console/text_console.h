@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/string_view.h"
@@ -55,6 +56,11 @@ class TextConsole : public Reporter {
   // Shows what is running, and writes.
   virtual void Refresh(Duration /*now*/) { Write(); }
 
+  // Names, once, each test but `shown` that has run for so long. Whoever kills
+  // the run will want to know what it was waiting for.
+  void NameLongRunning(Duration now, Duration patience,
+                       std::optional<TestId> shown = {});
+
   std::map<int, Running>& running() { return running_; }  // By worker.
   Printer& out() { return out_; }
   const RunRecord& record() const { return *record_; }
@@ -89,6 +95,9 @@ std::unique_ptr<TextConsole> MakeGtestConsole(const Style& style, Sink sink);
 std::unique_ptr<TextConsole> MakeProgressConsole(const Style& style, Sink sink,
                                                  std::function<int()> columns);
 
+// A line for each entry of a build tree, or else for each binary, and the
+// output of what went wrong.
+std::unique_ptr<TextConsole> MakeEntriesConsole(const Style& style, Sink sink);
 // Lines as they arrive, each after its worker's name.
 std::unique_ptr<TextConsole> MakeLiveConsole(const Style& style, Sink sink);
 

@@ -58,7 +58,8 @@ void CatalogBuilder::Finish(RunRecord& record) {
       return tests_[a].position < tests_[b].position;
     });
     for (const std::vector<TestId>& members : GroupBy(tests, [&](TestId index) {
-           return absl::string_view(tests_[index].suite);
+           return std::pair(absl::string_view(tests_[index].suite),
+                            tests_[index].test.IsWholeEntry());
          })) {
       const NamedTest& first = tests_[members.front()];
       suite_ids_[{first.binary, first.suite}] =
@@ -71,6 +72,7 @@ void CatalogBuilder::Finish(RunRecord& record) {
         Test& test = catalog.AddTest(std::move(named.test.name), named.file,
                                      named.test.line);
         test.selection = named.test.selection;
+        test.way = named.test.way;
         test.entry = std::move(named.test.entry);
         test.value_param = std::move(named.test.value_param);
       }

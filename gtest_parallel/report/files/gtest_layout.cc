@@ -181,7 +181,7 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
                      const TestResult* result) {
   GtestCase entry;
   entry.test = &record.catalog.tests[test];
-  entry.name = entry.test->name;
+  entry.name = record.catalog.CaseName(test);
   const auto skip = [&](const std::string& reason) {
     entry.notes.push_back(NoteOfPart({/*is_skip=*/true,
                                       record.catalog.files[entry.test->file],
@@ -237,11 +237,16 @@ CaseNote NoteOfError(const RunError& error) {
           JoinPresent({summary, Printable(error.output)}, "\n")};
 }
 
-GtestSuite NewSuite(const RunRecord& record, SuiteId id) {
+GtestSuite NewSuite(const RunRecord& record, const Test& first) {
+  const SuiteId id = first.suite;
   const Suite& source = record.catalog.suites[id];
   const Binary& binary = record.catalog.binaries[source.binary];
   GtestSuite suite;
-  suite.name = record.catalog.binaries.size() == 1
+  // A name must not change with the entries or binaries that happen to run.
+  const bool is_alone =
+      !first.entry &&
+      record.catalog.binaries.size() + record.left_out.size() == 1;
+  suite.name = is_alone || first.IsWholeEntry()
                    ? source.name
                    : absl::StrCat(binary.name, ".", source.name);
   suite.type_param = source.type_param;
@@ -269,7 +274,7 @@ std::vector<std::optional<size_t>> AddSuites(GtestLayout& layout) {
       std::optional<size_t>& place = places[test.suite];
       if (!place) {
         place = layout.suites.size();
-        layout.suites.push_back(NewSuite(layout.record, test.suite));
+        layout.suites.push_back(NewSuite(layout.record, test));
       }
       layout.suites[*place].tests.push_back(id);
     }
@@ -284,8 +289,9 @@ void Count(const GtestCase& entry, GtestSuite& suite, GtestLayout& layout) {
   // Stock counts these even where --gtest_also_run_disabled_tests ran them.
   const bool is_disabled =
       entry.test != nullptr &&
-      IsDisabledName(layout.record.catalog.suites[entry.test->suite].name,
-                     entry.name);
+      (state == State::kNotRun ||
+       IsDisabledName(layout.record.catalog.suites[entry.test->suite].name,
+                      entry.name));
   for (CaseTotals* totals : {&suite.totals, &layout.totals}) {
     ++totals->tests;
     if (state == State::kFailed) ++totals->failures;

@@ -335,20 +335,42 @@ void Fields(Io& io, Ref<Io, Attempt> attempt) {
   io.IfAny("stacks", attempt.stacks);
 }
 
+void NameFields(Writer& io, const NamedTest& named) {
+  const bool is_whole = named.test.IsWholeEntry();
+  io.Field("name",
+           absl::StrCat(named.suite, is_whole ? "" : ".", named.test.name));
+  if (!is_whole && absl::StrContains(named.suite, '.'))
+    io.Field("suite", named.suite);
+  if (named.test.entry) io.Field("whole_entry", is_whole);
+}
+
+void NameFields(Reader& io, NamedTest& named) {
+  const std::string name = io.json.String("name");
+  const std::string entry = io.json.String("entry");
+  if (io.json.Bool("whole_entry")) {
+    io.Require({"entry"});
+    named.suite = name;
+    named.test.way = Way::kAsEntry;
+    return;
+  }
+  named.suite = io.json.String("suite", name.substr(0, name.find('.')));
+  if (!absl::StartsWith(name, named.suite + "."))
+    return io.json.Reject("name", "is not of the form Suite.Name");
+  named.test.name = name.substr(named.suite.size() + 1);
+  // Earlier reports call a whole entry "ENTRY.main", and lack the field.
+  if (!entry.empty() && !io.json.Has("whole_entry") &&
+      named.test.name == "main" &&
+      (named.suite == entry || absl::StartsWith(named.suite, entry + " #"))) {
+    named.test.name.clear();
+    named.test.way = Way::kAsEntry;
+  }
+}
+
 template <typename Io>
 void Fields(Io& io, Ref<Io, NamedTest> named) {
   io.Require({"binary", "name"});
   io.Field("binary", named.binary);
-  if constexpr (Io::kReads) {
-    const std::string name = io.json.String("name");
-    named.suite = io.json.String("suite", name.substr(0, name.find('.')));
-    if (!absl::StartsWith(name, named.suite + "."))
-      return io.json.Reject("name", "is not of the form Suite.Name");
-    named.test.name = name.substr(named.suite.size() + 1);
-  } else {
-    io.Field("name", absl::StrCat(named.suite, ".", named.test.name));
-    if (absl::StrContains(named.suite, '.')) io.Field("suite", named.suite);
-  }
+  NameFields(io, named);
   io.Field("file", named.file);
   io.Field("line", named.test.line);
   io.Within("position", named.position, 0, kMostInt);

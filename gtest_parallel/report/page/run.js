@@ -9,7 +9,7 @@ const tests = run.tests.map(([suite, name, verdict, time, iteration, more]) => {
   const origin = more?.origin ?? (run.binaries.length > 1 && run.binaries[binary]);
   const where = (origin ? ` [${origin}]` : '') +
       (run.repeated ? ` (iteration ${iteration + 1})` : '');
-  return {name: `${suiteName}.${name}`, where, suite, binary, time,
+  return {name: name ? `${suiteName}.${name}` : suiteName, where, suite, binary, time,
           verdict: run.counts[verdict][0], more: more || {}};
 });
 
