@@ -63,6 +63,13 @@ absl::Status SetBuild(const Given& given, Settings& settings) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<std::string>> ParseDebugger(
+    const std::string& text) {
+  const absl::StatusOr<bool> is_on = ParseBool(text);
+  if (!is_on.value_or(true)) return std::vector<std::string>();
+  return SplitWords(is_on.ok() ? "gdb --args" : text);
+}
+
 absl::StatusOr<std::string> ParsePath(const std::string& text) { return text; }
 
 absl::StatusOr<std::string> ParseHistoryPath(const std::string& text) {
@@ -230,7 +237,8 @@ const std::vector<Flag>& AllFlags() {
        SetBuild},
       {"", "watch", "",
        "Run what has changed after each change to the binaries, or with "
-       "--parallel_build to the sources, until Ctrl-C.",
+       "--parallel_build to the sources. Keys: r runs the same again, a all, "
+       "f what failed, and q quits.",
        Set<ParseBool, &Settings::watch>},
 
       {"After a Failure", "keep_temp", kKeptFolders,
@@ -248,6 +256,10 @@ const std::vector<Flag>& AllFlags() {
        "After the run, find out whether each failure happens alone, is flaky, "
        "or depends on other tests.",
        Set<ParseBool, &Settings::diagnose>},
+      {"", "debug", "[=COMMAND]",
+       "Run the one selected test or entry under this debugger, with its "
+       "folder, variables and fixtures. The default is 'gdb --args'.",
+       Set<ParseDebugger, &Settings::debugger>},
       {"", "replay", "REPORT:TEST",
        "Run in this process what TEST's process ran up to it, as the JSON "
        "report REPORT has it.",

@@ -180,12 +180,22 @@ absl::StatusOr<Settings> ParseSettings(
     if (!status.ok()) return status;
   }
   if (absl::Status status = CheckFilesDiffer(uses); !status.ok()) return status;
-  if (const std::string round = os::ValueOf(variables, kRoundVariable);
+  if (settings.watch && !settings.debugger.value.empty()) {
+    return absl::InvalidArgumentError(
+        "--parallel_debug does not go with --parallel_watch, which would end "
+        "the debugger at each change");
+  }
+  if (std::string round = os::ValueOf(variables, kRoundVariable);
       !round.empty()) {
+    round.resize(std::min(round.size(), round.find(' ')));
     settings.build.reset();
     settings.watch = false;
     settings.is_watched = round != kOnlyRound;
     settings.only_changed |= round == kLaterRound;
+    if (round == kRoundOfAll || round == kRoundOfFailed) {
+      settings.only_changed = false;
+      settings.only_failed = round == kRoundOfFailed;
+    }
   }
   return settings;
 }

@@ -16,11 +16,14 @@
 namespace gtest_parallel::internal {
 
 // --parallel_build and --parallel_watch start the same command again for each
-// run, with this variable. It holds one of the words below.
+// run, with this variable. It holds one of the words below. In a watch, a
+// blank and the round's id follow, which a round that is run again keeps.
 inline constexpr const char* kRoundVariable = "GTEST_PARALLEL_INTERNAL_ROUND";
 inline constexpr const char* kOnlyRound = "only";
 inline constexpr const char* kFirstRound = "first";
 inline constexpr const char* kLaterRound = "later";
+inline constexpr const char* kRoundOfAll = "all";
+inline constexpr const char* kRoundOfFailed = "failed";
 
 // Takes our flags out of `arguments`, leaves the others in order, and loads the
 // rules files. A flag hides its variable, and both come after ours among

@@ -197,7 +197,9 @@ absl::Status CollectTargets(Listing& listing, Job& job,
     const Target& target = job.targets[id];
     // Others that nothing keeps waiting may use the CPUs that are left.
     if (target.needs_listing && target.policy.IsFirst()) listing.Want(id);
-    if (target.needs_listing && !is_awaited(id)) continue;
+    if (target.needs_listing && !is_awaited(id) &&
+        job.settings.debugger.value.empty())
+      continue;
     if (target.needs_listing) awaited.push_back(id);
     collected.push_back(id);
   }

@@ -6,6 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/os/changes.h"
@@ -139,7 +141,7 @@ std::shared_ptr<Unchanged> Unchanged::For(const Job& job,
                                           std::vector<std::string>& notes) {
   const Settings& settings = job.settings;
   if ((!settings.only_changed && !settings.is_watched) || settings.explain ||
-      !settings.replay.empty())
+      !settings.replay.empty() || !settings.debugger.value.empty())
     return nullptr;
   // Shards that each left out other tests would no longer add up to the whole.
   const bool is_shard = job.flags.shard.total > 1;
@@ -197,12 +199,18 @@ bool Unchanged::LeavesOut(const Job& job, const Target& target,
   candidate.fingerprint = hash.Hex();
 
   const std::string key = KeyOfPass(target, entry);
-  if (job.settings.only_changed &&
-      store.known.fingerprints[key] == candidate.fingerprint) {
+  // A watch's round that is run again leaves out only what it did before.
+  const std::pair<std::string, std::string> pass =
+      absl::StrSplit(store.known.fingerprints[key], absl::MaxSplits(' ', 1));
+  const std::string round =
+      job.settings.is_watched ? os::ValueOf(job.variables, kRoundVariable) : "";
+  if (job.settings.only_changed && pass.first == candidate.fingerprint &&
+      (round.empty() || pass.second != round)) {
     left_out_.push_back(entry == nullptr ? os::BaseName(target.path)
                                          : entry->name);
     return true;
   }
+  if (!round.empty()) absl::StrAppend(&candidate.fingerprint, " ", round);
   const auto [program, is_unknown] = is_projects_.try_emplace(target.path);
   if (is_unknown) program->second = IsTheProjects(job, target);
   if (program->second) candidates_[key] = std::move(candidate);

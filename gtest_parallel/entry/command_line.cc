@@ -108,6 +108,7 @@ absl::StatusOr<Job> OpenJob(Startup& startup, const CommandLine& command_line,
       FindLauncher(job.settings);
   if (!launcher.ok()) return launcher.status();
   job.launcher = *std::move(launcher);
+  if (!job.settings.debugger.value.empty()) return job;  // It writes no report.
   absl::StatusOr<Outputs> outputs =
       Outputs::Claim(job.settings, job.flags, job.variables);
   if (!outputs.ok()) return outputs.status();

@@ -13,6 +13,7 @@
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/config/rules.h"
 #include "gtest_parallel/coordinator/collection.h"
+#include "gtest_parallel/coordinator/debugging.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
@@ -178,6 +179,10 @@ int CoordinateOwnTests(const CommandLine& command_line, const Bridge& bridge,
   target.rules = *std::move(rules);
   target.driver = MakeLinkedDriver(job.settings, job.flags);
   if (job.settings.explain) return PrintExplanation(job);
+  if (!job.settings.debugger.value.empty()) {
+    absl::StatusOr<EventLoop> loop = EventLoop::Open();
+    return loop.ok() ? Debug(job, *loop) : Refuse(loop.status());
+  }
 
   Notes notes;
   const absl::StatusOr<bool> in_process = ChooseInProcess(job, notes);

@@ -1,6 +1,8 @@
 #include "gtest_parallel/entry/rounds.h"
 
+#include <csignal>
 #include <filesystem>
+#include <memory>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -13,6 +15,7 @@
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/guardian.h"
+#include "gtest_parallel/os/keyboard.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/program.h"
 #include "gtest_parallel/os/signals.h"
@@ -53,6 +56,18 @@ absl::StatusOr<os::Command> BuildCommand(const std::string& typed,
   return command;
 }
 
+enum class Key : uint8_t { kAgain, kAll, kFailed, kQuit };
+
+std::optional<Key> KeyOf(char typed, bool is_idle) {
+  constexpr char kCtrlD = 4;
+  // During a run, people press Enter to make room on the screen.
+  if (typed == 'r' || (typed == '\n' && is_idle)) return Key::kAgain;
+  if (typed == 'a') return Key::kAll;
+  if (typed == 'f') return Key::kFailed;
+  if (typed == 'q' || typed == kCtrlD) return Key::kQuit;
+  return std::nullopt;
+}
+
 class Rounds {
  public:
   Rounds(const Project& project, std::optional<os::Command> build,
@@ -62,17 +77,22 @@ class Rounds {
         files_(std::move(files)),
         signals_(signals) {}
 
-  int RunOnce() {
+  int RunOnce(bool is_debugged) {
     if (!Build()) return kExitBadInput;
+    std::optional<os::UnheededInterrupts> unheeded;
+    if (is_debugged) unheeded.emplace();
     const os::WaitStatus status = RunTests(kOnlyRound);
     if (status.signal != 0) os::DieBySignal(status.signal);
     return status.code;
   }
 
-  [[noreturn]] void Watch() {
+  // Returns the status of the last round, once the user has quit.
+  int Watch(bool tests_have_terminal) {
     files_.LookAtSources();
-    for (const char* round = kFirstRound;; Settle()) {
+    for (next_round_ = NewRound(kFirstRound);; Settle()) {
+      if (key_) Obey(*std::exchange(key_, std::nullopt));
       files_.BeginRound();
+      Listen(!build_);  // A build may ask for a password.
       const bool is_built = Build();
       files_.AddInputsOfBuild();
       // Sources that were saved meanwhile may not be in the build.
@@ -82,34 +102,64 @@ class Rounds {
         changed_ = files_.LookAtSources();
         files_.LookAtPrograms();
       }
+      int status = kExitBadInput;
       if (!changed_ && is_built) {
         if (!build_ && files_.HalfWritten()) continue;
-        RunTests(std::exchange(round, kLaterRound));
+        Listen(!tests_have_terminal);
+        last_round_ = std::exchange(next_round_, NewRound(kLaterRound));
+        const int code = RunTests(last_round_).code;
+        status = code < 0 ? kExitBroken : code;
         if (!changed_) changed_ = files_.LookAtAll();
       }
-      if (!changed_) {
-        for (const std::string& output : files_.FinishRound())
-          Say(output + " changes in every round, so it is taken for an output");
-        Say(absl::StrCat("watching ", Plural(files_.size(), "file"),
-                         "; Ctrl-C ends it"));
-      }
-      while (!changed_) {
-        AwaitChange();
-        EndIfAsked();
-      }
-      Say(*changed_ + " has changed");
+      Listen(true);
+      if (!changed_ && !key_) AwaitNextRound();
+      if (key_ == Key::kQuit) return status;
+      if (changed_) Say(*changed_ + " has changed");
     }
   }
 
  private:
-  static void EndIfAsked() {
-    if (os::EndWasRequested()) os::DieBySignal(os::EndSignal());
+  static std::string NewRound(const char* kind) {
+    return absl::StrCat(kind, " ", os::NewUuid());
   }
 
-  // Returns early for a signal, or if `descriptor` is readable.
+  void Obey(Key key) {
+    if (key == Key::kAgain) {
+      Say("running the last round again");
+      if (!last_round_.empty()) next_round_ = last_round_;
+    } else {
+      Say(key == Key::kAll ? "running all tests" : "running what has failed");
+      next_round_ = NewRound(key == Key::kAll ? kRoundOfAll : kRoundOfFailed);
+    }
+  }
+
+  // To quit in the middle of a round is to interrupt it.
+  void EndIfAsked() {
+    if (!os::EndWasRequested() && (key_ != Key::kQuit || is_idle_)) return;
+    Listen(false);
+    os::DieBySignal(os::EndWasRequested() ? os::EndSignal() : SIGINT);
+  }
+
+  // A watch that is in the background gets its keys when it is brought back.
+  void Listen(bool wants_keys) {
+    wants_keys_ = wants_keys;
+    if (keyboard_ && (!wants_keys || !keyboard_->IsOurs())) keyboard_.reset();
+    if (wants_keys && !keyboard_) keyboard_ = os::Keyboard::Open();
+  }
+
+  // Returns early for a signal or a key, or if `descriptor` is readable.
   void Wait(Duration time, int descriptor = -1) {
-    std::vector<int> descriptors = {descriptor};
-    if (signals_.Wait(descriptors, time).suspend_wanted) os::SuspendSelf();
+    std::vector<int> descriptors = {
+        descriptor, keyboard_ ? os::Keyboard::descriptor() : -1};
+    if (signals_.Wait(descriptors, time).suspend_wanted) {
+      keyboard_.reset();
+      os::SuspendSelf();
+    }
+    Listen(wants_keys_);
+    for (const char typed : keyboard_ ? keyboard_->Read() : "") {
+      const std::optional<Key> key = KeyOf(typed, is_idle_);
+      if (key && key_ != Key::kQuit) key_ = key;
+    }
   }
 
   // It may return without one.
@@ -117,6 +167,16 @@ class Rounds {
     os::Nap(files_.LeastPause());
     Wait(files_.LongestPause(), files_.descriptor());
     changed_ = files_.LookAtAll();
+  }
+
+  void AwaitNextRound() {
+    for (const std::string& output : files_.FinishRound())
+      Say(output + " changes in every round, so it is taken for an output");
+    Say(absl::StrCat("watching ", Plural(files_.size(), "file"), "; ",
+                     keyboard_ ? "r: again, a: all, f: only failed; q or " : "",
+                     "Ctrl-C ends it"));
+    for (is_idle_ = true; !changed_ && !key_; EndIfAsked()) AwaitChange();
+    is_idle_ = false;
   }
 
   void Settle() {
@@ -132,7 +192,7 @@ class Rounds {
     }
   }
 
-  // With `gives_way`, a change stops it.
+  // With `gives_way`, a change or a key stops it.
   os::WaitStatus Await(const os::Process& process, bool gives_way) {
     std::optional<os::WaitStatus> status;
     for (bool is_told = false; !(status = process.Ended());) {
@@ -142,7 +202,7 @@ class Rounds {
         Wait(kNever);
       }
       // A signal from the terminal has reached it too; a second does no harm.
-      if ((os::EndWasRequested() || (gives_way && changed_)) &&
+      if ((os::EndWasRequested() || (gives_way && (changed_ || key_))) &&
           !std::exchange(is_told, true)) {
         os::SignalByName(process.family().process,
                          os::EndWasRequested() ? os::SignalName(os::EndSignal())
@@ -172,13 +232,13 @@ class Rounds {
     return status.code == 0;
   }
 
-  os::WaitStatus RunTests(const char* round) {
+  os::WaitStatus RunTests(const std::string& round) {
     os::Command command = project_.self;
     command.variables[kRoundVariable] = round;
     const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
     if (!process.ok()) return {0, Refuse(process.status())};
     return Await(*process,
-                 /*gives_way=*/round != absl::string_view(kOnlyRound));
+                 /*gives_way=*/round != kOnlyRound);
   }
 
   const Project& project_;
@@ -186,6 +246,13 @@ class Rounds {
   WatchedFiles files_;
   os::SignalWatch& signals_;
   std::optional<std::string> changed_;
+  // As kRoundVariable has them.
+  std::string last_round_;
+  std::string next_round_;
+  std::unique_ptr<os::Keyboard> keyboard_;
+  bool wants_keys_ = false;
+  bool is_idle_ = false;
+  std::optional<Key> key_;  // Typed, and not yet obeyed.
 };
 
 }  // namespace
@@ -225,8 +292,8 @@ int RunRounds(const Settings& settings, const Project& project) {
   if (!signals.ok()) return Refuse(signals.status());
   Rounds rounds(project, std::move(build), {sources, cache.folder()},
                 **signals);
-  if (settings.watch) rounds.Watch();
-  return rounds.RunOnce();
+  return settings.watch ? rounds.Watch(settings.in_process.value_or(false))
+                        : rounds.RunOnce(!settings.debugger.value.empty());
 }
 
 }  // namespace gtest_parallel::internal

@@ -71,7 +71,8 @@ struct Settings {
   bool is_watched = false;  // This is one of the runs of a watch.
   bool explain = false;
   bool diagnose = false;
-  std::string replay;         // "REPORT:TEST".
+  Sourced<std::vector<std::string>> debugger;  // Its words, if there is one.
+  std::string replay;                          // "REPORT:TEST".
   bool assume_gtest = false;  // The wrapper's binaries are launcher scripts.
 
   // Only in a build tree: of all its entries, as filters and rules spell them.

@@ -154,6 +154,19 @@ void BlockedSignals::HandOverToProgram() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
+UnheededInterrupts::UnheededInterrupts() {
+  // Unlike SIG_IGN, a handler is not passed on to a program.
+  struct sigaction nothing = {};
+  nothing.sa_handler = [](int /*signal*/) {};
+  sigaction(SIGINT, &nothing, &interrupt_);
+  sigaction(SIGQUIT, &nothing, &quit_);
+}
+
+UnheededInterrupts::~UnheededInterrupts() {
+  sigaction(SIGINT, &interrupt_, nullptr);
+  sigaction(SIGQUIT, &quit_, nullptr);
+}
+
 int EndSignal() { return first_end_signal; }
 
 void EndForBrokenPipe() {

@@ -62,6 +62,20 @@ class BlockedSignals {
   sigset_t old_mask_ = {};
 };
 
+// While it lives, Ctrl-C and Ctrl-\ do nothing to this process: they are meant
+// for a child that shares the terminal.
+class UnheededInterrupts {
+ public:
+  UnheededInterrupts();
+  UnheededInterrupts(const UnheededInterrupts&) = delete;
+  UnheededInterrupts& operator=(const UnheededInterrupts&) = delete;
+  ~UnheededInterrupts();
+
+ private:
+  struct sigaction interrupt_ = {};
+  struct sigaction quit_ = {};
+};
+
 // The first signal that asked this process to end, or 0.
 int EndSignal();
 inline bool EndWasRequested() { return EndSignal() != 0; }

@@ -13,6 +13,7 @@
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/collection.h"
+#include "gtest_parallel/coordinator/debugging.h"
 #include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/coordinator/unchanged.h"
@@ -71,7 +72,9 @@ absl::Status PassOnIfForeign(const WrapperArguments& sorted,
       flags.push_back(flag);
   }
   const absl::StatusOr<Settings> settings = ParseSettings(flags, variables);
-  if (!settings.ok() || settings->assume_gtest) return settings.status();
+  if (!settings.ok() || settings->assume_gtest ||
+      !settings->debugger.value.empty())
+    return settings.status();
   if (!os::IsUnderBazel(variables)) {
     if (settings->explain ||
         std::count(flags.begin(), flags.end(), "--gtest_list_tests") > 0)
@@ -160,6 +163,10 @@ int RunJob(Startup& startup, const CommandLine& command_line,
     if (!job->flags.list_tests) return PrintExplanation(*job);
     os::WriteStdout(AsLogText(ShowTests(job->catalog)));
     return kExitPassed;
+  }
+  if (!job->settings.debugger.value.empty()) {
+    listing.reset();
+    return Debug(*job, *loop);
   }
   const auto session =
       Session::Open(*job, /*in_process=*/false, std::move(notes));

@@ -1,17 +1,15 @@
 """--parallel_build, and --parallel_watch on a real pseudo-terminal."""
 
-import fcntl
 import os
-import pty
-import select
+import shlex
 import shutil
 import signal
-import termios
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_SECONDS, WRAPPER, Argument, Runner, fixture_binary
+from foreground import Foreground
+from harness import WRAPPER, Argument, Runner, fixture_binary
 from script import (await_visits, is_alive, passing, play, ran, survivors, visits, wait_until,
                     write)
 from trees import Tree, shell
@@ -19,31 +17,18 @@ from trees import Tree, shell
 IDLE = "Ctrl-C ends it"
 
 
-class Watch:
+class Watch(Foreground):
     """A watch in the foreground of a terminal."""
 
     def __init__(self, run: Runner, *command: Argument) -> None:
-        self._master, slave = pty.openpty()
-        self._unread = ""
-        self.running = run.start_command(
-            [*command, "--parallel_watch"], {"TERM": "xterm", "NO_COLOR": "1"},
-            stdin=slave, stdout=slave, stderr=slave, start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
-        os.close(slave)
+        super().__init__(run, *command, "--parallel_watch")
 
     def until(self, text: str = IDLE) -> str:
-        """What it prints from here up to the text."""
-        while text not in self._unread:
-            assert select.select([self._master], [], [], PATIENCE_SECONDS)[0], self._unread
-            self._unread += os.read(self._master, 65536).decode(errors="replace")
-        before, _, self._unread = self._unread.partition(text)
-        return before
+        return super().until(text)
 
     def type_ctrl_c(self) -> int:
-        os.write(self._master, b"\3")
-        status = self.running.process.wait(PATIENCE_SECONDS)
-        os.close(self._master)
-        return status
+        self.type("\3")
+        return self.finish()
 
 
 def link(run: Runner, name: str, tail: bytes = b"") -> None:
@@ -261,3 +246,100 @@ def test_a_watch_sees_an_edit_outside_the_top_folder(tree: Tree, generator: str)
         said = watch.until()
         assert f"{name} has changed" in said and "FAILED: 1 selected" in said
     watch.type_ctrl_c()
+
+
+def test_keys_run_the_same_again_or_all_or_what_failed(wrapper: Runner) -> None:
+    for name in "ab":
+        link(wrapper, name)
+    write(wrapper, passing("A", 3))
+    watch = Watch(wrapper, WRAPPER, "a", "b")
+    assert "r: again, a: all, f: only failed; q or " in watch.until()
+    link(wrapper, "b", b"1")
+    assert "PASSED: 3 selected = 3 passed; 1 left out" in watch.until()
+    for key in "r\r":
+        watch.type(key)
+        assert "PASSED: 3 selected = 3 passed; 1 left out" in watch.until()
+    write(wrapper, {**passing("A", 3), "A.T1": "fail"})
+    watch.type("a")
+    assert "FAILED: 6 selected = 4 passed + 2 failed\r\n" in watch.until()
+    watch.type("x\x1b[Af")  # Another letter and an arrow do nothing, and are not shown.
+    text = watch.until()
+    assert text.startswith("\r\n[  WATCH   ] running what has failed\r\n")
+    assert "FAILED: 2 selected = 2 failed\r\n" in text
+    watch.type("q")
+    assert watch.finish() == 1
+
+
+def test_keys_work_in_a_tree_and_leave_the_terminal_to_its_build(tree: Tree) -> None:
+    tree.add("good", ["true"])
+    tree.add("bad", ["test", "-e", "mended"])
+    tree.configure()
+    watch = Watch(tree.run, WRAPPER, tree.build, "--parallel_build=echo word?; read w; touch $w")
+    for key, word, line in [("", "x", "FAILED: 2 selected"), ("f", "mended", "PASSED: 1 selected"),
+                            ("a", "x", "PASSED: 2 selected")]:
+        watch.type(key)
+        watch.until("word?")
+        assert watch.has_its_first_modes()
+        watch.type(word + "\r")
+        assert line in watch.until()
+    watch.type("q")
+    assert watch.finish() == 0
+
+
+def test_a_key_cuts_a_run_short(run: Runner) -> None:
+    write(run, {"A.Hangs": "hang"})
+    watch = Watch(run, *run.command("scripted"))
+    await_visits(run, watch.running, "A.Hangs")
+    watch.type("r")
+    assert "INTERRUPTED" in watch.until("running the last round again")
+    await_visits(run, watch.running, "A.Hangs", 2)
+    watch.type("q")
+    assert watch.finish() == -signal.SIGINT
+    wait_until(lambda: not survivors(run), "the run's processes have ended")
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGSEGV, signal.SIGKILL])
+def test_the_terminal_is_restored_whatever_ends_a_watch(
+    wrapper: Runner, number: int, is_busy: bool
+) -> None:
+    write(wrapper, {"A.Test": "hang" if is_busy else []})
+    watch = Watch(wrapper, *wrapper.command("scripted"))
+    if is_busy:
+        await_visits(wrapper, watch.running, "A.Test")
+    else:
+        watch.until()
+    assert not watch.has_its_first_modes()
+    watch.running.process.send_signal(number)
+    assert watch.wait() != 0
+    wait_until(watch.has_its_first_modes, "the terminal is restored")
+    watch.hang_up()
+
+
+def test_a_watch_ends_when_its_terminal_hangs_up(wrapper: Runner) -> None:
+    write(wrapper, passing("A", 1))
+    watch = Watch(wrapper, *wrapper.command("scripted"))
+    watch.until()
+    watch.hang_up()
+    assert watch.wait() == -signal.SIGHUP
+
+
+def test_a_watch_has_the_keys_only_while_it_is_in_the_foreground(wrapper: Runner) -> None:
+    link(wrapper, "a")
+    write(wrapper, passing("A", 1))
+    # Unlike bash, dash sets no modes of its own.
+    terminal = Foreground(wrapper, "env", "PS1=prompt>", "dash", "-i")
+    terminal.type(f"{shlex.quote(str(WRAPPER))} a --parallel_watch\r")
+    terminal.until(IDLE)
+    terminal.type("\x1a")
+    terminal.until("prompt>")
+    assert terminal.has_its_first_modes()
+    terminal.type("bg\r")
+    terminal.until("prompt>")
+    link(wrapper, "a", b"1")
+    assert "r: again" not in terminal.until(IDLE) and terminal.has_its_first_modes()
+    terminal.type("fg; exit $?\r")
+    wait_until(lambda: not terminal.has_its_first_modes(), "it has the keys again")
+    terminal.type("q")
+    assert terminal.finish() == 0
