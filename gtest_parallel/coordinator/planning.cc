@@ -377,6 +377,8 @@ void ConfineTo(const std::vector<std::vector<TestId>>& groups,
       policy.equipment = own.equipment;
       policy.refusal = own.refusal;
       policy.together = group;
+      // No process goes on from one group to another.
+      if (groups.size() > 1) policy.isolation = Isolation::kTest;
       // Groups with different locks are never put in one lease.
       if (groups.size() > 1) policy.locks = {absl::StrCat(group)};
     }

@@ -43,6 +43,13 @@ class ProcessPool final : public Pool, private Work {
   // after another. Work `beside` it shares the loop, and does not prolong it.
   void Drive(Run& run, Reporter& reporter, Work* beside = nullptr);
 
+  // Between runs: ends what their entries have left running.
+  void EndLeftovers() {
+    if (!run_folder_) return;
+    run_folder_->orphans().KillAll();
+    run_folder_->TendOrphans();
+  }
+
   std::string NewUuid() override;
   void Start(const StartRequest& request) override;
   void Give(ProcessId process, const Lease& lease) override;

@@ -49,7 +49,7 @@ Orphans::Orphans() : earlier_children_(Children()) {
 }
 
 Orphans::~Orphans() {
-  Kill([](pid_t /*id*/) { return true; });
+  KillAll();
 #if GTEST_PARALLEL_LINUX
   prctl(PR_SET_CHILD_SUBREAPER, was_adopting_);
 #endif

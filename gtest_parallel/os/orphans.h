@@ -27,6 +27,9 @@ class Orphans {
   // As init would. Returns those that live on.
   std::vector<Family> ReapEnded() const;
 
+  void KillAll() const {
+    Kill([](pid_t /*id*/) { return true; });
+  }
   // Kills those that were started with this variable, and theirs.
   void KillMarked(const std::string& name, const std::string& value) const;
 

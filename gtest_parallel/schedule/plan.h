@@ -2,8 +2,10 @@
 #define GTEST_PARALLEL_SCHEDULE_PLAN_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "gtest_parallel/model/catalog.h"
@@ -25,6 +27,10 @@ struct Plan {
   std::optional<std::vector<Resource>> resources;
   // These tests in this order, in place of the selected ones in stock order.
   std::optional<std::vector<TestId>> order;
+  // For a diagnosis: tests that wait until then, on the active clock; and
+  // entries that are to run only some of their tests.
+  std::map<TestId, Duration> not_before;
+  std::map<TestId, std::string> entry_filters;
   bool fail_fast = false;
   // These binaries, and in them what failed last time, start before all else.
   std::set<BinaryId> failed_last_time;

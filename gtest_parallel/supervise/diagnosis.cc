@@ -1,10 +1,14 @@
 #include "gtest_parallel/supervise/diagnosis.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/model/order.h"
@@ -29,10 +33,26 @@ std::string RulePattern(const std::vector<std::string>& names) {
   return absl::StrJoin(names, ":", [](std::string* out, std::string name) {
     std::replace_if(
         name.begin(), name.end(),
-        [](char c) { return c == '-' || c == ':' || c == '*' || c == ' '; },
+        [](char c) {
+          return absl::ascii_iscntrl(static_cast<unsigned char>(c)) ||
+                 absl::StrContains("-:* #'\"", c);
+        },
         '?');
     out->append(name);
   });
+}
+
+void AddOnce(const std::string& name, std::vector<std::string>& names) {
+  if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+}
+
+// Whether a trial can put the two in one process.
+bool MayShareProcess(const Catalog& catalog, TestId a, TestId b) {
+  const Test& one = catalog.tests[a];
+  const Test& other = catalog.tests[b];
+  return catalog.SuiteOf(a).binary == catalog.SuiteOf(b).binary &&
+         one.way == other.way && one.way != Way::kAsEntry &&
+         (one.way == Way::kInWorker || one.entry == other.entry);
 }
 
 std::vector<std::string> Names(const Catalog& catalog,
@@ -68,7 +88,15 @@ class Inquiry {
     if (!unknown_ && failures_alone_ == runs_alone_)
       found = LookForPredecessor();
     if (!unknown_ && failures_alone_ == 0) found = LookForPolluter();
-    if (!unknown_ && failures_alone_ == 0 && !found) found = LookForNeighbour();
+    if (!unknown_ && failures_alone_ == 0 && !found)
+      found = LookForNeighbour(/*is_whole=*/false);
+    // In its entry it has had its predecessors, and has failed all the same.
+    const bool is_unexplained =
+        found ? found->kind == Kind::kNeedsPredecessor && IsInsideEntry(test_)
+              : failures_alone_ == 0;
+    if (!unknown_ && is_unexplained) {
+      if (auto beside = LookForNeighbour(/*is_whole=*/true)) found = beside;
+    }
     if (found && IsSteadyAlone()) return *found;
     if (failures_alone_ == 0) RunAlone(kMostRunsAlone - runs_alone_);
     const std::string tally =
@@ -95,11 +123,13 @@ class Inquiry {
   }
 
  private:
-  // Whether the test fails after `before`.
-  std::optional<bool> Fails(std::vector<TestId> before,
-                            std::optional<TestId> beside = std::nullopt) {
+  std::optional<bool> FailsAfter(std::vector<TestId> before) {
     before.push_back(test_);
-    const TrialResult result = run_({std::move(before), beside, false});
+    return Fails({std::move(before), std::nullopt});
+  }
+
+  std::optional<bool> Fails(const Trial& trial) {
+    const TrialResult result = run_(trial);
     if (result != TrialResult::kUnknown) return result == TrialResult::kBad;
     unknown_ = true;
     return std::nullopt;
@@ -107,7 +137,7 @@ class Inquiry {
 
   void RunAlone(int times) {
     for (int i = 0; i < times; ++i) {
-      const std::optional<bool> fails = Fails({});
+      const std::optional<bool> fails = FailsAfter({});
       if (!fails) return;
       ++runs_alone_;
       if (*fails) ++failures_alone_;
@@ -124,7 +154,7 @@ class Inquiry {
       const std::vector<TestId>& suspects, bool fails) {
     const HasEffect has_effect =
         [&](const std::vector<TestId>& tests) -> std::optional<bool> {
-      const std::optional<bool> failed = Fails(tests);
+      const std::optional<bool> failed = FailsAfter(tests);
       return failed ? std::optional(*failed == fails) : std::nullopt;
     };
     if (suspects.empty() || has_effect(suspects) != true) return std::nullopt;
@@ -145,7 +175,7 @@ class Inquiry {
       if (test == test_) break;
       const std::optional<Verdict> verdict = record_.last_results[test].verdict;
       if (record_.last_results[test].elapsed && verdict <= Verdict::kFailed &&
-          verdict != Verdict::kFlaky)
+          verdict != Verdict::kFlaky && MayShareProcess(catalog, test, test_))
         earlier.push_back(test);
     }
     std::optional<std::vector<std::string>> names = Narrow(earlier, false);
@@ -162,7 +192,10 @@ class Inquiry {
 
   std::optional<Diagnosis> LookForPolluter() {
     std::vector<TestId> earlier = TestsBefore(record_, attempt_);
-    earlier.erase(std::remove(earlier.begin(), earlier.end(), test_),
+    const auto is_no_suspect = [&](TestId test) {
+      return test == test_ || !MayShareProcess(record_.catalog, test, test_);
+    };
+    earlier.erase(std::remove_if(earlier.begin(), earlier.end(), is_no_suspect),
                   earlier.end());
     std::optional<std::vector<std::string>> names = Narrow(earlier, true);
     if (!names) return std::nullopt;
@@ -188,76 +221,153 @@ class Inquiry {
            std::max(ours.start, theirs.start) < std::min(ours.end, theirs.end);
   }
 
+  struct Neighbour {
+    TestId test = 0;
+    Duration overlap{};  // Below zero, a gap.
+    Duration lead{};
+    Duration length{};
+  };
+
+  bool IsInsideEntry(TestId test) const {
+    return record_.catalog.tests[test].way == Way::kInsideEntry;
+  }
+
+  // When it began and ended, or its entry's process did.
+  std::pair<Duration, Duration> TimeOf(TestId test, const Attempt& attempt,
+                                       bool is_whole) const {
+    const ProcessRecord& process = record_.processes[attempt.process];
+    return is_whole && IsInsideEntry(test)
+               ? std::pair(process.start, process.end)
+               : std::pair(attempt.start, attempt.start + attempt.elapsed);
+  }
+
   // The tests that ran while the failed attempt did, the longest overlap first,
-  // and then the nearest of those that may have.
-  std::vector<TestId> Neighbours() const {
-    std::map<TestId, Duration> overlaps;  // Below zero, a gap.
+  // and then the nearest of those that may have. With `is_whole`, one test
+  // stands for all those inside its entry.
+  std::vector<Neighbour> Neighbours(bool is_whole) const {
+    const Catalog& catalog = record_.catalog;
+    const auto [start, end] = TimeOf(test_, attempt_, is_whole);
+    std::map<std::pair<TestId, const Entry*>, Neighbour> nearest;
     for (const TestResult& other : record_.results) {
+      const Test& test = catalog.tests[other.test];
+      const bool is_in_own_entry = test.way != Way::kInWorker &&
+                                   test.entry == catalog.tests[test_].entry;
+      if (other.test == test_ || is_in_own_entry) continue;
       for (const Attempt& attempt : other.attempts) {
-        const Duration overlap = std::min(attempt.start + attempt.elapsed,
-                                          attempt_.start + attempt_.elapsed) -
-                                 std::max(attempt.start, attempt_.start);
-        if (other.test == test_ ||
-            (overlap <= Duration() && !MayHaveMetUnseen(attempt)))
-          continue;
-        Duration& longest = overlaps.emplace(other.test, overlap).first->second;
-        longest = std::max(longest, overlap);
+        const auto [from, to] = TimeOf(other.test, attempt, is_whole);
+        const Neighbour next = {other.test,
+                                std::min(to, end) - std::max(from, start),
+                                start - from, to - from};
+        if (next.overlap <= Duration() && !MayHaveMetUnseen(attempt)) continue;
+        const bool stands_for_entry = is_whole && test.way != Way::kInWorker;
+        Neighbour& known =
+            nearest
+                .try_emplace(
+                    {stands_for_entry ? 0 : other.test, test.entry.get()}, next)
+                .first->second;
+        if (next.overlap > known.overlap) known = next;
       }
     }
-    std::vector<TestId> tests;
-    tests.reserve(overlaps.size());
-    for (const auto& entry : overlaps) tests.push_back(entry.first);
-    std::stable_sort(tests.begin(), tests.end(), [&](TestId a, TestId b) {
-      return overlaps[a] > overlaps[b];
+    std::vector<Neighbour> all;
+    for (const auto& [key, neighbour] : nearest) {
+      // Two that are not inside entries have been tried as they are.
+      if (!is_whole || IsInsideEntry(test_) || IsInsideEntry(neighbour.test))
+        all.push_back(neighbour);
+    }
+    std::sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
+      return std::tie(b.overlap, a.test) < std::tie(a.overlap, b.test);
     });
-    tests.resize(std::min(tests.size(), kMostNeighbours));
-    return tests;
+    all.resize(std::min(all.size(), kMostNeighbours));
+    return all;
+  }
+
+  // A trial in which the test fails beside the neighbour, again and again.
+  std::optional<Trial> FindClash(const Neighbour& neighbour, bool is_whole) {
+    // Of two that want one thing, it is mostly the later that fails.
+    const std::array<Duration, kConfirmations> leads = {
+        neighbour.overlap > Duration() ? neighbour.lead : Duration(),
+        neighbour.length / 2, Duration()};
+    Trial trial = {{test_}, neighbour.test, false, false, {}, is_whole};
+    // A clash depends on timing, so it need not show every time.
+    int clashes = 0;
+    int misses = 0;
+    while (clashes < kConfirmations && !unknown_ &&
+           clashes + misses <
+               (clashes > 0 ? kMostTriesBeside : kConfirmations)) {
+      trial.lead = leads[static_cast<size_t>(misses) % leads.size()];
+      ++(Fails(trial) == true ? clashes : misses);
+    }
+    return clashes == kConfirmations ? std::optional(trial) : std::nullopt;
   }
 
   // A clash need not show every time, so its absence takes many trials.
-  bool ArePrivateNetworksTheCure(const std::vector<TestId>& guilty) const {
-    const size_t tries = std::max<size_t>(kMostTriesBeside, guilty.size());
+  bool ArePrivateNetworksTheCure(const std::vector<Trial>& clashes) const {
+    const size_t tries = std::max<size_t>(kMostTriesBeside, clashes.size());
     for (size_t done = 0; done < tries; ++done) {
-      if (run_({{test_}, guilty[done % guilty.size()], false, true}) !=
-          TrialResult::kGood)
-        return false;
+      Trial trial = clashes[done % clashes.size()];
+      trial.has_private_networks = true;
+      if (run_(trial) != TrialResult::kGood) return false;
     }
     return true;
   }
 
-  std::optional<Diagnosis> LookForNeighbour() {
-    std::vector<TestId> guilty;
-    for (const TestId neighbour : Neighbours()) {
-      // A clash depends on timing, so it need not show every time.
-      int clashes = 0;
-      for (int tries = 0;
-           tries < (clashes > 0 ? kMostTriesBeside : kConfirmations) &&
-           clashes < kConfirmations && !unknown_;
-           ++tries) {
-        if (Fails({}, neighbour) == true) ++clashes;
-      }
-      if (clashes == kConfirmations) guilty.push_back(neighbour);
+  // What to add, so that the test and the `others` no longer clash.
+  std::string CureFor(const std::vector<Trial>& clashes,
+                      std::vector<std::string> others) const {
+    const Catalog& catalog = record_.catalog;
+    const std::string name = catalog.FullName(test_);
+    AddOnce(name, others);
+    const std::string tests = RulePattern(others);
+    std::string cure =
+        ArePrivateNetworksTheCure(clashes)
+            ? ", unless each has a loopback of its own. Add --parallel_rule=" +
+                  ShellWord(tests + " network=private")
+            : ". Add --parallel_rule=" + ShellWord(tests + " lock=shared") +
+                  " or --parallel_serial=" + ShellWord(RulePattern({name}));
+    const Entry* const own = catalog.tests[test_].entry.get();
+    if (own == nullptr) return cure;
+    std::vector<std::string> entries;
+    for (const Trial& clash : clashes) {
+      const Entry* const other =
+          catalog.tests[clash.beside.value_or(test_)].entry.get();
+      // No property keeps an entry's tests from each other.
+      if (other == own) return cure;
+      AddOnce(other->name, entries);
     }
-    if (guilty.empty()) return std::nullopt;
+    return absl::StrCat(cure, "; or, for CTest too, give the entries ",
+                        absl::StrJoin(entries, ", "), " and ", own->name,
+                        " the same RESOURCE_LOCK");
+  }
+
+  // With `is_whole`, entries run whole: what clashes may be in a main, an
+  // Environment or an earlier test.
+  std::optional<Diagnosis> LookForNeighbour(bool is_whole) {
+    std::vector<Trial> clashes;
+    std::vector<std::string> names;
+    for (const Neighbour& neighbour : Neighbours(is_whole)) {
+      const std::optional<Trial> clash = FindClash(neighbour, is_whole);
+      if (!clash) continue;
+      clashes.push_back(*clash);
+      AddOnce(is_whole && IsInsideEntry(neighbour.test)
+                  ? record_.catalog.tests[neighbour.test].entry->name
+                  : record_.catalog.FullName(neighbour.test),
+              names);
+    }
+    if (clashes.empty()) return std::nullopt;
     // So many trials give a rare flake its chances too.
     RunAlone(kMostRunsAlone - runs_alone_);
-    const std::vector<std::string> names = Names(record_.catalog, guilty);
-    const std::string name = record_.catalog.FullName(test_);
-    std::vector<std::string> group = names;
-    group.push_back(name);
-    const std::string cure =
-        ArePrivateNetworksTheCure(guilty)
-            ? ", unless each has a loopback of its own. Add --parallel_rule=" +
-                  ShellWord(RulePattern(group) + " network=private")
-            : absl::StrCat(
-                  ". Add --parallel_rule=",
-                  ShellWord(RulePattern(group) + " lock=shared"),
-                  " or --parallel_serial=", ShellWord(RulePattern({name})));
+    for (int runs = 0;
+         is_whole && IsInsideEntry(test_) && runs < kConfirmations; ++runs) {
+      if (Fails({{test_}, std::nullopt, false, false, {}, true}) != false)
+        return std::nullopt;
+    }
     return Diagnosis{
         Kind::kBesideOthers, names,
-        absl::StrCat(
-            "only fails beside others: it passes alone, and fails while ",
-            absl::StrJoin(names, " or "), " runs", cure)};
+        absl::StrCat("only fails beside others: ",
+                     failures_alone_ == 0 ? "it passes alone, and"
+                                          : "its entry passes alone, and it",
+                     " fails while ", absl::StrJoin(names, " or "), " runs",
+                     CureFor(clashes, names))};
   }
 
   const RunRecord& record_;
@@ -270,6 +380,50 @@ class Inquiry {
   bool unknown_ = false;
   bool order_matters_ = false;  // So "fails alone" is not the whole story.
 };
+
+// Absent if the process ran no test, or its tests do not bring the error back.
+std::optional<Diagnosis> NarrowExit(const RunRecord& record, ProcessId process,
+                                    const RunTrial& run,
+                                    std::vector<TestId>& culprits) {
+  const HasEffect ends_badly =
+      [&](const std::vector<TestId>& tests) -> std::optional<bool> {
+    const TrialResult result = run({tests, std::nullopt, true});
+    return result == TrialResult::kUnknown
+               ? std::nullopt
+               : std::optional(result == TrialResult::kBad);
+  };
+  std::vector<TestId> suspects;
+  for (const TestId test : TestsOfProcess(record, process, kNever)) {
+    if (record.catalog.tests[test].way != Way::kAsEntry)
+      suspects.push_back(test);
+  }
+  if (suspects.empty() || ends_badly(suspects) != true) return std::nullopt;
+  const std::optional<std::vector<TestId>> found =
+      FindCulprits(suspects, ends_badly);
+  if (!found || !IsSteady(ends_badly, *found))
+    return Inconclusive("time ran out, or the error comes and goes");
+  // If any test at all will do, none of them is the cause.
+  std::vector<TestId> others;
+  for (TestId test = 0; test < record.last_results.size() && others.empty();
+       ++test) {
+    if (MayShareProcess(record.catalog, test, found->front()) &&
+        record.last_results[test].verdict == Verdict::kPassed &&
+        test != found->front())
+      others.push_back(test);
+  }
+  const bool found_first =
+      found->size() == 1 && found->front() == suspects.front();
+  if (found_first && !others.empty() && ends_badly(others) != false)
+    return Inconclusive(
+        "the error comes after other tests too, so look in main, Environments, "
+        "fixtures and static objects");
+  culprits = *found;
+  const std::vector<std::string> names = Names(record.catalog, culprits);
+  return Diagnosis{
+      names.size() == 1 ? Kind::kFailsAlone : Kind::kOrderDependent, names,
+      absl::StrCat("the error at exit comes back in a process that runs only ",
+                   absl::StrJoin(names, " and "))};
+}
 
 }  // namespace
 
@@ -329,55 +483,26 @@ std::vector<TestId> TestsOfProcess(const RunRecord& record, ProcessId process,
 }
 
 Diagnosis DiagnoseTest(const RunRecord& record, const TestResult& result,
-                       const RunTrial& run) {
+                       const RunTrial& run, std::vector<TestId>& culprits) {
   if (result.attempts.empty() || !WentWrong(result.attempts.front().outcome))
     return Inconclusive("no attempt at it failed");
+  if (record.catalog.IsWholeEntry(result.test)) {
+    const std::optional<Diagnosis> at_exit =
+        NarrowExit(record, result.attempts.front().process, run, culprits);
+    if (at_exit) return *at_exit;
+  }
   return Inquiry(record, result.test, result.attempts.front(), run).Diagnose();
 }
 
 Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,
                        const RunTrial& run, std::vector<TestId>& culprits) {
-  const HasEffect ends_badly =
-      [&](const std::vector<TestId>& tests) -> std::optional<bool> {
-    const TrialResult result = run({tests, std::nullopt, true});
-    return result == TrialResult::kUnknown
-               ? std::nullopt
-               : std::optional(result == TrialResult::kBad);
-  };
-  const std::vector<TestId> suspects = TestsOfProcess(record, process, kNever);
-  if (suspects.empty())
+  if (TestsOfProcess(record, process, kNever).empty())
     return Inconclusive(
         "the process ran no test, so look in main, Environments and static "
         "objects");
-  if (ends_badly(suspects) != true)
-    return Inconclusive(
-        "the same tests in a fresh process did not bring the error back");
-  const std::optional<std::vector<TestId>> found =
-      FindCulprits(suspects, ends_badly);
-  if (!found || !IsSteady(ends_badly, *found))
-    return Inconclusive("time ran out, or the error comes and goes");
-  // If any test at all will do, none of them is the cause.
-  std::vector<TestId> others;
-  for (TestId test = 0; test < record.last_results.size() && others.empty();
-       ++test) {
-    const bool same_binary =
-        record.catalog.SuiteOf(test).binary == record.processes[process].binary;
-    if (same_binary && record.last_results[test].verdict == Verdict::kPassed &&
-        test != found->front())
-      others.push_back(test);
-  }
-  const bool found_first =
-      found->size() == 1 && found->front() == suspects.front();
-  if (found_first && !others.empty() && ends_badly(others) != false)
-    return Inconclusive(
-        "the error comes after other tests too, so look in main, Environments, "
-        "fixtures and static objects");
-  culprits = *found;
-  const std::vector<std::string> names = Names(record.catalog, culprits);
-  return {
-      names.size() == 1 ? Kind::kFailsAlone : Kind::kOrderDependent, names,
-      absl::StrCat("the error at exit comes back in a process that runs only ",
-                   absl::StrJoin(names, " and "))};
+  return NarrowExit(record, process, run, culprits)
+      .value_or(Inconclusive(
+          "the same tests in a fresh process did not bring the error back"));
 }
 
 }  // namespace gtest_parallel::internal

@@ -34,6 +34,10 @@ struct Trial {
   // The question is how the process ends, not how the last test does.
   bool asks_about_exit = false;
   bool has_private_networks = false;
+  // How long before the test the other starts. Below zero, it starts after.
+  Duration lead{};
+  // A test that runs inside an entry has the rest of the entry run with it.
+  bool runs_whole_entries = false;
 };
 
 enum class TrialResult : uint8_t {
@@ -44,9 +48,10 @@ enum class TrialResult : uint8_t {
 
 using RunTrial = std::function<TrialResult(const Trial&)>;
 
-// `record` has all its results, plain passes too.
+// `record` has all its results, plain passes too. An entry that has failed
+// outside its tests is tried for an error at exit first, as by DiagnoseExit.
 Diagnosis DiagnoseTest(const RunRecord& record, const TestResult& result,
-                       const RunTrial& run);
+                       const RunTrial& run, std::vector<TestId>& culprits);
 
 // For an error at a worker's exit. The culprits' ids are added to `culprits`.
 Diagnosis DiagnoseExit(const RunRecord& record, ProcessId process,

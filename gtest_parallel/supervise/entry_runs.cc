@@ -60,6 +60,8 @@ EntryRuns::State& EntryRuns::StateOf(TestId entry) {
   }
   if (is_narrowed)
     state.filter = wanted.empty() ? "-*" : ExactFilter(catalog, wanted);
+  if (plan_.entry_filters.count(entry) > 0)
+    state.filter = plan_.entry_filters.at(entry);
   return state;
 }
 

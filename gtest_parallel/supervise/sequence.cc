@@ -83,7 +83,16 @@ void Sequence::Advance() {
 
 void Sequence::Queue(const Step& step) {
   const Hints& hints = plan_.hints;
-  Request request = {step.tests, step.iteration};
+  Request request = {{}, step.iteration};
+  for (const TestId test : step.tests) {
+    const auto due = plan_.not_before.find(test);
+    if (due == plan_.not_before.end()) {
+      request.tests.push_back(test);
+    } else {
+      scheduler_.Queue(
+          {{test}, step.iteration, 1, Purpose::kVerdicts, due->second});
+    }
+  }
   // Entries that share a turn keep their order.
   request.prioritise = (!hints.durations.empty() || !hints.failed.empty()) &&
                        (plan_.workers > 1 || !plan_.failed_last_time.empty()) &&

@@ -64,8 +64,9 @@ RunTrial Counting(const IsBad& is_bad, int& trials, int most = 1000) {
 Diagnosis Diagnose(const RunRecord& record, const IsBad& fails,
                    int most = 1000) {
   int trials = 0;
+  std::vector<TestId> culprits;
   return DiagnoseTest(record, record.results.back(),
-                      Counting(fails, trials, most));
+                      Counting(fails, trials, most), culprits);
 }
 
 TEST(Diagnosis, FailsAlone) {
@@ -87,10 +88,12 @@ TEST(Diagnosis, APolluterAnywhereAmongAThousandTakesAtMost25Trials) {
   const RunRecord record = RunEndingInFailure(1000);
   for (TestId polluter = 0; polluter < 1000; ++polluter) {
     int trials = 0;
+    std::vector<TestId> culprits;
     const Diagnosis found = DiagnoseTest(
         record, record.results.back(),
         Counting([&](const Trial& trial) { return Has(trial.tests, polluter); },
-                 trials));
+                 trials),
+        culprits);
     ASSERT_EQ(found.kind, Kind::kOrderDependent);
     ASSERT_THAT(found.culprits, ElementsAre(record.catalog.FullName(polluter)));
     ASSERT_LE(trials, 25);
@@ -127,6 +130,14 @@ TEST(Diagnosis, NamesTheNeighbourThatClashesEvenNowAndThen) {
   EXPECT_THAT(found.culprits, ElementsAre("A.T1"));
   EXPECT_THAT(found.explanation, HasSubstr("'A.T1:A.T3 lock=shared'"));
   EXPECT_THAT(found.explanation, HasSubstr("--parallel_serial=A.T3"));
+}
+
+TEST(Diagnosis, LetsANeighbourGoFirst) {
+  const Diagnosis found =
+      Diagnose(RunEndingInFailure(3, 4), [](const Trial& trial) {
+        return trial.beside == 1U && trial.lead > Duration();
+      });
+  EXPECT_THAT(found.culprits, ElementsAre("A.T1"));
 }
 
 TEST(Diagnosis, TriesANeighbourThatSeemsToHaveMissedOnlyInAStockBinary) {

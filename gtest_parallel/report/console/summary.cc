@@ -352,11 +352,26 @@ void PrintDisabled(Printer& out, const RunRecord& record) {
 
 // Only the last attempt counts: a rerun that failed in a fresh process has
 // cleared the tests that came before.
-bool MayBeAVictim(const TestResult& result) {
-  return (result.verdict == Verdict::kFailed ||
-          result.verdict == Verdict::kCrashed) &&
-         !result.diagnosis && result.reason.empty() &&
-         !result.attempts.empty() && result.attempts.back().tests_before > 0;
+std::string HintAtDiagnosis(const RunRecord& record) {
+  bool came_after = false;
+  bool is_of_entry = false;
+  for (const TestResult& result : record.results) {
+    if ((result.verdict != Verdict::kFailed &&
+         result.verdict != Verdict::kCrashed) ||
+        result.diagnosis || !result.reason.empty() || result.attempts.empty() ||
+        absl::StartsWith(result.attempts.back().cause, kNotRunOpening))
+      continue;
+    came_after |= result.attempts.back().tests_before > 0;
+    is_of_entry |= record.catalog.tests[result.test].entry != nullptr;
+  }
+  const bool had_neighbours = record.workers > 1;
+  if (!came_after && !(is_of_entry && had_neighbours)) return "";
+  return absl::StrCat(
+      "Hint: a test failed after others had run ",
+      had_neighbours ? "beside it" : "",
+      had_neighbours && came_after ? " or " : "",
+      came_after ? "in its process" : "",
+      "; --parallel_diagnose finds out whether one of them is to blame.\n");
 }
 
 // Failed, crashed, timed-out and xpassed tests; instances of a parameterised
@@ -458,11 +473,7 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   PrintErrors(out, record, RunError::Kind::kWorkerError);
   if (style.names_json_cases) PrintOtherFailedCases(out, record);
   PrintDisabled(out, record);
-  if (std::any_of(record.results.begin(), record.results.end(), MayBeAVictim)) {
-    out.Add(
-        "Hint: a test failed after others had run in its process; "
-        "--parallel_diagnose finds out whether one of them is to blame.\n");
-  }
+  out.Add(HintAtDiagnosis(record));
   if (!record.advice.empty()) out.AddLine(record.advice);
   if (!record.kept_folder.empty())
     out.AddLine("Temporary folders are kept in " + record.kept_folder);
