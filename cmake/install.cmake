@@ -9,6 +9,13 @@ set(pkgconfig_folder "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 set(staging "${PROJECT_BINARY_DIR}/package_files")
 
 install(TARGETS gtest_parallel_merge gtest_parallel_run EXPORT programs)
+install(FILES $<TARGET_FILE_DIR:gtest_parallel_run>/gtest_parallel_ctest TYPE BIN)
+file(RELATIVE_PATH to_ctest "${CMAKE_INSTALL_FULL_LIBEXECDIR}/gtest_parallel"
+  "${CMAKE_INSTALL_FULL_BINDIR}/gtest_parallel_ctest")
+file(MAKE_DIRECTORY "${staging}")
+file(CREATE_LINK "${to_ctest}" "${staging}/ctest" SYMBOLIC)
+install(FILES "${staging}/ctest" cmake/make_test.cmake
+  DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gtest_parallel")
 install(EXPORT programs NAMESPACE gtest_parallel:: DESTINATION "${cmake_folder}")
 install(TARGETS gtest_parallel gtest_parallel_main gtest_parallel_engine)
 set(has_unsealed_engine OFF)

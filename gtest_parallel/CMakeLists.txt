@@ -102,10 +102,12 @@ target_link_libraries(gtest_parallel_main PUBLIC gtest_parallel)
 add_library(gtest_parallel::main ALIAS gtest_parallel_main)
 
 # All the code but the bridge, for the programs, the unit tests and the fuzzers.
-_gtest_parallel_objects(program drivers/stock drivers/command report/merge discovery/ctest
-  programs/arguments.cc programs/tree_job.cc programs/tree_request.cc)
+_gtest_parallel_objects(program drivers/stock drivers/command report/merge discovery/ctest)
+_gtest_parallel_objects(tree report/ctest programs/arguments.cc programs/ctest_*.cc
+  programs/hand_over.cc programs/tree_*.cc)
 add_library(gtest_parallel_internal STATIC EXCLUDE_FROM_ALL
-  ${objects} $<TARGET_OBJECTS:gtest_parallel_program_objects>)
+  ${objects} $<TARGET_OBJECTS:gtest_parallel_program_objects>
+  $<TARGET_OBJECTS:gtest_parallel_tree_objects>)
 target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries})
 
 # The wrapper carries this library within it, and preloads it into test binaries.
@@ -141,6 +143,11 @@ foreach(name run merge)
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools" INSTALL_RPATH_USE_LINK_PATH ON)
   add_executable(gtest_parallel::${name} ALIAS gtest_parallel_${name})
 endforeach()
+
+# The runner goes by the name that it is started under.
+add_custom_command(TARGET gtest_parallel_run POST_BUILD VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink $<TARGET_FILE_NAME:gtest_parallel_run>
+    $<TARGET_FILE_DIR:gtest_parallel_run>/gtest_parallel_ctest)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   _gtest_parallel_library(gtest_parallel_public_api ON gtest_parallel_engine EXCLUDE_FROM_ALL)

@@ -9,6 +9,7 @@
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/model/json_input.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/file.h"
 #include "re2/re2.h"
 
 namespace gtest_parallel::internal {
@@ -74,6 +75,14 @@ absl::StatusOr<std::vector<Resource>> ParseResourceFile(
                 absl::StrCat("has more than ", kMaxResources, " resources"));
   if (!status.ok()) return status;
   return resources;
+}
+
+absl::StatusOr<std::vector<Resource>> ReadResourceFile(
+    const std::string& path) {
+  const absl::StatusOr<std::string> text =
+      os::ReadFile(path, kMaxTextFileBytes);
+  if (!text.ok()) return text.status();
+  return ParseResourceFile(*text);
 }
 
 absl::StatusOr<std::vector<Requirement>> ParseResourceGroup(

@@ -18,6 +18,8 @@ absl::StatusOr<nlohmann::json> ParseCmakeJson(absl::string_view text);
 // A file in CTest's resource specification format. An error gives the cause
 // alone.
 absl::StatusOr<std::vector<Resource>> ParseResourceFile(absl::string_view text);
+// The same, from its path.
+absl::StatusOr<std::vector<Resource>> ReadResourceFile(const std::string& path);
 
 // One group, "gpus:2" or "gpus:2,crypto_chips:1".
 absl::StatusOr<std::vector<Requirement>> ParseResourceGroup(

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
-#include "gtest_parallel/model/result.h"
+#include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/private_network.h"
 #include "gtest_parallel/schedule/bookings.h"
 
@@ -15,8 +14,8 @@ const std::string& WhyNoPrivateNetwork() {
   return cause;
 }
 
-void FitToMachine(const Settings& settings, Policies& policies,
-                  std::vector<std::string>& notes) {
+void FitToMachine(const Settings& settings, const BinaryPolicy& binary,
+                  Policies& policies, std::vector<std::string>& notes) {
   const auto note = [&](const std::string& line) {
     if (std::count(notes.begin(), notes.end(), line) == 0)
       notes.push_back(line);
@@ -29,20 +28,25 @@ void FitToMachine(const Settings& settings, Policies& policies,
       equipment.has_private_network = false;
       InsertLock("network", policy.locks);
     }
-    if (equipment.uses.empty()) continue;
+    if (equipment.uses.empty() || !binary.resource_file.empty()) continue;
     if (!settings.resources) {
       note(
           "there is no --parallel_resources, so tests that ask for resources "
           "get no slots and may all run at the same time");
       equipment.uses.clear();
-    } else if (const std::string there =
-                   Bookings(*settings.resources).Shortage(equipment.uses);
-               !there.empty()) {
-      policy.refusal =
-          absl::StrCat(kNotRunOpening, "it uses ", FormatUses(equipment.uses),
-                       ", and the resource file has ", there);
+    } else {
+      policy.refusal = Bookings(*settings.resources).Shortage(equipment.uses);
     }
   }
+}
+
+std::vector<int> LeastUsedCpus(int count, const std::multiset<int>& taken) {
+  std::vector<int> cpus = os::AllowedCpus();
+  std::stable_sort(cpus.begin(), cpus.end(), [&](int a, int b) {
+    return taken.count(a) < taken.count(b);
+  });
+  cpus.resize(std::min(cpus.size(), static_cast<size_t>(count)));
+  return cpus;
 }
 
 }  // namespace gtest_parallel::internal

@@ -1,6 +1,7 @@
 #ifndef GTEST_PARALLEL_COORDINATOR_EQUIPPING_H_
 #define GTEST_PARALLEL_COORDINATOR_EQUIPPING_H_
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,11 @@ const std::string& WhyNoPrivateNetwork();
 
 // Makes the policies ask for no more than this machine can give, and adds to
 // `notes` what the user should know of that.
-void FitToMachine(const Settings& settings, Policies& policies,
-                  std::vector<std::string>& notes);
+void FitToMachine(const Settings& settings, const BinaryPolicy& binary,
+                  Policies& policies, std::vector<std::string>& notes);
+
+// So many of the allowed CPUs, or all: those that are least often in `taken`.
+std::vector<int> LeastUsedCpus(int count, const std::multiset<int>& taken);
 
 }  // namespace gtest_parallel::internal
 

@@ -2,6 +2,7 @@
 #define GTEST_PARALLEL_COORDINATOR_JOB_H_
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "gtest_parallel/discovery/target.h"
 #include "gtest_parallel/drivers/run_clock.h"
 #include "gtest_parallel/history/format.h"
+#include "gtest_parallel/model/reporter.h"
 
 namespace gtest_parallel::internal {
 
@@ -42,8 +44,12 @@ struct Job {
   std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
   // If set, it says how the run could have been faster.
   std::function<std::string(const RunRecord&)> advise;
-  std::shared_ptr<Unchanged> unchanged;  // May be null.
-  std::optional<Balance> balance;        // Only in a shard.
+  // If not 0, no process starts that would take the machine's load above it.
+  int load_limit = 0;
+  bool has_console = true;
+  std::vector<std::shared_ptr<Reporter>> reporters;  // Besides the console.
+  std::shared_ptr<Unchanged> unchanged;              // May be null.
+  std::optional<Balance> balance;                    // Only in a shard.
 
   // What collection is to select. A balanced shard is taken from the whole.
   Shard ShardToCollect() const { return balance ? Shard() : flags.shard; }

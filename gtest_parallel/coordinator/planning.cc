@@ -157,7 +157,8 @@ void AddPolicies(const Job& job, const Catalog& catalog, BinaryId binary,
       catalog, binary, job.settings,
       WithInseparables(job.targets[binary].rules, catalog, binary));
   CoverInnerTests(catalog, binary, own);
-  if (!plan.in_process) FitToMachine(job.settings, own, notes.lines);
+  if (!plan.in_process)
+    FitToMachine(job.settings, job.targets[binary].policy, own, notes.lines);
   const auto [first, end] = catalog.TestsOf(binary);
   AppendPolicies(own, first, end, plan.policies);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <csignal>
 
 #include "absl/status/statusor.h"
@@ -10,6 +11,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/config/gtest_arguments.h"
+#include "gtest_parallel/config/resources.h"
+#include "gtest_parallel/coordinator/equipping.h"
 #include "gtest_parallel/coordinator/kept_folders.h"
 #include "gtest_parallel/coordinator/worker_variables.h"
 #include "gtest_parallel/discovery/program_kind.h"
@@ -55,6 +58,16 @@ ProcessPool::~ProcessPool() {
 }
 
 std::string ProcessPool::NewUuid() { return os::NewUuid(); }
+
+int ProcessPool::SpareLoad() {
+  return job_.load_limit == 0
+             ? kMaxWorkers
+             : job_.load_limit - static_cast<int>(std::ceil(os::LoadAverage()));
+}
+
+std::vector<Resource> ProcessPool::ResourcesIn(const std::string& file) {
+  return ReadResourceFile(file).value_or(std::vector<Resource>());
+}
 
 absl::Status ProcessPool::Prepare() {
   if (claims_) return absl::OkStatus();
@@ -115,6 +128,12 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   if (!held.temp) variables.erase(kTempVariable);
   variables.insert(variables_.begin(), variables_.end());
   os::Command command = target.Command(std::move(variables));
+  if (target.own_cpus > 0) {
+    std::multiset<int> taken;
+    for (const auto& [process, other] : processes_)
+      taken.insert(other.cpus.begin(), other.cpus.end());
+    command.cpus = held.cpus = LeastUsedCpus(target.own_cpus, taken);
+  }
   if (request.equipment.has_private_network) {
     if (!held.network) {
       absl::StatusOr<os::PrivateNetwork> network = os::PrivateNetwork::Create();

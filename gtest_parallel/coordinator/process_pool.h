@@ -51,6 +51,8 @@ class ProcessPool final : public Pool, private Work {
   }
 
   std::string NewUuid() override;
+  int SpareLoad() override;
+  std::vector<Resource> ResourcesIn(const std::string& file) override;
   void Start(const StartRequest& request) override;
   void Give(ProcessId process, const Lease& lease) override;
   void Dismiss(ProcessId process) override;
@@ -70,6 +72,7 @@ class ProcessPool final : public Pool, private Work {
     bool is_spared = false;  // What it has started lives until the run ends.
     std::optional<os::TempFolder> temp;
     std::optional<os::PrivateNetwork> network;  // Its hooks share it.
+    std::vector<int> cpus;                      // If it keeps to some.
     WorkerInputs inputs;
     std::unique_ptr<Child> provisioner;
     std::unique_ptr<Link> link;

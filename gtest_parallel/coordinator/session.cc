@@ -14,6 +14,7 @@
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/os/terminal.h"
+#include "gtest_parallel/report/broadcast.h"
 #include "gtest_parallel/report/console/console.h"
 #include "gtest_parallel/report/console/github.h"
 #include "gtest_parallel/report/console/result_stream.h"
@@ -22,11 +23,13 @@ namespace gtest_parallel::internal {
 namespace {
 
 // The console, and the result stream if there is one, as one reporter.
-absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(
-    const Settings& settings, const GoogleTestFlags& flags, bool in_process) {
+absl::StatusOr<std::unique_ptr<Reporter>> OpenReporters(const Job& job,
+                                                        bool in_process) {
+  const std::string& target = job.flags.stream_result_to;
+  if (!job.has_console && target.empty()) return std::make_unique<Reporter>();
   std::unique_ptr<TextConsole> console =
-      MakeConsole(settings, flags, in_process);
-  const std::string& target = flags.stream_result_to;
+      job.has_console ? MakeConsole(job.settings, job.flags, in_process)
+                      : MakeGtestConsole({}, [](absl::string_view) {});
   if (target.empty()) return console;
   const size_t colon = target.find(':');
   absl::StatusOr<os::Descriptor> socket =
@@ -77,9 +80,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
       job.outputs.HasReports() || job.settings.diagnose;
 
   absl::StatusOr<std::unique_ptr<Reporter>> reporter =
-      OpenReporters(job.settings, job.flags, in_process);
+      OpenReporters(job, in_process);
   if (!reporter.ok()) return reporter.status();
-  session->reporter_ = *std::move(reporter);
+  session->reporter_ = Broadcast(*std::move(reporter), job.reporters);
   return session;
 }
 

@@ -51,6 +51,7 @@ struct Target {
   mutable std::optional<bool> links_googletest = false;
 
   BinaryPolicy policy;
+  int own_cpus = 0;  // If not 0, each of its processes keeps to so many.
   bool has_own_temp = true;  // Each of our processes gets a TEST_TMPDIR.
   bool needs_listing = true;
   bool may_stand_by = true;  // The process that lists it may go on to run it.

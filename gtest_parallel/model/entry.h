@@ -43,7 +43,9 @@ struct EntryProperties {
 
   Strings resource_lock;
   ResourceGroups resource_groups;
+  std::string generated_resource_spec_file;
   bool run_serial = false;
+  bool processor_affinity = false;
   int processors = 1;
   double cost = 0;
 

@@ -57,6 +57,7 @@ struct BinaryPolicy {
   // These run whenever it does, and a set-up that fails keeps it from running.
   std::vector<BinaryId> set_ups;
   std::vector<BinaryId> clean_ups;
+  std::string resource_file;  // If one of the set-ups writes the run's.
   bool is_awaited = false;
   double cost = 0;                // The highest starts first.
   Duration entry_limit = kNever;  // Of each entry, with the scale applied.

@@ -313,6 +313,12 @@ absl::StatusOr<Descriptor> LockFolderOf(const std::string& path) {
   return lock;
 }
 
+bool IsNewer(const std::string& path, const std::string& other) {
+  std::error_code ignored;
+  return fs::last_write_time(path, ignored) >
+         fs::last_write_time(other, ignored);
+}
+
 std::optional<std::string> FileIdentity(const std::string& path) {
   struct stat facts = {};
   if (stat(path.c_str(), &facts) != 0) return std::nullopt;

@@ -115,6 +115,9 @@ std::string BaseName(const std::string& path);
 // second.
 absl::StatusOr<Descriptor> LockFolderOf(const std::string& path);
 
+// Whether `path` was written later than `other`.
+bool IsNewer(const std::string& path, const std::string& other);
+
 // Differs once the file has been rebuilt or replaced; absent if it is missing.
 std::optional<std::string> FileIdentity(const std::string& path);
 

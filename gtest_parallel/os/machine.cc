@@ -87,12 +87,28 @@ std::optional<int> CgroupCpuQuota(const std::string& membership,
   return tightest;
 }
 
-int UsableCpus() {
+std::vector<int> AllowedCpus() {
+  std::vector<int> cpus;
 #if GTEST_PARALLEL_LINUX
   cpu_set_t allowed;
-  const int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                       ? CPU_COUNT(&allowed)
-                       : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return cpus;
+  for (size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(static_cast<int>(cpu));
+  }
+#endif
+  return cpus;
+}
+
+double LoadAverage() {
+  double load = 0;
+  return getloadavg(&load, 1) == 1 ? load : 0;
+}
+
+int UsableCpus() {
+#if GTEST_PARALLEL_LINUX
+  const auto allowed = static_cast<int>(AllowedCpus().size());
+  const int cpus =
+      allowed > 0 ? allowed : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
   return std::max(
       1, std::min(cpus, CgroupCpuQuota("/proc/self/cgroup", "/sys/fs/cgroup")
                             .value_or(cpus)));

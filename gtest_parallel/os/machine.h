@@ -6,11 +6,18 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gtest_parallel::internal::os {
 
 // The CPUs that affinity and cgroup quotas let this process use; at least 1.
 int UsableCpus();
+
+// The numbers of those that affinity allows. Empty outside Linux.
+std::vector<int> AllowedCpus();
+
+// Over the last minute; 0 if the system does not say.
+double LoadAverage();
 
 // The tightest CPU quota, rounded up, on the cgroups that the file `membership`
 // lists (/proc/self/cgroup) or on their parents under `root` (/sys/fs/cgroup).

@@ -21,6 +21,7 @@
 #include "gtest_parallel/os/socket.h"
 
 #if GTEST_PARALLEL_LINUX
+#include <sched.h>
 #include <sys/prctl.h>
 // The child borrows our memory until it execs or ends, so none is copied.
 #define GTEST_PARALLEL_BRIEF_FORK vfork
@@ -142,10 +143,22 @@ class Launch {
     return open("/dev/null", O_RDWR) == to;
   }
 
+  bool KeepToCpus() const {
+#if GTEST_PARALLEL_LINUX
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    for (const int cpu : command_.cpus) CPU_SET(static_cast<size_t>(cpu), &set);
+    if (!command_.cpus.empty())
+      return sched_setaffinity(0, sizeof set, &set) == 0;
+#endif
+    return command_.cpus.empty();
+  }
+
   bool Arrange() const {
     for (const int descriptor : command_.inherited)
       fcntl(descriptor, F_SETFD, 0);
-    return (command_.network == nullptr || command_.network->Enter()) &&
+    return KeepToCpus() &&
+           (command_.network == nullptr || command_.network->Enter()) &&
            (command_.in_foreground ||
             (Redirect(command_.input, STDIN_FILENO) &&
              Redirect(command_.output, STDOUT_FILENO) &&

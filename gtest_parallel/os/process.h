@@ -36,6 +36,7 @@ struct Command {
   // Then it has our group, terminal and standard streams, as a shell's child.
   bool in_foreground = false;
   PrivateNetwork* network = nullptr;  // Null: ours.
+  std::vector<int> cpus;  // The only ones that it may run on. Empty: ours.
 };
 
 struct WaitStatus {

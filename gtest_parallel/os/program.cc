@@ -40,11 +40,14 @@ absl::Status CheckRunnable(const std::string& path) {
 
 }  // namespace
 
-std::optional<std::string> FindInPath(const std::string& name) {
+std::optional<std::string> FindInPath(
+    const std::string& name, bool (*is_passed_over)(const std::string& path)) {
   const std::string folders = GetVariable("PATH").value_or("/usr/bin:/bin");
   for (const absl::string_view folder : absl::StrSplit(folders, ':')) {
     std::string path = absl::StrCat(folder.empty() ? "." : folder, "/", name);
-    if (CheckRunnable(path).ok()) return path;
+    if (CheckRunnable(path).ok() &&
+        (is_passed_over == nullptr || !is_passed_over(path)))
+      return path;
   }
   return std::nullopt;
 }

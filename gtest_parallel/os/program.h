@@ -15,8 +15,11 @@
 
 namespace gtest_parallel::internal::os {
 
-// Where a shell would find `name`, which has no slash.
-std::optional<std::string> FindInPath(const std::string& name);
+// Where a shell would find `name`, which has no slash, were it not for the
+// programs that are to be passed over.
+std::optional<std::string> FindInPath(
+    const std::string& name,
+    bool (*is_passed_over)(const std::string& path) = nullptr);
 
 // The path of the program that `name` would run, or why it cannot run.
 absl::StatusOr<std::string> FindProgram(const std::string& name);

@@ -66,6 +66,35 @@ absl::StatusOr<WrapperArguments> SortArguments(int argc,
   return sorted;
 }
 
+absl::StatusOr<WrapperArguments> SortCtestArguments(int argc,
+                                                    const char* const* argv) {
+  WrapperArguments sorted;
+  sorted.is_as_ctest = true;
+  for (int at = 1; at < argc; ++at) {
+    const std::string argument = argv[at];
+    if (argument == "--") {
+      sorted.for_binaries.assign(argv + at + 1, argv + argc);
+      break;
+    }
+    for (const char* word :
+         {"-h", "--help", "--version", "/?", "/V", "/version"}) {
+      if (argument == word) return LeftToCtest(argument);
+    }
+    if (GoogleTestFlagName(argument) || IsParallelFlag(argument)) {
+      sorted.flags.push_back(argument);
+    } else if (absl::StartsWith(argument, "-")) {  // CTest ignores other words.
+      const absl::StatusOr<std::optional<CtestFlag>> flag =
+          TakeCtestFlag(argv, argc, at);
+      if (!flag.ok()) return flag.status();
+      if (!*flag)
+        return absl::InvalidArgumentError(PrintableLine(argument) +
+                                          ": we know no such flag");
+      sorted.ctest_flags.push_back(**flag);
+    }
+  }
+  return sorted;
+}
+
 std::string Usage() {
   return R"(Usage: gtest_parallel_run [FLAGS] BINARY... [-- ARGUMENTS]
        gtest_parallel_run [FLAGS] [BUILD_DIR]
@@ -75,10 +104,9 @@ tree, in one pool of workers. FLAGS are those below, before or after the
 operands, and -j N for --parallel_jobs=N. Each binary gets the ARGUMENTS.
 --version prints the version.
 
-A build tree also takes these flags of CTest's: --test-dir, --preset, -C, -R, -E,
--L, -LE, -N, -V, --output-on-failure, --rerun-failed, --stop-on-failure,
---timeout, --repeat, --schedule-random, --output-junit, --no-tests and
---resource-spec-file.
+A build tree also takes each flag of CTest's that selects or runs tests, such as
+--preset, -C, -R, -L, -I, -N, --rerun-failed, --repeat and --output-junit.
+gtest_parallel_ctest is this program with CTest's statuses, lines and files.
 
 )";
 }

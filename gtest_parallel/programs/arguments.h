@@ -20,6 +20,7 @@ struct WrapperArguments {
   std::vector<std::string> unwrapped;
   bool wants_help = false;
   bool wants_version = false;
+  bool is_as_ctest = false;  // We have been started as gtest_parallel_ctest.
 };
 
 // Under Bazel only the first word that is no flag
@@ -27,6 +28,10 @@ struct WrapperArguments {
 absl::StatusOr<WrapperArguments> SortArguments(int argc,
                                                const char* const* argv,
                                                bool under_bazel);
+
+// For gtest_parallel_ctest. It fails if the command is one for CTest itself.
+absl::StatusOr<WrapperArguments> SortCtestArguments(int argc,
+                                                    const char* const* argv);
 
 // What --help starts with.
 std::string Usage();

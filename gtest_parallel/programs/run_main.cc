@@ -19,12 +19,14 @@
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/custom_commands.h"
 #include "gtest_parallel/discovery/ctest/groups.h"
+#include "gtest_parallel/discovery/ctest/real_ctest.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"
 #include "gtest_parallel/drivers/stock/stock_driver.h"
 #include "gtest_parallel/entry/command_line.h"
 #include "gtest_parallel/entry/rounds.h"
+#include "gtest_parallel/model/text.h"
 #include "gtest_parallel/model/version.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/program.h"
@@ -32,7 +34,9 @@
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/preload/image.h"
 #include "gtest_parallel/programs/arguments.h"
+#include "gtest_parallel/programs/hand_over.h"
 #include "gtest_parallel/programs/tree_job.h"
+#include "gtest_parallel/programs/tree_outputs.h"
 #include "gtest_parallel/programs/tree_request.h"
 #include "gtest_parallel/report/console/github.h"
 
@@ -234,10 +238,20 @@ bool Succeeded(const absl::Status& status) {
   return status.ok();
 }
 
+int ShowTree(const Settings& settings, const TreeOutputs& outputs,
+             TreeRequest& request) {
+  if (settings.only_failed) KeepOnlyFailedEntries(settings, request);
+  for (const std::string& warning : request.warnings)
+    os::WriteStderr(AsLogText("gtest_parallel: warning: " + warning + "\n"));
+  const absl::StatusOr<std::string> text = ShowEntries(request);
+  if (!text.ok()) return Refuse(text.status());
+  outputs.Print(request.options.shown == Shown::kJson ? *text
+                                                      : AsLogText(*text));
+  return kExitPassed;
+}
+
 int RunTree(Startup& startup, const os::Command& self,
-            const WrapperArguments& sorted) {
-  absl::StatusOr<TreeRequest> request = RequestTree(sorted);
-  if (!request.ok()) return Refuse(request.status());
+            const WrapperArguments& sorted, TreeRequest* request) {
   const absl::StatusOr<std::vector<PlacedFlag>> defaults =
       DefaultFlags(*request);
   absl::StatusOr<CommandLine> command_line =
@@ -251,38 +265,77 @@ int RunTree(Startup& startup, const os::Command& self,
         {self, request->tree.folder(), request->options.configuration,
          [&] { return FilesToWatch(*request); }});
   }
-  const bool runs = !request->options.shows_only &&
+  absl::StatusOr<TreeOutputs> outputs = TreeOutputs::Open(request->options);
+  if (!outputs.ok()) return Refuse(outputs.status());
+  const bool runs = request->options.shown == Shown::kNothing &&
                     !command_line->settings.explain &&
                     !startup.Flags().list_tests;
   if (runs && !Succeeded(RunPreTestCommands(request->tree))) return kExitBroken;
-  if (absl::Status read = ReadEntries(sorted.for_binaries, *request);
-      !read.ok())
-    return Refuse(read);
-  if (request->options.shows_only) {
-    if (command_line->settings.only_failed)
-      return Refuse(absl::InvalidArgumentError(
-          "-N cannot show what --rerun-failed would run"));
-    os::WriteStdout(AsLogText(ShowEntries(*request)));
-    return kExitPassed;
-  }
+  if (!Succeeded(ReadEntries(sorted.for_binaries, *request)))
+    return sorted.is_as_ctest ? kExitBroken : kExitBadInput;
+  if (request->options.shown != Shown::kNothing)
+    return ShowTree(command_line->settings, *outputs, *request);
   Settings& settings = command_line->settings;
   settings.entry_names = NamesOfEntries(request->entries);
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
-  const int status = RunJob(startup, *command_line, request->tree.folder(),
-                            [&](Listing& listing, Job& job, Notes& notes) {
-                              return CollectTree(*request, listing, job, notes);
-                            });
+  const int status =
+      RunJob(startup, *command_line, request->tree.folder(),
+             [&](Listing& listing, Job& job, Notes& notes) {
+               const absl::Status attached = outputs->Attach(*request, job);
+               return attached.ok() ? CollectTree(*request, listing, job, notes)
+                                    : attached;
+             });
   if (!runs || os::EndWasRequested()) return status;
-  return Succeeded(RunPostTestCommands(request->tree)) || status != kExitPassed
-             ? status
-             : kExitBroken;
+  const bool is_written = Succeeded(outputs->Written());
+  const bool has_ended_well = Succeeded(RunPostTestCommands(request->tree));
+  return (is_written && has_ended_well) || status != kExitPassed ? status
+                                                                 : kExitBroken;
+}
+
+int RunTreeOrListPresets(Startup& startup, const os::Command& self,
+                         const WrapperArguments& sorted) {
+  // Presets lie with the sources, where there is no tree to open.
+  const absl::StatusOr<CtestOptions> options =
+      ReadCtestOptions(sorted.ctest_flags);
+  if (options.ok() && options->shown == Shown::kPresets) {
+    const absl::StatusOr<std::string> presets = ListPresets(*options);
+    if (!presets.ok()) return Refuse(presets.status());
+    os::WriteStdout(AsLogText(Printable(*presets)));
+    return kExitPassed;
+  }
+  absl::StatusOr<TreeRequest> request = RequestTree(sorted);
+  return request.ok() ? RunTree(startup, self, sorted, &*request)
+                      : Refuse(request.status());
+}
+
+// gtest_parallel_ctest. Whatever we do not make of CTest's part of the command
+// line, CTest will.
+int RunAsCtest(Startup& startup, int argc, char** argv) {
+  constexpr int kCtestRefuses = 1;
+  constexpr int kCtestFails = 8;
+  const os::Command self =
+      OwnCommand({argv, argv + argc}, os::AbsolutePath("."));
+  const absl::StatusOr<WrapperArguments> sorted =
+      SortCtestArguments(argc, argv);
+  absl::StatusOr<TreeRequest> request =
+      sorted.ok() ? RequestTree(*sorted) : sorted.status();
+  const absl::Status is_ours =
+      request.ok() ? CheckIsOurs(*sorted, *request) : request.status();
+  if (!is_ours.ok()) {
+    Refuse(HandOver(is_ours, self.arguments, self.variables));
+    return kCtestRefuses;
+  }
+  const int status = RunTree(startup, self, *sorted, &*request);
+  if (status == kExitPassed) return status;
+  return status == kExitBadInput ? kCtestRefuses : kCtestFails;
 }
 
 int Main(int argc, char** argv) {
   Startup& startup = OwnBridge().startup;
   const std::string program = argv[0];
   os::OpenClosedStandardStreams();
+  if (IsNameOfCtest(program)) return RunAsCtest(startup, argc, argv);
   const absl::StatusOr<WrapperArguments> sorted =
       SortArguments(argc, argv, os::IsUnderBazel(os::AllVariables()));
   if (!sorted.ok()) return Refuse(sorted.status());
@@ -300,7 +353,7 @@ int Main(int argc, char** argv) {
                        (operands.size() == 1 && os::IsFolder(operands.front()));
   const os::Command self =
       OwnCommand({argv, argv + argc}, os::AbsolutePath("."));
-  return is_tree ? RunTree(startup, self, *sorted)
+  return is_tree ? RunTreeOrListPresets(startup, self, *sorted)
                  : RunBinaries(startup, self, *sorted);
 }
 

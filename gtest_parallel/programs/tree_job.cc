@@ -1,6 +1,7 @@
 #include "gtest_parallel/programs/tree_job.h"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,6 +10,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/coordinator/collection.h"
 #include "gtest_parallel/coordinator/unchanged.h"
@@ -16,8 +19,6 @@
 #include "gtest_parallel/discovery/ctest/regex.h"
 #include "gtest_parallel/discovery/ctest/selection.h"
 #include "gtest_parallel/discovery/ctest/tree_targets.h"
-#include "gtest_parallel/drivers/command/command_driver.h"
-#include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/machine.h"
 
@@ -26,10 +27,6 @@ namespace {
 
 std::vector<std::string> WarningsOf(const EntryProperties& has) {
   std::vector<std::string> warnings;
-  for (const auto& [name, value] : has.all) {
-    if (name == "GENERATED_RESOURCE_SPEC_FILE" || name == "PROCESSOR_AFFINITY")
-      warnings.push_back(name + " is not honoured");
-  }
   for (const auto* patterns :
        {&has.pass_regular_expression, &has.fail_regular_expression,
         &has.skip_regular_expression, &has.timeout_match}) {
@@ -43,8 +40,10 @@ std::vector<std::string> WarningsOf(const EntryProperties& has) {
   return warnings;
 }
 
-// Tells of what we cannot honour, and of a selection that is empty.
+// Tells of mistakes in the entries, and of a selection that is empty.
 void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
+  notes.warnings.insert(notes.warnings.end(), request.warnings.begin(),
+                        request.warnings.end());
   std::map<std::string, std::vector<std::string>> warnings;
   std::map<const EntryProperties*, std::vector<std::string>> known;
   bool any_runs = false;
@@ -73,7 +72,7 @@ void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
       : !known.empty()
           ? "no tests were found: all the selected entries are disabled"
           : absl::StrCat(
-                "no tests were found: -R, -E, -L and -LE leave none of the "
+                "no tests were found: the flags leave none of the "
                 "tree's ",
                 request.entries.size());
   if (request.options.without_tests == "error") {
@@ -125,36 +124,20 @@ Target::CommandFinder FinderOfLatePrograms(const BuildTree& tree) {
   };
 }
 
-// As CTest does, it takes an entry that has not run for one that has not
-// failed.
-void KeepOnlyFailedEntries(const Job& job, TreeRequest& request, Notes& notes) {
-  const std::optional<PastFailures> past = FailuresIn(
-      HistoryFileOf(request.tree.folder(), job.settings, job.variables));
-  if (!past) {
-    notes.lines.emplace_back(
-        "there is no history of these entries, so all run");
-    return;
-  }
-  const auto has_failed = [&](const Entry& entry) {
-    const std::string name = PrintableLine(entry.name);
-    if (past->entries.count(name) > 0 || past->binaries.count(name) > 0)
-      return true;
-    const Filter filter(FilterOf(entry).value_or("-*"));
-    return std::any_of(
-        past->tests.begin(), past->tests.end(),
-        [&](const std::string& test) { return filter.Matches(test); });
-  };
-  bool any = false;
-  for (size_t index = 0; index < request.entries.size(); ++index) {
-    Choice& choice = request.choices[index];
-    if (choice == Choice::kByFlags && has_failed(*request.entries[index])) {
-      any = true;
-    } else if (IsChosen(choice)) {
-      choice = Choice::kNo;
-    }
-  }
-  ChooseFixtures(request.entries, Relations(request.entries), request.choices);
-  if (!any) notes.lines.emplace_back("no selected test failed last time");
+// --test-load and --stop-time.
+void SetLimits(const TreeRequest& request, Job& job) {
+  const CtestOptions& options = request.options;
+  job.load_limit = options.test_load.value_or(
+      ParseCount(request.tree.Setting("TestLoad"), 0, INT_MAX).value_or(0));
+  if (!options.stop_time) return;
+  const double seconds =
+      ToSeconds(job.clock.Now().active) +
+      absl::ToDoubleSeconds(*options.stop_time - absl::Now());
+  // The scale is applied to the limit later, and must not move the time.
+  Settings& settings = job.settings;
+  settings.run_timeout =
+      std::min(settings.run_timeout,
+               FromSeconds(seconds / settings.timeout_scale.value));
 }
 
 }  // namespace
@@ -165,15 +148,18 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
   const CtestOptions& options = request.options;
   const std::vector<Choice>& choices = request.choices;
   job.folder = request.tree.folder();
-  job.entry_driver = MakeCommandDriver();
   // As under CTest, an entry has slots only by this run's resources.
   job.variables.erase("CTEST_RESOURCE_GROUP_COUNT");
   if (settings.isolation.source.empty())
     settings.isolation.value = Isolation::kEntry;
   settings.repeats_until_failure = options.repeats_until_failure;
+  SetLimits(request, job);
   RemarkOn(request, job, notes);
   LeaveOutUnchanged(job, request);
-  if (settings.only_failed) KeepOnlyFailedEntries(job, request, notes);
+  if (settings.only_failed) {
+    const std::string note = KeepOnlyFailedEntries(settings, request);
+    if (!note.empty()) notes.lines.push_back(note);
+  }
   settings.only_failed &= !options.reruns_failed;  // That runs them whole.
   job.is_narrowed = !std::all_of(choices.begin(), choices.end(), IsChosen);
 
@@ -181,7 +167,7 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
       request.entries, choices,
       TreeTargets::Wishes{{settings, job.launcher, job.variables,
                            request.preset, request.tree.DefaultTimeout(),
-                           options.has_timeout, options.configuration},
+                           options.has_timeout, request.tree.variables()},
                           job.flags,
                           job.ShardToCollect(),
                           request.gtest_flags,

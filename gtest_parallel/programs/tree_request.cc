@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -18,11 +19,15 @@
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/entry_targets.h"
+#include "gtest_parallel/discovery/ctest/lists.h"
 #include "gtest_parallel/discovery/ctest/presets.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
 #include "gtest_parallel/entry/rounds.h"
+#include "gtest_parallel/history/history.h"
+#include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -37,11 +42,11 @@ absl::StatusOr<CtestOptions> GatherOptions(const WrapperArguments& sorted,
     typed.push_back({"--test-dir", sorted.binaries.front(), ""});
   absl::StatusOr<CtestOptions> options = ReadCtestOptions(typed);
   if (!options.ok()) return options;
-  if (!options->preset.empty()) {
-    if (absl::Status status = CheckPreset(options->preset); !status.ok())
+  if (!options->preset.empty() && options->shown != Shown::kPresets) {
+    if (absl::Status status = CheckPreset(*options); !status.ok())
       return status;
-    const absl::StatusOr<TestPreset> preset = ReadTestPreset(
-        os::LogicalPath("."), options->preset, os::AllVariables());
+    const absl::StatusOr<TestPreset> preset =
+        ReadTestPreset(os::LogicalPath("."), *options, os::AllVariables());
     if (!preset.ok()) return preset.status();
     typed.insert(typed.begin(), preset->flags.begin(), preset->flags.end());
     environment = preset->environment;
@@ -53,21 +58,98 @@ absl::StatusOr<CtestOptions> GatherOptions(const WrapperArguments& sorted,
   return ReadCtestOptions(flags);
 }
 
+absl::Status ChooseByFlagsAndFiles(TreeRequest& request) {
+  const CtestOptions& options = request.options;
+  const Entries& entries = request.entries;
+  absl::Status status =
+      Assign(ChooseByFlags(request.tree, entries, options), request.choices);
+  // CTest before 3.29 has no flags for these.
+  std::set<std::string> wanted;
+  std::set<std::string> unwanted;
+  for (const auto& [flag, file, names] :
+       {std::tuple("--tests-from-file", &options.names_file, &wanted),
+        std::tuple("--exclude-from-file", &options.excluded_names_file,
+                   &unwanted)}) {
+    if (file->empty() || !status.ok()) continue;
+    std::vector<std::string> unknown;
+    status = Assign(
+        ReadEntryNames(std::filesystem::path(request.tree.folder()) / *file,
+                       entries, unknown),
+        *names);
+    if (!status.ok()) return BadInput(flag, status.message());
+    if (unknown.empty()) continue;
+    request.warnings.push_back(
+        absl::StrCat(flag, ": no entry is named ", unknown.front(),
+                     unknown.size() > 1
+                         ? absl::StrCat(", nor as on ",
+                                        Plural(unknown.size() - 1, "more line"))
+                         : ""));
+  }
+  if (!status.ok()) return status;
+  Narrow(
+      entries, options,
+      [&](size_t index) {
+        const std::string& name = entries[index]->name;
+        return (options.names_file.empty() || wanted.count(name) > 0) &&
+               unwanted.count(name) == 0;
+      },
+      request.choices);
+  return absl::OkStatus();
+}
+
+// With --rerun-failed, CTest heeds none of the flags that select but a lone -E.
+absl::Status ChooseAsInFailedLog(TreeRequest& request) {
+  CtestOptions heeded;
+  if (request.options.names.empty())
+    heeded.excluded_names = request.options.excluded_names;
+  absl::Status status = Assign(
+      ChooseByFlags(request.tree, request.entries, heeded), request.choices);
+  if (!status.ok()) return status;
+  const std::set<size_t> failed = ReadFailedEntries(
+      request.tree.folder(), request.entries, NumberEntries(request.choices));
+  Narrow(
+      request.entries, request.options,
+      [&](size_t index) { return failed.count(index) > 0; }, request.choices);
+  return absl::OkStatus();
+}
+
+// For -F. A fixture's entry that is still to do runs, whatever became of its
+// users.
+void LeaveOutWhatIsDone(TreeRequest& request) {
+  const std::set<size_t> done = ReadCheckpoint(request.tree.folder());
+  const std::vector<size_t> numbers = NumberEntries(request.choices);
+  for (size_t index = 0; index < numbers.size() && !done.empty(); ++index) {
+    Choice& choice = request.choices[index];
+    if (IsChosen(choice))
+      choice = done.count(numbers[index]) > 0 ? Choice::kNo : Choice::kByFlags;
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted) {
   VariableChanges preset;
   absl::StatusOr<CtestOptions> options = GatherOptions(sorted, preset);
   if (!options.ok()) return options.status();
-  absl::StatusOr<BuildTree> tree = BuildTree::Open(
-      options->folder.empty() ? "." : options->folder, options->configuration);
+  if (options->shown == Shown::kPresets) return LeftToCtest("--list-presets");
+  absl::StatusOr<BuildTree> tree = BuildTree::Open(*options);
   if (!tree.ok()) return tree.status();
-  return TreeRequest{
+  TreeRequest request = {
       *std::move(tree), *std::move(options), std::move(preset), {}, {}};
+  request.is_as_ctest = sorted.is_as_ctest;
+  // CTest's callers expect a report from each binary, not one of the run.
+  if (const auto output = os::GetVariable("GTEST_OUTPUT");
+      output && request.is_as_ctest) {
+    request.preset["GTEST_OUTPUT"] = *output;
+    request.options.ours.push_back({"--gtest_output=", "GTEST_OUTPUT"});
+  }
+  return request;
 }
 
-absl::Status ReadEntries(const std::vector<std::string>& arguments,
+absl::Status ReadEntries(const std::vector<std::string>& typed,
                          TreeRequest& request) {
+  std::vector<std::string> arguments = request.options.arguments;
+  arguments.insert(arguments.end(), typed.begin(), typed.end());
   absl::StatusOr<Entries> entries = request.tree.AllEntries();
   if (!entries.ok()) return entries.status();
   for (auto& entry : *entries) {
@@ -78,9 +160,41 @@ absl::Status ReadEntries(const std::vector<std::string>& arguments,
     entry = std::make_shared<Entry>(std::move(longer));
   }
   request.entries = *std::move(entries);
-  return Assign(ChooseEntries(request.entries, Relations(request.entries),
-                              request.options),
-                request.choices);
+  const CtestOptions& options = request.options;
+  absl::Status chosen = request.is_as_ctest && options.reruns_failed
+                            ? ChooseAsInFailedLog(request)
+                            : ChooseByFlagsAndFiles(request);
+  if (!chosen.ok()) return chosen;
+  if (options.resumes && options.shown == Shown::kNothing)
+    LeaveOutWhatIsDone(request);
+  return CheckChoices(
+      request.entries, request.choices,
+      !options.resource_file.empty() || !request.tree.ResourceFile().empty());
+}
+
+// As CTest does, it takes an entry that has not run for one that has not
+// failed.
+std::string KeepOnlyFailedEntries(const Settings& settings,
+                                  TreeRequest& request) {
+  const std::optional<PastFailures> past = FailuresIn(
+      HistoryFileOf(request.tree.folder(), settings, os::AllVariables()));
+  if (!past) return "there is no history of these entries, so all run";
+  const auto has_failed = [&](const Entry& entry) {
+    const std::string name = PrintableLine(entry.name);
+    if (past->entries.count(name) > 0 || past->binaries.count(name) > 0)
+      return true;
+    const Filter filter(FilterOf(entry).value_or("-*"));
+    return std::any_of(
+        past->tests.begin(), past->tests.end(),
+        [&](const std::string& test) { return filter.Matches(test); });
+  };
+  Narrow(
+      request.entries, request.options,
+      [&](size_t index) { return has_failed(*request.entries[index]); },
+      request.choices);
+  return std::any_of(request.choices.begin(), request.choices.end(), IsChosen)
+             ? ""
+             : "no selected test failed last time";
 }
 
 std::vector<std::string> FilesToWatch(const TreeRequest& request) {
@@ -132,6 +246,8 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
   }
   const CtestOptions& options = request.options;
   flags->insert(flags->end(), options.ours.begin(), options.ours.end());
+  if (options.reruns_failed && !request.is_as_ctest)
+    flags->push_back({"--parallel_only_failed", "--rerun-failed"});
   const auto in_tree = [&](const std::string& flag, const std::string& path) {
     return flag +
            (std::filesystem::path(request.tree.folder()) / path).string();
@@ -150,23 +266,32 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
   return flags;
 }
 
-std::string ShowEntries(const TreeRequest& request) {
-  std::string text =
-      absl::StrCat("Test project ", PrintableLine(request.tree.folder()), "\n");
-  std::vector<std::pair<std::string, const Entry*>> shown;
-  for (size_t index = 0, number = 0; index < request.entries.size(); ++index) {
-    if (request.choices[index] != Choice::kDropped) ++number;
+absl::StatusOr<std::string> ShowEntries(const TreeRequest& request) {
+  // No range, and then single numbers.
+  std::string chosen = "0,0,0,0";
+  const std::vector<size_t> numbers = NumberEntries(request.choices);
+  for (size_t index = 0; index < numbers.size(); ++index) {
     if (IsChosen(request.choices[index]))
-      shown.emplace_back(absl::StrCat("#", number),
-                         request.entries[index].get());
+      absl::StrAppend(&chosen, ",", numbers[index]);
   }
-  for (const auto& [number, entry] : shown) {
-    absl::StrAppend(&text, "  Test ",
-                    std::string(shown.back().first.size() - number.size(), ' '),
-                    number, ": ", PrintableLine(entry->name),
-                    entry->disabled ? " (Disabled)\n" : "\n");
-  }
-  return absl::StrCat(text, "\nTotal Tests: ", shown.size(), "\n");
+  const CtestOptions& options = request.options;
+  std::vector<std::string> flags = {
+      "-FA", ".",
+      options.shown == Shown::kJson     ? "--show-only=json-v1"
+      : options.shown == Shown::kLabels ? "--print-labels"
+                                        : "-N"};
+  if (options.is_verbose) flags.emplace_back("-V");
+  if (options.names.empty() && !options.excluded_names.empty())
+    flags.insert(flags.end(), {"-E", AsRegexArgument(options.excluded_names)});
+  absl::StatusOr<std::string> text =
+      request.tree.ctest().AskToShow(request.tree.custom(), flags, chosen);
+  if (!text.ok()) return text;
+  if (options.shown == Shown::kJson) return JsonIn(*std::move(text)) + "\n";
+  // CTest has named the scratch folder, and our script has ended a line.
+  RE2::Replace(&*text, RE2("(?s)^.*?Test project [^\n]*\n\n?", RE2::Latin1),
+               "");
+  return absl::StrCat("Test project ", PrintableLine(request.tree.ctest().tree),
+                      "\n", Printable(*text));
 }
 
 std::string ShowTests(const Catalog& catalog) {

@@ -25,6 +25,8 @@ struct TreeRequest {
   Entries entries;
   std::vector<Choice> choices;
   std::vector<std::string> gtest_flags = {};  // For each GoogleTest binary.
+  bool is_as_ctest = false;
+  std::vector<std::string> warnings = {};
 };
 
 // The tree that the command line names. A preset's variables become this
@@ -36,6 +38,11 @@ absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted);
 absl::Status ReadEntries(const std::vector<std::string>& arguments,
                          TreeRequest& request);
 
+// Leaves out the entries that have not failed by our history. Returns a line
+// for the user if that is none or all of them.
+std::string KeepOnlyFailedEntries(const Settings& settings,
+                                  TreeRequest& request);
+
 // For --parallel_watch: the files whose change calls for another run.
 std::vector<std::string> FilesToWatch(const TreeRequest& request);
 
@@ -43,8 +50,8 @@ std::vector<std::string> FilesToWatch(const TreeRequest& request);
 absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
     const TreeRequest& request);
 
-// For -N.
-std::string ShowEntries(const TreeRequest& request);
+// For -N and --print-labels.
+absl::StatusOr<std::string> ShowEntries(const TreeRequest& request);
 // For --gtest_list_tests: GoogleTest's form, with each test's entry.
 std::string ShowTests(const Catalog& catalog);
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/model/result.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -117,12 +118,15 @@ std::string Bookings::Shortage(const ResourceGroups& uses) const {
     if (const auto own = have.find(resource.type); own != have.end())
       own->second.push_back(resource.slots);
   }
-  return absl::StrJoin(have, " and ", [](std::string* out, const auto& entry) {
-    absl::StrAppend(out, entry.second.empty() ? "no " : "", entry.first);
-    if (!entry.second.empty())
-      absl::StrAppend(out, " with ", absl::StrJoin(entry.second, ", "),
-                      " slots");
-  });
+  const std::string there =
+      absl::StrJoin(have, " and ", [](std::string* out, const auto& entry) {
+        absl::StrAppend(out, entry.second.empty() ? "no " : "", entry.first);
+        if (!entry.second.empty())
+          absl::StrAppend(out, " with ", absl::StrJoin(entry.second, ", "),
+                          " slots");
+      });
+  return absl::StrCat(kNotRunOpening, "it uses ", FormatUses(uses),
+                      ", and the resource file has ", there);
 }
 
 }  // namespace gtest_parallel::internal

@@ -32,13 +32,14 @@ class Bookings {
   std::map<std::string, std::string> VariablesOf(const ResourceGroups& uses,
                                                  const Booking& booking) const;
 
-  // Empty if the groups could be met were nothing taken; else, what there is.
+  // Empty if the groups could be met were nothing taken; else, why a test that
+  // uses them does not run.
   std::string Shortage(const ResourceGroups& uses) const;
 
  private:
   void Change(const ResourceGroups& uses, const Booking& booking, int sign);
 
-  const std::vector<Resource> resources_;
+  std::vector<Resource> resources_;
   std::vector<int> free_;
 };
 

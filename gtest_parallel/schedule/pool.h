@@ -9,6 +9,7 @@
 
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/events.h"
+#include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/result.h"
 #include "gtest_parallel/schedule/unit.h"
 
@@ -42,6 +43,12 @@ class Pool {
   virtual ~Pool() = default;
 
   virtual std::string NewUuid() = 0;
+  // How many more processes the machine's load allows.
+  virtual int SpareLoad() { return kMaxWorkers; }
+  // Those in a file that an entry has written. None if it cannot be read.
+  virtual std::vector<Resource> ResourcesIn(const std::string& /*file*/) {
+    return {};
+  }
   // Ends with exactly one NotStarted or Exited.
   virtual void Start(const StartRequest& request) = 0;
   // Answers LeaseWanted.

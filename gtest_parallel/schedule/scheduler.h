@@ -74,6 +74,12 @@ class Scheduler {
   const Backlog& backlog() const { return backlog_; }
   Grouping& grouping() { return grouping_; }
   Bookings& bookings() { return bookings_; }
+  // Takes the run's resources from a file that an entry has written. Only the
+  // first call counts, and nothing is booked before it.
+  void AdoptResources(const std::string& file) {
+    if (!std::exchange(has_adopted_resources_, true))
+      bookings_ = Bookings(pool_.ResourcesIn(file));
+  }
   bool HooksAreRunning() const {
     return AnySlot([](const Slot& slot) { return slot.hooks_running > 0; });
   }
@@ -157,6 +163,7 @@ class Scheduler {
   Grouping grouping_;
   Backlog backlog_;
   Bookings bookings_;
+  bool has_adopted_resources_ = false;
   std::vector<Slot> slots_;
   std::vector<bool> starts_allowed_;  // By BinaryId.
   std::set<std::string> held_locks_;

@@ -25,6 +25,9 @@ constexpr int kMostHooksPerSlot = 4;
 // Of a repeat that is cut short, so many tests that never began are listed.
 constexpr uint64_t kMostUnbegunTests = 100000;
 
+// The load changes slowly, and does not yet show what has just been started.
+constexpr Duration kBetweenLooksAtLoad = std::chrono::seconds(1);
+
 // Whether the event can give a worker something new to do.
 bool Stirs(const Event& event) {
   return std::holds_alternative<LeaseWanted>(event) ||
@@ -154,6 +157,7 @@ void Run::Hear(ProcessId process, Heard heard, Instant now) {
   stages->second->Hear(heard);
   if (stages->second->IsOver()) {
     workers_.erase(stages);
+    next_look_at_load_ = {};
     // Without an order, nothing waits for a binary but the end of the run.
     if (plan_.HasOrder())
       just_ended_.push_back(record_.processes[process].binary);
@@ -251,6 +255,14 @@ void Run::AdvanceSequence() {
   }
 }
 
+bool Run::IsHeldUpByLoad() {
+  if (context_.now.active >= next_look_at_load_) {
+    spare_load_ = context_.pool.SpareLoad();
+    next_look_at_load_ = Later(context_.now.active, kBetweenLooksAtLoad);
+  }
+  return spare_load_ <= 0 && !cancellation_ && !scheduler_.backlog().IsEmpty();
+}
+
 void Run::Dispatch() {
   next_dispatch_ = kNever;
   scheduler_.ReleaseDue(context_.now.active);
@@ -273,6 +285,10 @@ void Run::Dispatch() {
       if (!is_free) continue;
       if (workers_.size() == most_workers) {
         next_dispatch_ = context_.now.active;
+        return;
+      }
+      if (!with_process && IsHeldUpByLoad()) {
+        next_dispatch_ = std::min(next_dispatch_, next_look_at_load_);
         return;
       }
       const bool may_work =
@@ -325,6 +341,7 @@ void Run::Serve(int worker) {
     NoteTimers(*stages);
     const ProcessId process = stages->process();
     workers_[process] = std::move(stages);
+    --spare_load_;
     return;
   }
   const WorkerStages& stages = *workers_.at(slot.process->id);

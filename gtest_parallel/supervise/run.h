@@ -78,6 +78,8 @@ class Run {
   void FireTimers();
   void AbandonQueue();
   void AdvanceSequence();
+  // Whether tests wait that no new process may be started for.
+  bool IsHeldUpByLoad();
   void Dispatch();
   // False if it found nothing to take over from another worker.
   bool FindWork(int worker, bool may_share);
@@ -107,6 +109,8 @@ class Run {
   // Sharing that gains nothing now may pay once a test has run for longer.
   Duration next_dispatch_{};
   Duration patience_{};
+  int spare_load_ = 0;  // Less what has been started since the last look.
+  Duration next_look_at_load_{};
 };
 
 // The binary's tests of one iteration, in the order to start them.

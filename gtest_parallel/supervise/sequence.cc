@@ -45,7 +45,7 @@ void Sequence::Add(BinaryId binary, const std::vector<TestId>& tests) {
   listing_.erase(binary);
 }
 
-std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) const {
+std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) {
   if (stopped_) return stopped_;
   for (const BinaryId set_up : plan_.For(step.binary).set_ups) {
     if (!ledger_.HasFailed(set_up)) continue;
@@ -53,6 +53,14 @@ std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) const {
         Verdict::kCancelled,
         absl::StrCat("the fixture's set-up ",
                      record_.catalog.binaries[set_up].name, " did not pass")};
+  }
+  const std::string& resource_file = plan_.For(step.binary).resource_file;
+  if (resource_file.empty()) return std::nullopt;
+  scheduler_.AdoptResources(resource_file);
+  for (const TestId test : step.tests) {
+    const std::string shortage =
+        scheduler_.bookings().Shortage(plan_.policies.For(test).equipment.uses);
+    if (!shortage.empty()) return Refusal{Verdict::kFailed, shortage};
   }
   return std::nullopt;
 }
@@ -68,7 +76,8 @@ void Sequence::Advance() {
       listing_.emplace(step.binary, index);
     } else if (refusal || step.tests.empty()) {
       for (const TestId test : step.tests) {
-        ledger_.LastResultOf(test).was_blocked |= !stopped_;
+        ledger_.LastResultOf(test).was_blocked |=
+            !stopped_ && refusal->verdict == Verdict::kCancelled;
         ledger_.Abandon(test, step.iteration, refusal->verdict,
                         refusal->reason);
       }

@@ -70,7 +70,7 @@ class Sequence {
     std::string reason;
   };
 
-  std::optional<Refusal> RefusalOf(const Step& step) const;
+  std::optional<Refusal> RefusalOf(const Step& step);
   void Queue(const Step& step);
   // False if it is not to be repeated.
   bool Repeat(Step& step);

@@ -15,7 +15,8 @@ WorkerStages::WorkerStages(Context& context,
   request_.attempt = slot.unit->attempt;
   request_.runs_entry = slot.unit->runs_entry;
   request_.equipment = slot.unit->needs.equipment;
-  if (context_.plan.resources) {
+  if (context_.plan.resources ||
+      !context_.plan.For(request_.binary).resource_file.empty()) {
     Bookings& bookings = context_.scheduler.bookings();
     bookings.Take(request_.equipment.uses, booking_);
     request_.resource_variables =

@@ -137,8 +137,7 @@ def test_a_preset_gives_the_tree_the_variables_and_the_flags(small: Tree) -> Non
 
 
 def test_a_preset_that_cannot_be_used_is_refused(small: Tree) -> None:
-    write_presets(small, filter={"include": {"index": {"start": 2}}})
-    assert_refused(small.command("--preset=dev", cwd=small.source), "filter/include/index")
+    write_presets(small)
     assert_refused(small.command("--preset=base", cwd=small.source), 'no preset "base"', '"dev"')
 
 
@@ -162,10 +161,10 @@ def test_a_mistake_in_the_flags_file_has_its_line(small: Tree) -> None:
 
 
 @pytest.mark.parametrize("flags, phrase", [
-    (["-T", "Test"], "-T: this flag of CTest's"), (["--test-load", "2"], "--test-load: this"),
-    (["--show-only=json-v1"], "json-v1: this"), (["-R"], "-R: it needs a value"),
+    (["-T", "memcheck"], "-T memcheck: only CTest"), (["--test-load", "high"], "--test-load: "),
+    (["--show-only=json"], "nor json-v1"), (["-R"], "-R: it needs a value"),
     (["-R", "("], "regular expressions"), (["--repeat", "3"], "until-fail:N"),
-    (["-N", "--rerun-failed"], "-N cannot"),
+    (["--stop-time", "25:00"], "time of day"), (["-O", "/dev/null/log"], "--output-log: "),
     (["--timeout", "soon"], "--timeout"), (["--no-tests=maybe"], "neither error nor ignore")])
 def test_a_bad_flag_is_named(small: Tree, flags: list[str], phrase: str) -> None:
     assert_refused(small.command(small.build, *flags), phrase)

@@ -171,6 +171,17 @@ def test_the_installed_program_runs_the_consumers_tree(prefix: Path, consumer: P
     assert "[       OK ] OwnMain.RunsInAWorker [own_main]" in output
 
 
+def test_the_installed_ctest_stands_in_for_cmakes(prefix: Path, consumer: Path) -> None:
+    folder = prefix / "libexec/gtest_parallel"
+    variables = {"PATH": f"{folder}:{os.environ['PATH']}", "GTEST_PARALLEL_HISTORY": "off"}
+    output = call("ctest", "-R", "^discovered", cwd=consumer, env={"TROUBLE": "exit", **variables},
+                  status=CTEST_FAILED)
+    assert f"discovered.{TROUBLE} (Failed)" in output and "rerun: " in output
+    assert call(prefix / "bin/gtest_parallel_ctest", "--version", env=variables) == call(
+        "ctest", "--version")
+    assert (folder / "make_test.cmake").exists()
+
+
 def test_add_test_reserves_as_many_processors_as_it_runs_workers(consumer: Path) -> None:
     assert ctest_tests(consumer)["suite_test"]["PROCESSORS"] == 3
     call("ctest", "--no-tests=error", "--output-on-failure", "-L", "whole", cwd=consumer)

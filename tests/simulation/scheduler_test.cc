@@ -43,7 +43,8 @@ TEST(Slots, AreFoundWhereOnlyOnePackingFits) {
   EXPECT_EQ(bookings.Find({{{"gpus", 3}}, {{"gpus", 4}, {"gpus", 3}}}),
             (Booking{0, 1, 0}));
   EXPECT_EQ(bookings.Shortage({{{"gpus", 7}, {"tpus", 1}}}),
-            "gpus with 6, 4 slots and no tpus");
+            "not run: it uses gpus:7,tpus:1, and the resource file has gpus "
+            "with 6, 4 slots and no tpus");
 }
 
 TEST(Serial, RunsOnGw0AfterAllParallelWorkAndItsReruns) {

@@ -19,16 +19,17 @@ LAYERS = {
     "report": ["model", "json"],
     "report/files": ["model", "os", "report", "json", "re2"],
     "report/console": ["model", "os", "report", "report/files"],
+    "report/ctest": ["model", "os", "report/console", "report/files"],
     "report/page": ["model", "report"],
     "report/merge": ["model", "os", "report", "report/files"],
     "worker": ["bridge", "model", "os", "protocol"],
     "drivers": ["model", "os", "protocol", "preload", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],
     "drivers/stock": ["model", "os", "protocol", "preload", "discovery", "supervise", "drivers", "json", "re2"],
-    "drivers/command": ["model", "os", "discovery", "discovery/ctest", "drivers", "drivers/stock"],
+    "drivers/command": ["model", "os", "config", "discovery", "discovery/ctest", "drivers", "drivers/stock"],
     "coordinator": [
         "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",
-        "report/files", "report/console", "report/page", "drivers", "stacks",
+        "report", "report/files", "report/console", "report/page", "drivers", "stacks",
     ],
     "entry": [
         "bridge", "model", "os", "protocol", "config", "discovery", "supervise", "worker",
@@ -37,6 +38,6 @@ LAYERS = {
     "programs": [
         "bridge", "model", "os", "protocol", "config", "discovery", "discovery/ctest", "report/files",
         "history", "report/console", "report/merge", "report/page", "drivers", "drivers/linked", "drivers/stock",
-        "drivers/command", "coordinator", "entry",
+        "drivers/command", "coordinator", "entry", "report/ctest", "re2",
     ],
 }

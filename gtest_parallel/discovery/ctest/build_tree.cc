@@ -15,19 +15,15 @@
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/discovery/cmake_cache.h"
+#include "gtest_parallel/discovery/ctest/real_ctest.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
-#include "gtest_parallel/os/program.h"
 #include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
-
-constexpr const char* kNoCtest =
-    "ctest is not on PATH, and only it can say what a build tree's tests are; "
-    "install CMake";
 
 std::string TextIfAny(const std::string& path) {
   return os::ReadFile(path, kMaxReportBytes).value_or("");
@@ -41,8 +37,9 @@ std::string Captured(const std::string& text, const std::string& pattern) {
 
 }  // namespace
 
-absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
-                                          const std::string& configuration) {
+absl::StatusOr<BuildTree> BuildTree::Open(const CtestOptions& options) {
+  const std::string folder = options.folder.empty() ? "." : options.folder;
+  const std::string& configuration = options.configuration;
   BuildTree tree;
   tree.folder_ = os::RealPath(folder);
   const auto has = [&](const char* name) {
@@ -71,16 +68,46 @@ absl::StatusOr<BuildTree> BuildTree::Open(const std::string& folder,
                        PrintableLine(absl::StrJoin(known, ", "))));
     }
   }
-  const absl::StatusOr<std::string> ctest = os::FindProgram(
-      os::FindInPath("ctest").value_or(cache.Value("CMAKE_CTEST_COMMAND")));
-  if (!ctest.ok()) return absl::NotFoundError(kNoCtest);
+  const absl::StatusOr<std::string> ctest = FindRealCtest(folder);
+  if (!ctest.ok()) return ctest.status();
   // CTest compares folders by name, as it gives a directory's labels.
-  tree.ctest_ = {os::AbsolutePath(*ctest), os::LogicalPath(folder),
-                 configuration};
+  tree.ctest_ = {*ctest, os::LogicalPath(folder), configuration};
   absl::StatusOr<CustomSettings> custom = tree.ctest_.AskForCustomSettings();
   if (!custom.ok()) return custom.status();
   tree.custom_ = *std::move(custom);
+  tree.settings_ = TextIfAny(tree.folder_ + (has("CTestConfiguration.ini")
+                                                 ? "/CTestConfiguration.ini"
+                                                 : "/DartConfiguration.tcl"));
+  tree.overwritten_ = options.overwritten;
+  if (absl::Status status = tree.SetVariables(options); !status.ok())
+    return status;
   return tree;
+}
+
+absl::Status BuildTree::SetVariables(const CtestOptions& options) {
+  if (!options.configuration.empty())
+    variables_["CMAKE_CONFIG_TYPE"] = options.configuration;
+  if (options.is_dashboard || !options.is_interactive) {
+    if (absl::Status status = Assign(ctest_.AskForVersion(), version_);
+        !status.ok())
+      return status;
+  }
+  // To CTest 3, -T test without a model is still a user's run.
+  if (options.is_interactive && !options.has_model &&
+      (!options.is_dashboard || IsCtest3())) {
+    variables_["CTEST_INTERACTIVE_DEBUG_MODE"] = "1";
+  } else {
+    variables_["DART_TEST_FROM_DART"] = "1";
+    variables_["DASHBOARD_TEST_FROM_CTEST"] = version_;
+  }
+  return absl::OkStatus();
+}
+
+std::string BuildTree::Setting(const std::string& name) const {
+  const auto found = overwritten_.find(name);
+  return found != overwritten_.end()
+             ? found->second
+             : Captured(settings_, "^" + name + R"(:[ \t]*(.*\S))");
 }
 
 std::vector<std::string> BuildTree::TestFiles() const {
@@ -97,8 +124,7 @@ absl::StatusOr<Entries> BuildTree::AllEntries() const {
 }
 
 std::optional<Duration> BuildTree::DefaultTimeout() const {
-  const absl::StatusOr<Duration> limit = ParseTimeLimit(Captured(
-      TextIfAny(folder_ + "/DartConfiguration.tcl"), R"(^TimeOut: *([\d.]+))"));
+  const absl::StatusOr<Duration> limit = ParseTimeLimit(Setting("TimeOut"));
   return limit.ok() ? std::optional(*limit) : std::nullopt;
 }
 
@@ -111,11 +137,15 @@ std::string BuildTree::ResourceFile() const {
                   R"re(^set\(CTEST_RESOURCE_SPEC_FILE "(.*)"\))re");
 }
 
-absl::Status CheckPreset(const std::string& name) {
-  const std::optional<std::string> ctest = os::FindInPath("ctest");
-  if (!ctest) return absl::NotFoundError(kNoCtest);
-  const absl::StatusOr<std::string> listing =
-      Ctest{*ctest, "", ""}.AskForPresets();
+absl::StatusOr<std::string> ListPresets(const CtestOptions& options) {
+  absl::StatusOr<std::string> program = FindRealCtest(".");
+  if (!program.ok()) return program;
+  return Ctest{*program, "", ""}.AskForPresets(options.presets_file);
+}
+
+absl::Status CheckPreset(const CtestOptions& options) {
+  const std::string& name = options.preset;
+  const absl::StatusOr<std::string> listing = ListPresets(options);
   if (!listing.ok()) return listing.status();
   if (absl::StrContains(*listing, absl::StrCat("\n  \"", name, "\"")))
     return absl::OkStatus();

@@ -1,14 +1,18 @@
 #ifndef GTEST_PARALLEL_DISCOVERY_CTEST_BUILD_TREE_H_
 #define GTEST_PARALLEL_DISCOVERY_CTEST_BUILD_TREE_H_
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "gtest_parallel/discovery/ctest/entries.h"
+#include "gtest_parallel/discovery/ctest/options.h"
 #include "gtest_parallel/discovery/ctest/question.h"
+#include "gtest_parallel/os/environment.h"
 
 namespace gtest_parallel::internal {
 
@@ -16,8 +20,7 @@ namespace gtest_parallel::internal {
 class BuildTree {
  public:
   // The error says what the folder lacks.
-  static absl::StatusOr<BuildTree> Open(const std::string& folder,
-                                        const std::string& configuration);
+  static absl::StatusOr<BuildTree> Open(const CtestOptions& options);
 
   const std::string& folder() const { return folder_; }
   // May be empty.
@@ -29,6 +32,14 @@ class BuildTree {
   // answer can be trusted.
   absl::StatusOr<Entries> AllEntries() const;
 
+  // A value of DartConfiguration.tcl, or of --overwrite. It may be empty.
+  std::string Setting(const std::string& name) const;
+  // What CTest adds to the variables of all that it starts.
+  const os::Variables& variables() const { return variables_; }
+  // CTest's. It is asked for only where it makes a difference; else empty.
+  const std::string& version() const { return version_; }
+  bool IsCtest3() const { return absl::StartsWith(version_, "3."); }
+
   // Of an entry that has no TIMEOUT, as include(CTest) has set it.
   std::optional<Duration> DefaultTimeout() const;
   // The project's CTEST_RESOURCE_SPEC_FILE; may be empty.
@@ -39,15 +50,22 @@ class BuildTree {
 
  private:
   BuildTree() = default;
+  absl::Status SetVariables(const CtestOptions& options);
 
   std::string folder_;
   std::string source_folder_;
   Ctest ctest_;
   CustomSettings custom_;
+  std::string settings_;  // The text of DartConfiguration.tcl.
+  std::map<std::string, std::string> overwritten_;
+  os::Variables variables_;
+  std::string version_;
 };
 
-// Fails unless CTest would take the preset, in the current folder.
-absl::Status CheckPreset(const std::string& name);
+// What CTest lists of the presets in the current folder.
+absl::StatusOr<std::string> ListPresets(const CtestOptions& options);
+// Fails unless CTest would take the preset there.
+absl::Status CheckPreset(const CtestOptions& options);
 
 }  // namespace gtest_parallel::internal
 

@@ -70,7 +70,11 @@ TEST(CtestFlags, HaveEachSpelling) {
   EXPECT_EQ(Taken({"-j", "build"}), "-j  0");
   EXPECT_EQ(Taken({"--parallel", "4"}), "-j 4 1");
   EXPECT_EQ(Taken({"--repeat-until-fail", "2"}), "--repeat-until-fail 2 1");
-  EXPECT_EQ(Taken({"--schedule-random-seed", "2"}), "refused");
+  EXPECT_EQ(Taken({"-U", "build"}), "-U  0");
+  EXPECT_EQ(Taken({"--union", "ON"}), "-U ON 1");
+  EXPECT_EQ(Taken({"--show-only", "json-v1"}), "-N json-v1 1");
+  EXPECT_EQ(Taken({"--build-dir=b"}), "--test-dir b 0");
+  EXPECT_EQ(Taken({"--build-target", "all"}), "refused");
   EXPECT_EQ(Taken({"--data_dir=x"}), "not CTest's");
 }
 

@@ -28,7 +28,7 @@ std::vector<std::string> WordsOfCustomCommand(const std::string& line) {
   return words;
 }
 
-absl::Status RunCustomCommands(const Ctest& ctest, const char* variable,
+absl::Status RunCustomCommands(const BuildTree& tree, const char* variable,
                                const std::vector<std::string>& lines) {
   for (const std::string& line : lines) {
     // The shell only finds the program, from the tree's folder.
@@ -36,11 +36,10 @@ absl::Status RunCustomCommands(const Ctest& ctest, const char* variable,
         os::CommandOf({"/bin/sh", "-c", R"(exec "$@")", variable});
     for (std::string& word : WordsOfCustomCommand(line))
       command.arguments.push_back(std::move(word));
-    command.folder = ctest.tree;
+    command.folder = tree.ctest().tree;
     command.in_foreground = true;
-    command.variables["CTEST_INTERACTIVE_DEBUG_MODE"] = "1";
-    if (!ctest.configuration.empty())
-      command.variables["CMAKE_CONFIG_TYPE"] = ctest.configuration;
+    for (const auto& [name, value] : tree.variables())
+      command.variables[name] = value;
     absl::StatusOr<os::GuardedCommand> guarded = os::GuardedCommand::Open();
     const absl::StatusOr<const os::Process*> process =
         guarded.ok() ? guarded->Start(std::move(command)) : guarded.status();
@@ -55,12 +54,12 @@ absl::Status RunCustomCommands(const Ctest& ctest, const char* variable,
 }  // namespace
 
 absl::Status RunPreTestCommands(const BuildTree& tree) {
-  return RunCustomCommands(tree.ctest(), "CTEST_CUSTOM_PRE_TEST",
+  return RunCustomCommands(tree, "CTEST_CUSTOM_PRE_TEST",
                            tree.custom().pre_test);
 }
 
 absl::Status RunPostTestCommands(const BuildTree& tree) {
-  return RunCustomCommands(tree.ctest(), "CTEST_CUSTOM_POST_TEST",
+  return RunCustomCommands(tree, "CTEST_CUSTOM_POST_TEST",
                            tree.custom().post_test);
 }
 

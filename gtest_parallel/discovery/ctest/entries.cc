@@ -74,6 +74,9 @@ EntryProperties ReadProperties(const Json& object,
     for (const JsonFields& one : group.Objects("requirements"))
       requirements.push_back({one.String(".type"), one.Int("slots")});
   }
+  read.generated_resource_spec_file =
+      fields.String("GENERATED_RESOURCE_SPEC_FILE");
+  read.processor_affinity = fields.Bool("PROCESSOR_AFFINITY");
   read.run_serial = fields.Bool("RUN_SERIAL");
   read.processors = fields.Int("PROCESSORS", 1);
   read.cost = fields.Number("COST");

@@ -41,6 +41,7 @@ bool IsJudgedByProperties(const Entry& entry) {
          !has.pass_regular_expression.empty() ||
          !has.fail_regular_expression.empty() || !has.timeout_match.empty() ||
          !has.timeout_signal_name.empty() ||
+         !has.generated_resource_spec_file.empty() ||
          !(skips.empty() || (FilterOf(entry) && skips.size() == 1 &&
                              skips.front() == kSkipLine));
 }
@@ -130,9 +131,7 @@ Target EntryTargets::AsCommand(const Entry& entry) const {
     target.arguments.assign(entry.command.begin() + 1, entry.command.end());
   }
   target.folder = properties.working_directory;
-  target.variables["CTEST_INTERACTIVE_DEBUG_MODE"] = "1";
-  if (!surroundings_.configuration.empty())
-    target.variables["CMAKE_CONFIG_TYPE"] = surroundings_.configuration;
+  target.variables = surroundings_.added_by_ctest;
   for (const auto& [name, value] : AllChanges(properties)) {
     if (value) {
       target.variables[name] = *value;
@@ -140,6 +139,11 @@ Target EntryTargets::AsCommand(const Entry& entry) const {
       target.withheld.insert(name);
     }
   }
+  // As under CTest, an entry counts for no more CPUs than the run has jobs.
+  if (properties.processor_affinity)
+    target.own_cpus =
+        std::max(1, std::min(properties.processors,
+                             surroundings_.settings.jobs.value_or(1)));
   target.policy.cost = properties.cost;
   target.policy.grace = properties.timeout_signal_grace_period;
   const Sourced<Duration> limit = TimeoutOf(properties);
@@ -172,7 +176,7 @@ std::optional<EntryTargets::GoogleTestEntry> EntryTargets::AsGoogleTest(
   target.arguments.clear();
   target.links_googletest = true;
   found.may_be_shared = TakeArguments({binary + 1, command.end()}, target) &&
-                        !MissingFile(has) &&
+                        !MissingFile(has) && !has.processor_affinity &&
                         (has.depends.empty() || has.required_files.empty());
   found.may_be_listed =
       has.fixtures_setup.empty() && has.fixtures_cleanup.empty();

@@ -28,7 +28,7 @@ class EntryTargets {
     std::optional<Duration> default_timeout = std::nullopt;
     // The timeout of the settings is CTest's --timeout.
     bool has_timeout_flag = false;
-    std::string configuration = {};
+    os::Variables added_by_ctest = {};
   };
 
   // An entry that runs a GoogleTest binary, and that CTest judges by no more

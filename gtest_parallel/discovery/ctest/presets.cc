@@ -6,11 +6,13 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "gtest_parallel/config/resources.h"
 #include "gtest_parallel/config/values.h"
@@ -150,39 +152,67 @@ class PresetFiles {
 // One field of a test preset, and the flag that it stands for.
 struct PresetField {
   const char* pointer;
-  const char* flag;  // Null where we have none.
+  const char* flag;           // It is given once for each item of a list.
+  bool is_for_false = false;  // Otherwise false gives no flag.
 };
 
-constexpr std::array<PresetField, 19> kPresetFields = {{
+constexpr std::array<PresetField, 31> kPresetFields = {{
     {"/configuration", "-C"},
+    {"/overwriteConfigurationFile", "--overwrite"},
     {"/filter/include/name", "-R"},
     {"/filter/include/label", "-L"},
+    {"/filter/include/useUnion", "-U"},
+    {"/filter/include/index", "-I"},
     {"/filter/exclude/name", "-E"},
     {"/filter/exclude/label", "-LE"},
+    {"/filter/exclude/fixtures/any", "-FA"},
+    {"/filter/exclude/fixtures/setup", "-FS"},
+    {"/filter/exclude/fixtures/cleanup", "-FC"},
     {"/output/outputJUnitFile", "--output-junit"},
+    {"/output/outputLogFile", "-O"},
+    {"/output/outputOnFailure", "--output-on-failure"},
+    {"/output/quiet", "-Q"},
+    {"/output/labelSummary", "--no-label-summary", true},
+    {"/output/maxTestNameWidth", "--max-width"},
+    {"/output/maxPassedTestOutputSize", "--test-output-size-passed"},
+    {"/output/maxFailedTestOutputSize", "--test-output-size-failed"},
+    {"/output/testOutputTruncation", "--test-output-truncation"},
     {"/execution/stopOnFailure", "--stop-on-failure"},
     {"/execution/jobs", "-j"},
+    {"/execution/testLoad", "--test-load"},
     {"/execution/timeout", "--timeout"},
     {"/execution/scheduleRandom", "--schedule-random"},
     {"/execution/noTestsAction", "--no-tests"},
     {"/execution/showOnly", "-N"},
-    {"/filter/include/useUnion", nullptr},
-    {"/filter/include/index", nullptr},
-    {"/filter/exclude/fixtures", nullptr},
-    {"/execution/enableFailover", nullptr},
+    {"/execution/enableFailover", "-F"},
+    {"/execution/interactiveDebugging", "--interactive-debug-mode", true},
     {"/execution/resourceSpecFile", "--resource-spec-file"},
-    {"/execution/testPassthroughArguments", nullptr},
-    {"/overwriteConfigurationFile", nullptr},
+    {"/execution/testPassthroughArguments", "--"},
 }};
+
+// A preset's index, as -I takes it.
+std::string NumbersOf(const nlohmann::json& index) {
+  std::vector<std::string> numbers;
+  for (const char* key : {"start", "end", "stride"})
+    numbers.push_back(index.contains(key) ? index[key].dump() : "");
+  for (const nlohmann::json& number :
+       index.value("specificTests", nlohmann::json()))
+    numbers.push_back(number.dump());
+  return absl::StrJoin(numbers, ",");
+}
 
 }  // namespace
 
 absl::StatusOr<TestPreset> ReadTestPreset(const std::string& source_folder,
-                                          const std::string& name,
+                                          const CtestOptions& options,
                                           const os::Variables& variables) {
+  const std::string& name = options.preset;
   const std::string place = "the preset " + Echo(name);
   PresetFiles files(source_folder, variables);
-  for (const char* file : {"CMakePresets.json", "CMakeUserPresets.json"}) {
+  std::vector<std::string> roots = {"CMakePresets.json",
+                                    "CMakeUserPresets.json"};
+  if (!options.presets_file.empty()) roots = {options.presets_file};
+  for (const std::string& file : roots) {
     const Path path = Path(source_folder) / file;
     if (absl::Status status =
             os::Exists(path) ? files.Load(path) : absl::OkStatus();
@@ -215,21 +245,23 @@ absl::StatusOr<TestPreset> ReadTestPreset(const std::string& source_folder,
     if (environment.Has(key))
       preset.environment[key] = files.Expand(environment.String(key), *test);
   }
-  for (const auto& [pointer, flag] : kPresetFields) {
+  for (const auto& [pointer, flag, is_for_false] : kPresetFields) {
     const nlohmann::json::json_pointer where(pointer);
     if (!test->fields.contains(where)) continue;
-    const nlohmann::json& value = test->fields[where];
-    if (value == false || value == nlohmann::json::array() ||
-        (value == "default" && absl::EndsWith(pointer, "Action")))
+    nlohmann::json values = test->fields[where];
+    if ((values == false) != is_for_false ||
+        (values == "default" && absl::EndsWith(pointer, "Action")))
       continue;
-    if (flag == nullptr || value == "json-v1")
-      return BadInput(
-          place, absl::StrCat("its field ", pointer + 1, " is not supported"));
-    const std::string text = value.is_string()
-                                 ? files.Expand(value.get<std::string>(), *test)
-                                 : value.dump();
-    if (!text.empty() || flag == absl::string_view("-j"))
-      preset.flags.push_back({flag, text, place});
+    if (values.is_object()) values = NumbersOf(values);
+    // This goes through a lone value too.
+    for (const nlohmann::json& value : values) {
+      std::string text =
+          value.is_string() ? value.get<std::string>() : value.dump();
+      // CTest expands no macro in the entries' arguments.
+      if (flag != absl::string_view("--")) text = files.Expand(text, *test);
+      if (!text.empty() || values.is_array() || flag == absl::string_view("-j"))
+        preset.flags.push_back({flag, text, place});
+    }
   }
   if (fields.Object("output").String("verbosity", "default") != "default")
     preset.flags.push_back({"-V", "", place});

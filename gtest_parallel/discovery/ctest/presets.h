@@ -15,10 +15,10 @@ struct TestPreset {
   VariableChanges environment;
 };
 
-// From the preset files in `source_folder`. CTest cannot be asked what a preset
-// holds, only whether it can be used.
+// The one that `options` names, from the preset files in `source_folder`. CTest
+// cannot be asked what a preset holds, only whether it can be used.
 absl::StatusOr<TestPreset> ReadTestPreset(const std::string& source_folder,
-                                          const std::string& name,
+                                          const CtestOptions& options,
                                           const os::Variables& variables);
 
 }  // namespace gtest_parallel::internal

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -123,7 +124,8 @@ endif()
 foreach(gtest_parallel_file ${gtest_parallel_files})
   include("${gtest_parallel_file}")
 endforeach()
-foreach(name PRE_TEST POST_TEST TESTS_IGNORE)
+foreach(name PRE_TEST POST_TEST TESTS_IGNORE TEST_OUTPUT_TRUNCATION
+    MAXIMUM_PASSED_TEST_OUTPUT_SIZE MAXIMUM_FAILED_TEST_OUTPUT_SIZE)
   foreach(item ${CTEST_CUSTOM_${name}})
     string(HEX "${item}" hex)
     message("\ngtest_parallel ${name} ${hex}")
@@ -134,6 +136,12 @@ set(CTEST_RUN_CURRENT_SCRIPT OFF)
 
 std::string AsCmakeArgument(const std::string& text) {
   return absl::StrCat("[========[\n", text, "]========]");
+}
+
+std::string CustomFileOf(const CustomSettings& custom) {
+  return absl::StrCat("set(CTEST_CUSTOM_TESTS_IGNORE ",
+                      AsCmakeArgument(absl::StrJoin(custom.tests_ignore, ";")),
+                      ")\n");
 }
 
 // What CTest prints in `folder`, or if that is empty in the scratch folder,
@@ -185,6 +193,16 @@ std::string BytesOfHex(absl::string_view hex) {
   return bytes;
 }
 
+std::string AsRegexArgument(const std::string& regex) {
+  return absl::StartsWith(regex, "-") ? "\\" + regex : regex;
+}
+
+std::string JsonIn(std::string answer) {
+  answer.erase(answer.rfind('}') + 1);
+  answer.erase(0, answer.rfind("\n{\n") + 1);
+  return answer;
+}
+
 absl::StatusOr<CustomSettings> Ctest::AskForCustomSettings() const {
   CustomSettings custom;
   if (!os::Exists(tree + "/CTestCustom.cmake") &&
@@ -197,10 +215,15 @@ absl::StatusOr<CustomSettings> Ctest::AskForCustomSettings() const {
   const RE2 line(R"(\ngtest_parallel (\w+) (\w+))", RE2::Latin1);
   re2::StringPiece rest(*output);
   for (std::string name, hex; RE2::FindAndConsume(&rest, line, &name, &hex);) {
-    (name == "PRE_TEST"    ? custom.pre_test
-     : name == "POST_TEST" ? custom.post_test
-                           : custom.tests_ignore)
-        .push_back(BytesOfHex(hex));
+    const std::string value = BytesOfHex(hex);
+    if (name == "PRE_TEST") custom.pre_test.push_back(value);
+    if (name == "POST_TEST") custom.post_test.push_back(value);
+    if (name == "TESTS_IGNORE") custom.tests_ignore.push_back(value);
+    if (name == "TEST_OUTPUT_TRUNCATION") custom.truncation = value;
+    if (name == "MAXIMUM_PASSED_TEST_OUTPUT_SIZE")
+      custom.passed_output_bytes = value;
+    if (name == "MAXIMUM_FAILED_TEST_OUTPUT_SIZE")
+      custom.failed_output_bytes = value;
   }
   return custom;
 }
@@ -213,20 +236,39 @@ absl::StatusOr<std::string> Ctest::AskForEntries(
         absl::StrReplaceAll(kTestFile, {{"@TREE@", AsCmakeArgument(tree)},
                                         {"@SPELLINGS@", kSpellingsEntry},
                                         {"@PREFIX@", kPropertyPrefix}})},
-       {"CTestCustom.cmake",
-        absl::StrCat("set(CTEST_CUSTOM_TESTS_IGNORE ",
-                     AsCmakeArgument(absl::StrJoin(custom.tests_ignore, ";")),
-                     ")\n")}},
+       {"CTestCustom.cmake", CustomFileOf(custom)}},
       "", {"--show-only=json-v1"});
   if (!output.ok()) return output;
-  // The messages of the tree's scripts come first.
-  output->erase(output->rfind('}') + 1);
-  output->erase(0, output->rfind("\n{\n") + 1);
-  return output;
+  return JsonIn(*std::move(output));
 }
 
-absl::StatusOr<std::string> Ctest::AskForPresets() const {
-  return AskCtest(*this, {}, ".", {"--list-presets"});
+absl::StatusOr<std::string> Ctest::AskToShow(const CustomSettings& custom,
+                                             std::vector<std::string> flags,
+                                             const std::string& numbers) const {
+  if (!numbers.empty()) flags.insert(flags.end(), {"-I", "numbers"});
+  return AskCtest(
+      *this,
+      {{"CTestTestfile.cmake",
+        absl::StrCat("subdirs(", AsCmakeArgument(tree), ")\nmessage(\"\")\n")},
+       {"CTestCustom.cmake", CustomFileOf(custom)},
+       {"numbers", numbers + "\n"}},
+      "", flags);
+}
+
+absl::StatusOr<std::string> Ctest::AskForPresets(
+    const std::string& file) const {
+  std::vector<std::string> flags = {"--list-presets"};
+  if (!file.empty()) flags.push_back("--presets-file=" + file);
+  return AskCtest(*this, {}, ".", flags);
+}
+
+absl::StatusOr<std::string> Ctest::AskForVersion() const {
+  absl::StatusOr<std::string> output =
+      AskCtest({program, "", ""}, {}, "", {"--version"});
+  std::string version;
+  if (!output.ok() || !RE2::PartialMatch(*output, R"(version (\S+))", &version))
+    return output;
+  return version;
 }
 
 }  // namespace gtest_parallel::internal

@@ -33,7 +33,17 @@ struct CustomSettings {
   std::vector<std::string> pre_test;
   std::vector<std::string> post_test;
   std::vector<std::string> tests_ignore;
+  // How much of an entry's output Test.xml keeps. Each may be empty.
+  std::string passed_output_bytes;
+  std::string failed_output_bytes;
+  std::string truncation;
 };
+
+// The same pattern, in a form that CTest cannot take for a flag.
+std::string AsRegexArgument(const std::string& regex);
+
+// The JSON in an answer, without the messages of the tree's scripts.
+std::string JsonIn(std::string answer);
 
 // Each is a new process of `program`. An error has what that has printed.
 struct Ctest {
@@ -44,8 +54,16 @@ struct Ctest {
   absl::StatusOr<CustomSettings> AskForCustomSettings() const;
   // As JSON, for ParseEntries.
   absl::StatusOr<std::string> AskForEntries(const CustomSettings& custom) const;
-  // Those of the current folder.
-  absl::StatusOr<std::string> AskForPresets() const;
+  // What it prints for these flags, which must ask for no run. Entries have
+  // the numbers that they have in the tree. `numbers` is for -I, and may be
+  // longer than an argument can.
+  absl::StatusOr<std::string> AskToShow(const CustomSettings& custom,
+                                        std::vector<std::string> flags,
+                                        const std::string& numbers = "") const;
+  // Those of the current folder, or of `file` if that is not empty.
+  absl::StatusOr<std::string> AskForPresets(const std::string& file) const;
+  // "3.25.1".
+  absl::StatusOr<std::string> AskForVersion() const;
 };
 
 }  // namespace gtest_parallel::internal

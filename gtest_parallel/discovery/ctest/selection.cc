@@ -1,26 +1,142 @@
 #include "gtest_parallel/discovery/ctest/selection.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/os/file.h"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
 
-bool EachFindsALabel(const std::vector<CmakeRegex>& patterns,
-                     const Entry& entry) {
-  return std::all_of(
-      patterns.begin(), patterns.end(), [&](const CmakeRegex& pattern) {
-        return std::any_of(
-            entry.labels.begin(), entry.labels.end(),
-            [&](const std::string& label) { return pattern.IsFoundIn(label); });
-      });
+std::vector<std::string> SelectingFlags(const BuildTree& tree,
+                                        const CtestOptions& options) {
+  std::vector<std::string> flags;
+  const auto add = [&](const char* name, const std::string& value) {
+    if (!value.empty()) flags.insert(flags.end(), {name, value});
+  };
+  add("-R", AsRegexArgument(options.names));
+  add("-E", AsRegexArgument(options.excluded_names));
+  for (const std::string& label : options.labels)
+    add("-L", AsRegexArgument(label));
+  for (const std::string& label : options.excluded_labels)
+    add("-LE", AsRegexArgument(label));
+  if (!options.numbers.empty()) {
+    const std::string file =
+        std::filesystem::path(tree.folder()) / options.numbers;
+    add("-I", os::Exists(file) ? file : options.numbers);
+  }
+  if (options.is_union && !flags.empty()) add("-U", "ON");
+  return flags;
+}
+
+// Chooses the entries that `ctest -N` has listed.
+absl::Status ReadListing(const std::string& listing, const Entries& entries,
+                         std::vector<Choice>& choices) {
+  std::vector<size_t> by_number;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (choices[index] != Choice::kDropped) by_number.push_back(index);
+  }
+  const RE2 line(R"(\n  Test +#(\d+): )", RE2::Latin1);
+  re2::StringPiece rest(listing);
+  size_t count = 0;
+  for (size_t number = 0; RE2::FindAndConsume(&rest, line, &number); ++count) {
+    if (number == 0 || number > by_number.size()) break;
+    const size_t index = by_number[number - 1];
+    const std::string& name = entries[index]->name;
+    if (absl::StartsWith({rest.data(), rest.size()}, name)) {
+      rest.remove_prefix(name.size());
+    } else if (entries[index]->refusal.empty()) {
+      break;  // Only the name of a refused entry may have been garbled.
+    }
+    choices[index] = Choice::kByFlags;
+  }
+  if (absl::StrContains(listing, absl::StrCat("\nTotal Tests: ", count, "\n")))
+    return absl::OkStatus();
+  return absl::AbortedError(
+      "the tree's entries changed while CTest was being asked for them; if a "
+      "build is running, wait for its end");
+}
+
+void ChooseFixtures(const Entries& entries, const CtestOptions& options,
+                    std::vector<Choice>& choices) {
+  const Relations relations(entries);
+  const auto is_found = [](const std::string& regex, const std::string& name) {
+    return !regex.empty() && CmakeRegex(regex).IsFoundIn(name);
+  };
+  std::vector<size_t> chosen;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (choices[index] == Choice::kByFlags) chosen.push_back(index);
+  }
+  const auto add = [&](const std::vector<size_t>& fixtures) {
+    for (const size_t index : fixtures) {
+      if (choices[index] != Choice::kNo) continue;
+      choices[index] = Choice::kAsFixture;
+      chosen.push_back(index);
+    }
+  };
+  std::set<std::string> seen;
+  for (size_t next = 0; next < chosen.size(); ++next) {
+    const Entry& entry = *entries[chosen[next]];
+    if (entry.disabled) continue;
+    for (const std::string& fixture : entry.properties->fixtures_required) {
+      if (!seen.insert(fixture).second ||
+          is_found(options.without_fixtures, fixture))
+        continue;
+      if (!is_found(options.without_set_ups, fixture))
+        add(relations.SetUpsOf(fixture));
+      if (!is_found(options.without_clean_ups, fixture))
+        add(relations.CleanUpsOf(fixture));
+    }
+  }
+}
+
+absl::Status CheckGenerator(const Entries& entries,
+                            const std::vector<Choice>& choices,
+                            bool has_resource_file) {
+  const Entry* generator = nullptr;
+  const auto refuse = [&](const std::string& cause) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the entry ", PrintableLine(generator->name),
+                     " has GENERATED_RESOURCE_SPEC_FILE, so ", cause));
+  };
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const EntryProperties& has = *entries[index]->properties;
+    if (!IsChosen(choices[index]) || has.generated_resource_spec_file.empty())
+      continue;
+    if (generator != nullptr)
+      return refuse(PrintableLine(entries[index]->name) +
+                    " cannot have it too");
+    generator = entries[index].get();
+    if (has.fixtures_setup.size() != 1)
+      return refuse("it must set up exactly one fixture");
+    if (has.generated_resource_spec_file.front() != '/')
+      return refuse("that must be a path from the root");
+    if (has_resource_file) return refuse("no resource file may be given");
+  }
+  for (size_t index = 0; generator != nullptr && index < entries.size();
+       ++index) {
+    const EntryProperties& has = *entries[index]->properties;
+    const std::string& fixture = generator->properties->fixtures_setup.front();
+    if (IsChosen(choices[index]) && !has.resource_groups.empty() &&
+        std::count(has.fixtures_required.begin(), has.fixtures_required.end(),
+                   fixture) == 0) {
+      return refuse(absl::StrCat(PrintableLine(entries[index]->name),
+                                 ", which has RESOURCE_GROUPS, must require "
+                                 "its fixture ",
+                                 PrintableLine(fixture)));
+    }
+  }
+  return absl::OkStatus();
 }
 
 // Takes away the entries that wait for none, until only circles are left.
@@ -76,53 +192,62 @@ std::vector<size_t> Relations::Find(const Index& index,
   return found;
 }
 
-void ChooseFixtures(const Entries& entries, const Relations& relations,
-                    std::vector<Choice>& choices) {
-  std::vector<size_t> chosen;
-  for (size_t index = 0; index < entries.size(); ++index) {
-    if (choices[index] == Choice::kByFlags) chosen.push_back(index);
-  }
-  for (size_t next = 0; next < chosen.size(); ++next) {
-    const Entry& entry = *entries[chosen[next]];
-    if (entry.disabled) continue;
-    for (const std::vector<size_t>& fixtures :
-         {relations.SetUpsOf(*entry.properties),
-          relations.CleanUpsOf(*entry.properties)}) {
-      for (const size_t index : fixtures) {
-        if (choices[index] != Choice::kNo) continue;
-        choices[index] = Choice::kAsFixture;
-        chosen.push_back(index);
-      }
+absl::StatusOr<std::vector<Choice>> ChooseByFlags(const BuildTree& tree,
+                                                  const Entries& entries,
+                                                  const CtestOptions& options) {
+  std::vector<std::string> flags = SelectingFlags(tree, options);
+  std::vector<Choice> choices(entries.size(),
+                              flags.empty() ? Choice::kByFlags : Choice::kNo);
+  if (flags.empty()) return choices;
+  if (options.names.empty() && !options.excluded_names.empty()) {
+    const CmakeRegex dropped(options.excluded_names);
+    for (size_t index = 0; index < entries.size(); ++index) {
+      if (dropped.IsFoundIn(entries[index]->name))
+        choices[index] = Choice::kDropped;
     }
   }
+  // Fixtures follow from what is left when we have narrowed the choice further.
+  flags.insert(flags.end(), {"-N", "-FA", "."});
+  const absl::StatusOr<std::string> listing =
+      tree.ctest().AskToShow(tree.custom(), flags);
+  if (!listing.ok()) return listing.status();
+  // CTest would go on, and select nothing or everything.
+  if (absl::StrContains(*listing, "RegularExpression::compile()"))
+    return absl::InvalidArgumentError(
+        "CTest cannot use one of the regular expressions; if it is a long list "
+        "of names, give that by --tests-from-file");
+  if (absl::Status read = ReadListing(*listing, entries, choices); !read.ok())
+    return read;
+  return choices;
 }
 
-absl::StatusOr<std::vector<Choice>> ChooseEntries(const Entries& entries,
-                                                  const Relations& relations,
-                                                  const CtestOptions& options) {
-  const CmakeRegex names(options.names);
-  const CmakeRegex excluded_names(options.excluded_names);
-  const std::vector<CmakeRegex> labels(options.labels.begin(),
-                                       options.labels.end());
-  const std::vector<CmakeRegex> excluded_labels(options.excluded_labels.begin(),
-                                                options.excluded_labels.end());
-  std::vector<Choice> choices(entries.size());
+std::vector<size_t> NumberEntries(const std::vector<Choice>& choices) {
+  std::vector<size_t> numbers;
+  numbers.reserve(choices.size());
+  size_t last = 0;
+  for (const Choice choice : choices)
+    numbers.push_back(choice == Choice::kDropped ? 0 : ++last);
+  return numbers;
+}
+
+void Narrow(const Entries& entries, const CtestOptions& options,
+            const std::function<bool(size_t)>& is_kept,
+            std::vector<Choice>& choices) {
   for (size_t index = 0; index < entries.size(); ++index) {
-    const Entry& entry = *entries[index];
-    const bool is_excluded =
-        !options.excluded_names.empty() && excluded_names.IsFoundIn(entry.name);
-    if (is_excluded && options.names.empty()) choices[index] = Choice::kDropped;
-    if (is_excluded || !names.IsFoundIn(entry.name) ||
-        !EachFindsALabel(labels, entry) ||
-        (!excluded_labels.empty() && EachFindsALabel(excluded_labels, entry)))
-      continue;
-    choices[index] = Choice::kByFlags;
+    Choice& choice = choices[index];
+    if (choice == Choice::kAsFixture ||
+        (choice == Choice::kByFlags && !is_kept(index)))
+      choice = Choice::kNo;
   }
-  ChooseFixtures(entries, relations, choices);
-  if (absl::Status status = CheckForCircles(entries, relations, choices);
-      !status.ok())
-    return status;
-  return choices;
+  ChooseFixtures(entries, options, choices);
+}
+
+absl::Status CheckChoices(const Entries& entries,
+                          const std::vector<Choice>& choices,
+                          bool has_resource_file) {
+  absl::Status status = CheckForCircles(entries, Relations(entries), choices);
+  status.Update(CheckGenerator(entries, choices, has_resource_file));
+  return status;
 }
 
 std::vector<size_t> SerialOrder(const Entries& entries,

@@ -172,6 +172,11 @@ void TreeTargets::Order() {
     policy.after = of(relations.DependenciesOf(properties));
     policy.set_ups = of(relations.SetUpsOf(properties));
     policy.clean_ups = of(relations.CleanUpsOf(properties));
+    for (const size_t set_up : relations.SetUpsOf(properties)) {
+      const std::string& file =
+          entries_[set_up]->properties->generated_resource_spec_file;
+      if (binaries[set_up] && !file.empty()) policy.resource_file = file;
+    }
     for (const BinaryId before : policy.after)
       targets_[before].policy.is_awaited = true;
   }

@@ -34,14 +34,17 @@ constexpr const char* kRunningVariable = "TEST_PREMATURE_EXIT_FILE";
 class CommandLink final : public BatchLink {
  public:
   // `ended` counts the driver's programs that have run.
-  CommandLink(LinkSetup link_setup, uint64_t& ended)
+  CommandLink(LinkSetup link_setup, uint64_t& ended,
+              const EntryListener& listener)
       : BatchLink(std::move(link_setup)),
         ended_(ended),
+        listener_(listener),
         stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
     if (!setup().target.hears_tests) return;
     printed_.emplace(setup().log);
     auto& echo = setup().log.echo();
-    if (echo) echo = EchoWithoutPrinter(std::move(echo));
+    if (echo && !listener_.echoes_all)
+      echo = EchoWithoutPrinter(std::move(echo));
   }
   CommandLink(const CommandLink&) = delete;
   CommandLink& operator=(const CommandLink&) = delete;
@@ -210,6 +213,8 @@ class CommandLink final : public BatchLink {
     ++ended_;
     LogReader& log = setup().log;
     const uint64_t size = log.file().Size();
+    if (listener_.ended && entry_ != nullptr)
+      listener_.ended(*entry_, exited.status, TextOf(log.Read(0, size)));
     EntryEnd end = {exited.status, std::nullopt,
                     !setup().catalog.IsWholeEntry(test_), was_running_};
     if (exited.status.code && !is_stopped_) {
@@ -251,6 +256,7 @@ class CommandLink final : public BatchLink {
   }
 
   uint64_t& ended_;
+  const EntryListener& listener_;
   const std::string stem_;  // Of its files.
   TestId test_ = 0;
   const Entry* entry_ = nullptr;
@@ -269,6 +275,11 @@ class CommandLink final : public BatchLink {
 };
 
 class CommandDriver final : public Driver {
+ public:
+  explicit CommandDriver(EntryListener listener)
+      : listener_(std::move(listener)) {}
+
+ private:
   bool TakeUnlisted(const std::string& name, Finding& finding) override {
     Binary& binary = finding.catalog.binaries.emplace_back();
     binary.abilities = kCommand;
@@ -279,16 +290,17 @@ class CommandDriver final : public Driver {
   }
 
   absl::StatusOr<std::unique_ptr<Link>> Start(LinkSetup setup) override {
-    return std::make_unique<CommandLink>(std::move(setup), ended_);
+    return std::make_unique<CommandLink>(std::move(setup), ended_, listener_);
   }
 
+  const EntryListener listener_;
   uint64_t ended_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Driver> MakeCommandDriver() {
-  return std::make_shared<CommandDriver>();
+std::shared_ptr<Driver> MakeCommandDriver(EntryListener listener) {
+  return std::make_shared<CommandDriver>(std::move(listener));
 }
 
 }  // namespace gtest_parallel::internal

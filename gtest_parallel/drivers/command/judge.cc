@@ -4,10 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/string_view.h"
+#include "gtest_parallel/config/resources.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
 
 namespace gtest_parallel::internal {
@@ -33,6 +35,15 @@ Ruling JudgeExit(const EntryProperties& properties, int code,
   if (!text.empty() && text.back() != '\n') text += '\n';
   const std::string exited =
       absl::StrCat("the program exited with status ", code);
+  if (const std::string& file = properties.generated_resource_spec_file;
+      !file.empty()) {
+    if (const absl::Status read = ReadResourceFile(file).status(); !read.ok())
+      return {
+          Outcome::kFailed,
+          absl::StrCat(exited,
+                       ", and its GENERATED_RESOURCE_SPEC_FILE is of no use: ",
+                       read.message())};
+  }
   if (code == properties.skip_return_code)
     return {Outcome::kSkipped, exited + ", its SKIP_RETURN_CODE"};
   if (const auto found = FirstFound(properties.skip_regular_expression, text))

@@ -10,6 +10,7 @@
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/files/foreign_formats.h"
 #include "gtest_parallel/report/files/gtest_layout.h"
+#include "gtest_parallel/report/files/xml_text.h"
 #include "re2/re2.h"
 
 namespace gtest_parallel::internal {
@@ -19,41 +20,6 @@ namespace {
 constexpr std::array<absl::string_view, 7> kNoteElements = {
     "failure",    "error",        "skipped",   "flakyFailure",
     "flakyError", "rerunFailure", "rerunError"};
-
-// XML has no way to write these characters. Stock drops the controls too.
-std::string XmlCharacters(absl::string_view bytes) {
-  std::string text = ValidUtf8(bytes);
-  const auto forbidden = [](char c) {
-    return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' &&
-           c != '\r';
-  };
-  text.erase(std::remove_if(text.begin(), text.end(), forbidden), text.end());
-  absl::StrReplaceAll(
-      {{"\xEF\xBF\xBE", "\xEF\xBF\xBD"}, {"\xEF\xBF\xBF", "\xEF\xBF\xBD"}},
-      &text);
-  return text;
-}
-
-std::string Attribute(absl::string_view name, const absl::AlphaNum& value) {
-  // Each test has several attributes, and nearly none needs an escape.
-  const absl::string_view text = value.Piece();
-  if (std::all_of(text.begin(), text.end(), [](char c) {
-        return c > '\'' && c <= '~' && c != '<' && c != '>';
-      })) {
-    return absl::StrCat(" ", name, "=\"", text, "\"");
-  }
-  return absl::StrCat(
-      " ", name, "=\"",
-      absl::StrReplaceAll(XmlCharacters(text), {{"<", "&lt;"},
-                                                {">", "&gt;"},
-                                                {"&", "&amp;"},
-                                                {"'", "&apos;"},
-                                                {"\"", "&quot;"},
-                                                {"\t", "&#x09;"},
-                                                {"\n", "&#x0A;"},
-                                                {"\r", "&#x0D;"}}),
-      "\"");
-}
 
 std::string Cdata(absl::string_view bytes) {
   return absl::StrCat("<![CDATA[",
