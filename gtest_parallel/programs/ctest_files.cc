@@ -1,6 +1,5 @@
 #include "gtest_parallel/programs/ctest_files.h"
 
-#include <algorithm>
 #include <ostream>
 
 #include "absl/strings/numbers.h"
@@ -51,8 +50,6 @@ absl::Status Replace(const std::string& path, const std::string& text) {
 absl::StatusOr<CtestFiles> CtestFiles::Open(const TreeRequest& request) {
   CtestFiles files;
   files.tree_ = request.tree.ctest().tree;
-  for (const size_t number : NumberEntries(request.choices))
-    files.entries_ = std::max(files.entries_, number);
   if (request.options.is_dashboard) {
     const absl::Status opened =
         OpenDashboard(/*keeps_tag_of_another_day=*/!request.tree.IsCtest3(),
@@ -69,8 +66,9 @@ std::string CtestFiles::LogPath(const char* kind) const {
                       dashboard_ ? "_" + dashboard_->tag : "", ".log");
 }
 
-void CtestFiles::Add(CtestResult& result, bool is_done) {
-  os::Append(LogPath("Test"), LogPart(result, entries_)).IgnoreError();
+void CtestFiles::Add(CtestResult& result, size_t entries_in_tree,
+                     bool is_done) {
+  os::Append(LogPath("Test"), LogPart(result, entries_in_tree)).IgnoreError();
   if (is_done)
     os::Append(CheckpointOf(tree_), absl::StrCat(result.number, "\n"))
         .IgnoreError();

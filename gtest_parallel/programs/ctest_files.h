@@ -23,7 +23,7 @@ class CtestFiles {
 
   // Logs one time that an entry ran, and drops the output that Finish will not
   // need. `is_done` says that a run that resumes this one can leave it out.
-  void Add(CtestResult& result, bool is_done);
+  void Add(CtestResult& result, size_t entries_in_tree, bool is_done);
 
   // With the last result of each entry.
   absl::Status Finish(const std::vector<const CtestResult*>& results) const;
@@ -33,7 +33,6 @@ class CtestFiles {
 
  private:
   std::string tree_;
-  size_t entries_ = 0;
   std::optional<Dashboard> dashboard_;
 };
 

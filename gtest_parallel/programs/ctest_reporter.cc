@@ -32,8 +32,8 @@ EntryListener CtestReporter::Listener() {
   return {
       [this](const Entry& entry, const ExitStatus& exit, std::string output) {
         Progress& progress = *by_entry_.at(&entry);
-        // The trials of a diagnosis come after the run, and start unheard.
-        if (!progress.started) return;
+        // The trials of a diagnosis come after the entry's verdict.
+        if (!progress.started || progress.round.counts.Settled() > 0) return;
         progress.elapsed =
             absl::ToChronoNanoseconds(absl::Now() - *progress.started);
         if (++progress.round.processes > 1) return;
@@ -50,6 +50,7 @@ void CtestReporter::RunStarted(const RunRecord& record) {
                               : kUsualNameWidth;
   const std::vector<size_t> numbers = NumberEntries(request_.choices);
   for (size_t index = 0; index < numbers.size(); ++index) {
+    entries_in_tree_ = std::max(entries_in_tree_, numbers[index]);
     if (!IsChosen(request_.choices[index])) continue;
     Progress& progress = all_.emplace_back();
     progress.entry = request_.entries[index].get();
@@ -223,7 +224,8 @@ void CtestReporter::Show(Progress& progress, CtestResult result,
     out_.AddOutput(result.output);
     out_.Add("\n");
   }
-  files_.Add(result, !result.HasFailed() && progress.rounds >= record_->repeat);
+  files_.Add(result, entries_in_tree_,
+             !result.HasFailed() && progress.rounds >= record_->repeat);
   // A later iteration does not make up for a failure.
   if (!progress.has_failed) progress.result = std::move(result);
   progress.has_failed = !std::exchange(progress.will_rerun, false) &&

@@ -97,6 +97,7 @@ class CtestReporter final : public Reporter {
   const Sink sink_;
   const Sink errors_;
   const RunRecord* record_ = nullptr;
+  size_t entries_in_tree_ = 0;
   CtestColumns columns_;
   std::vector<Progress> all_;  // In the order of their numbers.
   std::unordered_map<const Entry*, Progress*> by_entry_;

@@ -265,11 +265,12 @@ int RunTree(Startup& startup, const os::Command& self,
         {self, request->tree.folder(), request->options.configuration,
          [&] { return FilesToWatch(*request); }});
   }
-  absl::StatusOr<TreeOutputs> outputs = TreeOutputs::Open(request->options);
-  if (!outputs.ok()) return Refuse(outputs.status());
   const bool runs = request->options.shown == Shown::kNothing &&
                     !command_line->settings.explain &&
                     !startup.Flags().list_tests;
+  absl::StatusOr<TreeOutputs> outputs = TreeOutputs::Open(
+      *request, runs && command_line->settings.debugger.value.empty());
+  if (!outputs.ok()) return Refuse(outputs.status());
   if (runs && !Succeeded(RunPreTestCommands(request->tree))) return kExitBroken;
   if (!Succeeded(ReadEntries(sorted.for_binaries, *request)))
     return sorted.is_as_ctest ? kExitBroken : kExitBadInput;
@@ -279,13 +280,11 @@ int RunTree(Startup& startup, const os::Command& self,
   settings.entry_names = NamesOfEntries(request->entries);
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
-  const int status =
-      RunJob(startup, *command_line, request->tree.folder(),
-             [&](Listing& listing, Job& job, Notes& notes) {
-               const absl::Status attached = outputs->Attach(*request, job);
-               return attached.ok() ? CollectTree(*request, listing, job, notes)
-                                    : attached;
-             });
+  const int status = RunJob(startup, *command_line, request->tree.folder(),
+                            [&](Listing& listing, Job& job, Notes& notes) {
+                              outputs->Attach(*request, job);
+                              return CollectTree(*request, listing, job, notes);
+                            });
   if (!runs || os::EndWasRequested()) return status;
   const bool is_written = Succeeded(outputs->Written());
   const bool has_ended_well = Succeeded(RunPostTestCommands(request->tree));

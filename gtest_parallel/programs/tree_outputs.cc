@@ -6,14 +6,21 @@
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/terminal.h"
-#include "gtest_parallel/programs/ctest_files.h"
 #include "gtest_parallel/report/console/console.h"
 #include "gtest_parallel/report/console/text_console.h"
 
 namespace gtest_parallel::internal {
 
-absl::StatusOr<TreeOutputs> TreeOutputs::Open(const CtestOptions& options) {
+absl::StatusOr<TreeOutputs> TreeOutputs::Open(const TreeRequest& request,
+                                              bool runs_tests) {
+  const CtestOptions& options = request.options;
   TreeOutputs outputs;
+  if (runs_tests &&
+      (request.is_as_ctest || options.is_dashboard || options.resumes)) {
+    const absl::Status opened =
+        Assign(CtestFiles::Open(request), outputs.files_);
+    if (!opened.ok()) return opened;
+  }
   outputs.is_quiet_ = options.is_quiet && options.shown != Shown::kJson;
   outputs.log_ = options.log_file;
   if (outputs.log_.empty()) return outputs;
@@ -32,8 +39,7 @@ void TreeOutputs::Print(absl::string_view text) const {
   Log(text);
 }
 
-absl::Status TreeOutputs::Attach(const TreeRequest& request, Job& job) {
-  const CtestOptions& options = request.options;
+void TreeOutputs::Attach(const TreeRequest& request, Job& job) {
   const bool is_as_ctest = request.is_as_ctest;
   job.has_console = !is_quiet_ && !is_as_ctest;
   if (!log_.empty() && !is_as_ctest) {
@@ -45,14 +51,11 @@ absl::Status TreeOutputs::Attach(const TreeRequest& request, Job& job) {
              ? MakeGtestConsole
              : MakeEntriesConsole)(ChooseStyle(job.flags, Screen()), log));
   }
-  if ((is_as_ctest || options.is_dashboard || options.resumes) &&
-      !job.settings.explain) {
-    absl::StatusOr<CtestFiles> files = CtestFiles::Open(request);
-    if (!files.ok()) return files.status();
+  if (files_) {
     Style style = ChooseStyle(job.flags, ThisScreen());
     style.color &= style.terminal && log_.empty();
     reporter_ = std::make_shared<CtestReporter>(
-        request, *std::move(files), style,
+        request, *std::move(files_), style,
         [this, is_as_ctest](absl::string_view text) {
           if (is_as_ctest) Print(text);
         },
@@ -65,7 +68,6 @@ absl::Status TreeOutputs::Attach(const TreeRequest& request, Job& job) {
   }
   job.entry_driver =
       MakeCommandDriver(reporter_ ? reporter_->Listener() : EntryListener());
-  return absl::OkStatus();
 }
 
 absl::Status TreeOutputs::Written() const {

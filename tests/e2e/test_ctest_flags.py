@@ -111,7 +111,8 @@ def test_union_needs_no_value_and_a_pattern_may_start_with_a_dash(
 
 
 @pytest.mark.parametrize("text", [
-    b"#1 odd-name \nc\n", b"#1 odd-name \r\n\r\nc", b"\xef\xbb\xbf#1 odd-name \n# why\n  c\t\n"])
+    b"#1 odd-name \nc\n", b"#1 odd-name \r\n\r\nc", b"#1 odd-name \rc\r",
+    b"\xef\xbb\xbf#1 odd-name \n# why\n  c\t\n"])
 def test_files_name_entries(small: Tree, version: tuple[int, ...], text: bytes) -> None:
     small.configure()
     (small.build / "names").write_bytes(text)

@@ -12,7 +12,7 @@ import pytest
 
 from harness import ROOT, WRAPPER, Argument, Result, Runner, fixture_binary
 from script import passing, wait_until
-from test_tree_oracle import SEEDS, SELECTIONS, programs  # noqa: F401
+from test_tree_oracle import REPEATS, SEEDS, SELECTIONS, programs  # noqa: F401
 from tree_projects import SHORT_LIMIT, Project
 from trees import Tree, shell
 
@@ -156,6 +156,12 @@ def test_the_files_of_a_random_project_are_ctests(project: Project) -> None:
     assert fixture_binary("witness", "stock").exists()
     theirs = seen("ctest")
     assert seen(OURS) == theirs
+    # Where CTest is no oracle, the status and the files must still agree with each other.
+    flags += project.pick(["--parallel_isolation=worker"], ["--repeat", project.pick(*REPEATS)],
+                          ["--parallel_isolation=worker", "--gtest_repeat=2"])
+    ours = seen(OURS)
+    assert ours.keys() == theirs.keys()
+    assert (ours["status"], bool(ours["TestsFailed"])) in [(0, False), (FAILED, True)]
 
 
 @pytest.mark.usefixtures("each_cmake")
@@ -281,10 +287,22 @@ def test_the_status_is_ctests(mixed: Tree, line: str) -> None:
     assert theirs.stdout or theirs.stderr or ours.stdout + ours.stderr == ""
 
 
-def test_a_tree_that_cannot_run_fails(tree: Tree) -> None:
-    tree.add("a", ["true"], depends="a")
-    result = call(tree, OURS)
+def test_a_tree_that_cannot_run_fails_and_leaves_no_old_results(tree: Tree) -> None:
+    tree.add("a", ["true"])
+    assert call(tree, OURS, "-T", "test").status == 0
+    tree.add("b", ["true"], depends="b")
+    result = call(tree, OURS, "-T", "test")
     assert result.status == FAILED and "lead in a circle" in result.stderr
+    assert not list(tree.build.glob("Testing/*/Test.xml"))
+
+
+def test_a_diagnosis_changes_no_result(mixed: Tree) -> None:
+    def seen(*flags: str) -> tuple[Any, ...]:
+        result = call(mixed, OURS, *flags)
+        assert ("diagnosis: " in result.stdout) == bool(flags)
+        return result.status, ctest_lines(result.stdout), timeless(log_of(mixed.build, "Test"))
+
+    assert seen("--parallel_diagnose") == seen()
 
 
 def test_a_mistake_in_our_own_flags_is_not_passed_on(mixed: Tree) -> None:

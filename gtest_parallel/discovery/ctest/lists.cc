@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "gtest_parallel/config/values.h"
@@ -41,10 +42,10 @@ absl::StatusOr<std::set<std::string>> ReadEntryNames(
   // A name may start with '#' or end with a blank. So lines count first as they
   // stand, as they do for CTest, and only the rest are tidied.
   std::string rest;
-  for (const absl::string_view line :
-       absl::StrSplit(absl::StripPrefix(*text, "\xEF\xBB\xBF"), '\n'))
-    absl::StrAppend(&rest, take(absl::StripSuffix(line, "\r")) ? "" : line,
-                    "\n");
+  const std::string lines = absl::StrReplaceAll(
+      absl::StripPrefix(*text, "\xEF\xBB\xBF"), {{"\r\n", "\n"}, {"\r", "\n"}});
+  for (const absl::string_view line : absl::StrSplit(lines, '\n'))
+    absl::StrAppend(&rest, take(line) ? "" : line, "\n");
   const absl::Status status = ForEachLine(
       rest, path, [&](absl::string_view line, const std::string& place) {
         if (!take(line))

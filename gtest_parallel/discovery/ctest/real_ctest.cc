@@ -11,6 +11,7 @@
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/program.h"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -26,8 +27,8 @@ bool LeadsToUs(const std::string& path) {
   const std::string start =
       file.ok() ? os::LogFile(*std::move(file)).Read(0, 4 * kKiB) : "";
   return absl::StartsWith(start, "#!") &&
-         (absl::StrContains(start, "gtest_parallel_") ||
-          absl::StrContains(start, "gtest_parallel/ctest"));
+         RE2::PartialMatch(start,
+                           RE2("gtest_parallel[_/](ctest|run)", RE2::Latin1));
 }
 
 }  // namespace
