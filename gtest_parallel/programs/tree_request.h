@@ -33,9 +33,9 @@ struct TreeRequest {
 // process's.
 absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted);
 
-// Gives it its entries, each with these further arguments, and chooses among
+// Gives it its entries, each with the `typed` arguments too, and chooses among
 // them.
-absl::Status ReadEntries(const std::vector<std::string>& arguments,
+absl::Status ReadEntries(const std::vector<std::string>& typed,
                          TreeRequest& request);
 
 // Leaves out the entries that have not failed by our history. Returns a line
