@@ -11,7 +11,7 @@ build=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
   libgtest-dev libgmock-dev googletest libabsl-dev libre2-dev nlohmann-json3-dev libsqlite3-dev)
 test=(bazel-bootstrap:bazel ccache:ccache chromium:chromium davix-tests dpkg-dev file:file gdb:gdb git:git
   iproute2 libfaketime libxml2-utils:xmllint llvm:llvm-symbolizer llvm-N-tools:lit mpich:mpirun procps
-  make:make colcon:colcon python3-colcon-cmake python3-colcon-test-result
+  make:make colcon:colcon python3-colcon-cmake python3-colcon-test-result catch2 doctest-dev
   python3-pytest python3-pytest-xdist qemu-user tmux:tmux unzip:unzip util-linux valgrind:valgrind zip:zip)
 ci=(clang clang-format clang-tidy libclang-rt-dev lld flake8 mypy shellcheck tidy)
 

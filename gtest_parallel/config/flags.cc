@@ -1,6 +1,7 @@
 #include "gtest_parallel/config/flags.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <iterator>
 #include <map>
@@ -128,6 +129,18 @@ absl::Status CheckFilesDiffer(const std::vector<Use>& uses) {
   return absl::OkStatus();
 }
 
+void AddIfJudging(const Use& use, std::vector<std::string>& flags) {
+  constexpr std::array<absl::string_view, 10> kJudging = {
+      "isolation",     "launcher",   "assume_gtest", "timeout", "setup_timeout",
+      "timeout_scale", "max_output", "rule",         "rules",   "resources"};
+  const Flag& flag = *use.flag;
+  if (std::count(kJudging.begin(), kJudging.end(), flag.name) == 0) return;
+  flags.push_back(absl::StrCat(kFlagPrefix, flag.name, "=",
+                               flag.value == "FILE"
+                                   ? os::AbsolutePath(use.given.value)
+                                   : use.given.value));
+}
+
 void AppendWrapped(absl::string_view text, absl::string_view indent,
                    std::string& help) {
   constexpr size_t kColumns = 79;
@@ -161,6 +174,7 @@ absl::StatusOr<Settings> ParseSettings(
     if (!use.ok()) return use.status();
     flags.push_back(*std::move(use));
   }
+  const size_t default_count = uses.size();
   for (const Flag& flag : AllFlags()) {
     const std::string name = VariableOf(flag);
     const std::string value = os::ValueOf(variables, name);
@@ -171,10 +185,13 @@ absl::StatusOr<Settings> ParseSettings(
       uses.push_back({&flag, {name, value}});
   }
   uses.insert(uses.end(), flags.begin(), flags.end());
+  Settings settings;
+  // The defaults will be there again by themselves.
+  for (size_t index = default_count; index < uses.size(); ++index)
+    AddIfJudging(uses[index], settings.judging_flags);
   // Rules are added weakest first.
   std::stable_partition(uses.begin(), uses.end(), IsRulesFile);
 
-  Settings settings;
   for (const Use& use : uses) {
     absl::Status status = use.flag->apply(use.given, settings);
     if (!status.ok()) return status;

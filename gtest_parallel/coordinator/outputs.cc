@@ -22,8 +22,9 @@ bool SameFile(const std::string& a, const std::string& b) {
 
 // For whoever kills the run, and then reads the file. A reader of the JSON,
 // lit, does better without one.
-void LeaveUnfinishedXml(const std::string& path) {
-  if (os::IsStream(path)) return;
+void LeaveUnfinishedXml(const std::string& path,
+                        void (*write)(const RunRecord&, std::ostream&)) {
+  if (path.empty() || os::IsStream(path)) return;
   RunRecord record;
   record.started = std::chrono::system_clock::now();
   RunError& error = record.errors.emplace_back();
@@ -31,7 +32,7 @@ void LeaveUnfinishedXml(const std::string& path) {
   error.message =
       "the run did not finish: it was killed or refused, or is still going";
   os::WriteAtomically(path, os::Access::kByUmask, [&](std::ostream& out) {
-    WriteGtestXml(record, out);
+    write(record, out);
   }).IgnoreError();
 }
 
@@ -50,6 +51,7 @@ absl::Status Outputs::ClaimReports(const Settings& settings,
   for (const auto& [format, path] : gtests)
     wanted.push_back({"--gtest_output", path,
                       format == "xml" ? WriteGtestXml : WriteGtestJson});
+  wanted.push_back({"--output-junit", settings.junit, WriteCtestJunit});
   wanted.push_back({"--parallel_report", settings.report, WriteJsonReport});
   wanted.push_back({"--parallel_trace", settings.trace, WriteTrace});
   wanted.push_back({"--parallel_html", settings.html, WriteHtml});
@@ -102,7 +104,8 @@ absl::StatusOr<Outputs> Outputs::Claim(const Settings& settings,
   const absl::Status claimed = outputs.ClaimReports(
       settings, {{flags.output_format, flags.output_path}}, inputs);
   if (!claimed.ok()) return claimed;
-  if (marks_xml) LeaveUnfinishedXml(flags.output_path);
+  if (marks_xml) LeaveUnfinishedXml(flags.output_path, WriteGtestXml);
+  LeaveUnfinishedXml(settings.junit, WriteCtestJunit);
   for (const char* name :
        {"GTEST_SHARD_STATUS_FILE", "TEST_SHARD_STATUS_FILE"}) {
     const std::string path = os::ValueOf(variables, name);

@@ -22,7 +22,8 @@ bool HasRun(const TestResult& test) {
          !absl::StartsWith(test.attempts.back().cause, kNotRunOpening);
 }
 
-std::string BlockOf(const TestResult& test, const Catalog& catalog) {
+std::string BlockOf(const TestResult& test, const RunRecord& record) {
+  const Catalog& catalog = record.catalog;
   Printer out({});
   const bool has_lines = !catalog.IsWholeEntry(test.test) && HasRun(test);
   if (has_lines) PrintRunLine(out, catalog, test.test);
@@ -31,7 +32,7 @@ std::string BlockOf(const TestResult& test, const Catalog& catalog) {
                         test.attempts.back().parts);
   PrintCause(out, test);
   if (has_lines) {
-    PrintResult(out, catalog, test);
+    PrintResult(out, record, test);
   } else if (!test.reason.empty()) {
     out.AddLine(test.reason);
   }
@@ -79,7 +80,7 @@ void EntryRound::Add(const TestResult& test, const RunRecord& record) {
   // All the tests of an entry that cannot start have one reason.
   if (HasRun(test) || test.reason.empty() ||
       !absl::EndsWith(blocks, test.reason + "\n"))
-    blocks += BlockOf(test, record.catalog);
+    blocks += BlockOf(test, record);
 }
 
 void Conclude(const EntryRound& round, CtestResult& result) {

@@ -36,6 +36,7 @@ in and below it, such as those in bazel-testlogs.
   --parallel_report=FILE    write the joined JSON report
   --gtest_output=xml:FILE   write it in GoogleTest's XML format
   --gtest_output=json:FILE  write it in GoogleTest's JSON format
+  --output-junit FILE       write it as CTest would, with a case for each entry
   --parallel_html=FILE      write it as a page
   --parallel_trace=FILE     write its timeline
   --parallel_history=FILE   add its times to FILE, for --parallel_balance
@@ -94,7 +95,9 @@ int Main(const std::vector<std::string>& words) {
   std::vector<std::string> flags;
   Outputs::Pairs gtest_outputs;
   bool flags_ended = false;
-  for (const std::string& word : words) {
+  std::string junit;
+  for (auto next = words.begin(); next != words.end();) {
+    const std::string& word = *next++;
     const std::string name = word.substr(0, word.find('='));
     const std::pair<std::string, std::string> output = absl::StrSplit(
         absl::StripPrefix(word, "--gtest_output="), absl::MaxSplits(':', 1));
@@ -108,6 +111,12 @@ int Main(const std::vector<std::string>& words) {
     } else if (word == "--version") {
       os::WriteStdout(absl::StrCat("gtest_parallel_merge ", kVersion, "\n"));
       return kExitPassed;
+    } else if (name == "--output-junit") {
+      junit = word != name          ? word.substr(name.size() + 1)
+              : next != words.end() ? *next++
+                                    : "";
+      if (junit.empty())
+        return Refuse(BadInput(name, "the file's name is missing"));
     } else if (output.first == "xml" || output.first == "json") {
       if (output.second.empty())
         return Refuse(BadInput(word, "the file's name is missing"));
@@ -122,8 +131,9 @@ int Main(const std::vector<std::string>& words) {
   if (paths.empty())
     return Refuse(absl::InvalidArgumentError("no report was given"));
   // No variable counts: those that are set for the shards name their files.
-  const absl::StatusOr<Settings> settings = ParseSettings(flags, {});
+  absl::StatusOr<Settings> settings = ParseSettings(flags, {});
   if (!settings.ok()) return Refuse(settings.status());
+  settings->junit = junit;
   return Merge(paths, *settings, gtest_outputs);
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/flags.h"
@@ -18,7 +19,6 @@
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/custom_commands.h"
-#include "gtest_parallel/discovery/ctest/groups.h"
 #include "gtest_parallel/discovery/ctest/real_ctest.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
@@ -195,6 +195,12 @@ std::optional<int> RunRoundsIfWanted(const os::Command& self,
   return RunRounds(*settings, {self, sorted.binaries.front(), "", programs});
 }
 
+// For a command that may be pasted in any folder.
+std::string OwnName(const os::Command& self) {
+  const std::string& typed = self.arguments.front();
+  return absl::StrContains(typed, '/') ? os::AbsolutePath(typed) : typed;
+}
+
 int RunBinaries(Startup& startup, const os::Command& self,
                 const WrapperArguments& sorted) {
   if (!sorted.ctest_flags.empty()) {
@@ -213,9 +219,10 @@ int RunBinaries(Startup& startup, const os::Command& self,
   if (absl::Status passed_on = PassOnIfForeign(sorted, *targets);
       !passed_on.ok())
     return Refuse(passed_on);
-  const absl::StatusOr<CommandLine> command_line =
+  absl::StatusOr<CommandLine> command_line =
       ReadCommandLine(startup, self.arguments.front(), sorted.flags);
   if (!command_line.ok()) return Refuse(command_line.status());
+  command_line->settings.runner = {OwnName(self)};
   if (startup.Flags().list_tests)
     return List(*targets, *command_line, sorted.for_binaries);
   return RunJob(startup, *command_line, targets->front().path,
@@ -277,7 +284,8 @@ int RunTree(Startup& startup, const os::Command& self,
   if (request->options.shown != Shown::kNothing)
     return ShowTree(command_line->settings, *outputs, *request);
   Settings& settings = command_line->settings;
-  settings.entry_names = NamesOfEntries(request->entries);
+  settings.runner = {OwnName(self)};
+  AddTreeSettings(*request, sorted.for_binaries, settings);
   settings.explain |= startup.Flags().list_tests;  // Neither runs anything.
   request->gtest_flags = ArgumentsOfEveryProcess(command_line->arguments);
   const int status = RunJob(startup, *command_line, request->tree.folder(),

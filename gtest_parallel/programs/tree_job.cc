@@ -154,6 +154,15 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
     settings.isolation.value = Isolation::kEntry;
   settings.repeats_until_failure = options.repeats_until_failure;
   SetLimits(request, job);
+  std::vector<std::string>& judging = settings.judging_flags;
+  judging.insert(judging.end(), request.gtest_flags.begin(),
+                 request.gtest_flags.end());
+  if (job.flags.also_run_disabled)
+    judging.emplace_back("--gtest_also_run_disabled_tests");
+  if (job.flags.shuffle && !options.is_random)
+    judging.insert(judging.end(),
+                   {"--gtest_shuffle",
+                    absl::StrCat("--gtest_random_seed=", job.flags.seed)});
   RemarkOn(request, job, notes);
   LeaveOutUnchanged(job, request);
   if (settings.only_failed) {

@@ -19,6 +19,7 @@
 #include "gtest_parallel/config/values.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/entry_targets.h"
+#include "gtest_parallel/discovery/ctest/groups.h"
 #include "gtest_parallel/discovery/ctest/lists.h"
 #include "gtest_parallel/discovery/ctest/presets.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
@@ -252,9 +253,6 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
     return flag +
            (std::filesystem::path(request.tree.folder()) / path).string();
   };
-  if (!options.junit_file.empty())
-    flags->push_back(
-        {in_tree("--gtest_output=xml:", options.junit_file), "--output-junit"});
   if (!options.resource_file.empty()) {
     flags->push_back({in_tree("--parallel_resources=", options.resource_file),
                       "--resource-spec-file"});
@@ -264,6 +262,48 @@ absl::StatusOr<std::vector<PlacedFlag>> DefaultFlags(
                                    "CTEST_RESOURCE_SPEC_FILE"});
   }
   return flags;
+}
+
+void AddTreeSettings(const TreeRequest& request,
+                     const std::vector<std::string>& arguments,
+                     Settings& settings) {
+  const CtestOptions& options = request.options;
+  const std::filesystem::path tree = request.tree.folder();
+  settings.entry_names = NamesOfEntries(request.entries);
+  if (!options.junit_file.empty()) settings.junit = tree / options.junit_file;
+
+  std::vector<std::string> before;
+  for (const auto& [name, value] : request.preset) {
+    if (value) {
+      before.push_back(absl::StrCat(name, "=", *value));
+    } else {
+      before.insert(before.begin(), {"-u", name});
+    }
+  }
+  if (!before.empty()) before.insert(before.begin(), "env");
+  std::vector<std::string>& words = settings.runner;
+  words.insert(words.begin(), before.begin(), before.end());
+  words.insert(words.end(), {"--test-dir", tree});
+  for (const auto& [flag, value] :
+       {std::pair("-C", &options.configuration),
+        std::pair("--resource-spec-file", &options.resource_file),
+        std::pair("-FA", &options.without_fixtures),
+        std::pair("-FS", &options.without_set_ups),
+        std::pair("-FC", &options.without_clean_ups)}) {
+    if (!value->empty()) words.insert(words.end(), {flag, *value});
+  }
+  for (const auto& [name, value] : options.overwritten)
+    words.insert(words.end(), {"--overwrite", absl::StrCat(name, "=", value)});
+  if (!options.is_interactive)
+    words.insert(words.end(), {"--interactive-debug-mode", "0"});
+  if (options.has_timeout && settings.timeout.value != kNever)
+    words.insert(
+        words.end(),
+        {"--timeout", absl::StrCat(ToSeconds(settings.timeout.value))});
+  if (arguments.empty() && options.arguments.empty()) return;
+  words.emplace_back("--");
+  for (const auto* more : {&options.arguments, &arguments})
+    words.insert(words.end(), more->begin(), more->end());
 }
 
 absl::StatusOr<std::string> ShowEntries(const TreeRequest& request) {

@@ -33,6 +33,12 @@ struct TreeRequest {
 // process's.
 absl::StatusOr<TreeRequest> RequestTree(const WrapperArguments& sorted);
 
+// What reports and rerun commands must know of the tree, once it has its
+// entries.
+void AddTreeSettings(const TreeRequest& request,
+                     const std::vector<std::string>& arguments,
+                     Settings& settings);
+
 // Gives it its entries, each with the `typed` arguments too, and chooses among
 // them.
 absl::Status ReadEntries(const std::vector<std::string>& typed,

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/report/first_failure.h"
 #include "gtest_parallel/report/group_by.h"
 #include "gtest_parallel/report/wording.h"
 
@@ -21,6 +22,10 @@ Cause CauseOfResult(const Catalog& catalog, const TestResult& result) {
       if (part.is_skip) continue;
       // An exception has no location.
       cause.insert(part.file.empty() ? part.message : Location(part));
+      has_place = true;
+    }
+    if (const auto printed = PrintedFailure(catalog, result.test, attempt)) {
+      cause.insert(Location(*printed));
       has_place = true;
     }
     for (const std::string& line : CauseLines(attempt)) cause.insert(line);

@@ -9,7 +9,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
@@ -96,46 +95,6 @@ std::string WhatRan(const Catalog& catalog) {
 std::string ShardNote(const RunRecord& record) {
   const auto [index, total] = record.shard;
   return total > 1 ? absl::StrCat(", shard ", index + 1, " of ", total) : "";
-}
-
-std::string RerunCommand(const Catalog& catalog, TestId test,
-                         const std::optional<Diagnosis>& diagnosis) {
-  constexpr absl::string_view kRunDisabled = "--gtest_also_run_disabled_tests";
-  const Binary& binary = catalog.BinaryOf(test);
-  if (binary.path.empty()) return "";
-  std::vector<std::string> words;
-  const auto add = [&](const std::vector<std::string>& more) {
-    for (const std::string& word : more) words.push_back(ShellWord(word));
-  };
-  if (!binary.environment.empty()) add({"env"});
-  add(binary.environment);
-  add(binary.launcher);
-  add({binary.path});
-  const Test& own = catalog.tests[test];
-  const bool is_command =
-      own.way == Way::kAsEntry && !own.entry->command.empty();
-  if (is_command) {
-    const std::vector<std::string>& all = own.entry->command;
-    add({std::find(all.begin(), all.end(), binary.path) + 1, all.end()});
-  } else {
-    add(binary.rerun_arguments);
-  }
-  if (binary.abilities.takes_filter && !is_command &&
-      !catalog.IsWholeEntry(test)) {
-    if (IsDisabledName(catalog.SuiteOf(test).name, catalog.tests[test].name) &&
-        std::find(words.begin(), words.end(), kRunDisabled) == words.end()) {
-      words.emplace_back(kRunDisabled);
-    }
-    if (diagnosis && !diagnosis->rerun_flags.empty()) {
-      add(diagnosis->rerun_flags);
-    } else {
-      // A filter has no way to escape its own operators.
-      add({"--gtest_filter=" + PatternOf(catalog.FullName(test))});
-    }
-  }
-  std::string command = absl::StrJoin(words, " ");
-  if (binary.folder.empty()) return command;
-  return absl::StrCat("(cd ", ShellWord(binary.folder), " && ", command, ")");
 }
 
 std::string Whereabouts(const std::vector<Stack>& stacks) {

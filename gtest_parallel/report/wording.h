@@ -28,11 +28,6 @@ std::string BinaryMark(const Catalog& catalog, SuiteId suite);
 std::string WhatRan(const Catalog& catalog);
 std::string ShardNote(const RunRecord& record);
 
-// The shell command that runs the test alone, or as a diagnosis says; empty if
-// its binary has no path.
-std::string RerunCommand(const Catalog& catalog, TestId test,
-                         const std::optional<Diagnosis>& diagnosis = {});
-
 // "in Sum(int) at a.cc:7", of the top frame of the user's; empty without one.
 std::string Whereabouts(const std::vector<Stack>& stacks);
 

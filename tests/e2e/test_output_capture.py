@@ -102,7 +102,8 @@ def test_a_phase_prints_into_no_test(run: Runner) -> None:
 
 def test_a_failure_stands_between_the_lines_around_it(run: Runner) -> None:
     result = play(run, {"A.Fails": ["print before", "fail objection", "print after"]})
-    assert re.findall("before|objection|after", result.stdout) == ["before", "objection", "after"]
+    blocks = result.stdout.removesuffix(summary(result))
+    assert re.findall("before|objection|after", blocks) == ["before", "objection", "after"]
 
 
 def test_the_progress_console_shows_only_what_went_wrong(run: Runner) -> None:

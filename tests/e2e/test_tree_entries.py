@@ -119,7 +119,7 @@ def test_reports_name_the_entry_and_merge(tree: Tree, tmp_path: Path) -> None:
         tree("--output-junit", f"{index}.xml", f"--parallel_html={index}.html",
              env={"GTEST_TOTAL_SHARDS": "2", "GTEST_SHARD_INDEX": str(index)}) for index in (0, 1)]
     assert [list(shard.verdicts) for shard in shards] == [["S.T0", "S.T1"], ["a <b>"]]
-    assert '"ctest_entry" value="a &lt;b&gt;"' in (tree.build / "1.xml").read_text()
+    assert 'testcase name="a &lt;b&gt;"' in (tree.build / "1.xml").read_text()
     assert '"origin": "whole"' in (tmp_path / "0.html").read_text()
     merged = tmp_path / "merged.json"
     subprocess.run([MERGE, f"--parallel_report={merged}", *(each.report_path for each in shards)])

@@ -16,7 +16,7 @@ LAYERS = {
     "discovery/ctest": ["bridge", "model", "os", "config", "discovery", "json", "re2"],
     "schedule": ["model"],
     "supervise": ["model", "schedule", "re2"],
-    "report": ["model", "json"],
+    "report": ["model", "json", "re2"],
     "report/files": ["model", "os", "report", "json", "re2"],
     "report/console": ["model", "os", "report", "report/files"],
     "report/ctest": ["model", "os", "report/console", "report/files"],

@@ -232,6 +232,10 @@ std::vector<Rule> EntryTargets::RulesOf(const Entry& entry,
 
 std::vector<std::string> EntryTargets::EnvironmentOf(const Entry& entry) const {
   std::vector<std::string> words;
+  for (const auto& [name, value] : surroundings_.added_by_ctest) {
+    if (name == "CMAKE_CONFIG_TYPE")
+      words.push_back(absl::StrCat(name, "=", value));
+  }
   for (const auto& [name, value] : AllChanges(*entry.properties)) {
     if (value) {
       words.push_back(absl::StrCat(name, "=", *value));

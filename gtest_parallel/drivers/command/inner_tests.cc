@@ -61,7 +61,11 @@ EntryPrinted Interpret(const PrintedTests& printed, EntryEnd& end) {
                         (asserts_outside && printed.has_begun());
     if (is_red && (is_explained || !has_failed)) {
       // Its assertions say why.
-      ruling = {Outcome::kFailed, ""};
+      ruling = {
+          Outcome::kFailed,
+          end.status.ok()
+              ? "it failed, and its program exited with status 0 all the same"
+              : ""};
     } else if (!has_failed && ended.size() == 1 &&
                ended.front()->outcome == Outcome::kSkipped) {
       ruling = {Outcome::kSkipped, ""};

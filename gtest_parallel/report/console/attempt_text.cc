@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "absl/strings/match.h"
+#include "gtest_parallel/report/rerun.h"
 #include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
@@ -63,10 +64,9 @@ void PrintNameAndParameters(Printer& out, const Catalog& catalog, TestId test) {
   if (!parameters.empty()) out.AddName(", where " + parameters);
 }
 
-void PrintRerunCommand(Printer& out, const Catalog& catalog,
+void PrintRerunCommand(Printer& out, const RunRecord& record,
                        const TestResult& result) {
-  const std::string command =
-      RerunCommand(catalog, result.test, result.diagnosis);
+  const std::string command = RerunCommand(record, result);
   if (!command.empty()) out.AddIndented("rerun: " + command);
 }
 
@@ -116,8 +116,9 @@ void PrintRerunLine(Printer& out, const Catalog& catalog,
   EndWithTime(out, result);
 }
 
-void PrintResult(Printer& out, const Catalog& catalog,
+void PrintResult(Printer& out, const RunRecord& record,
                  const TestResult& result) {
+  const Catalog& catalog = record.catalog;
   if (result.verdict == Verdict::kPassed ||
       result.verdict == Verdict::kSkipped) {
     if (out.style().brief) return;
@@ -133,8 +134,8 @@ void PrintResult(Printer& out, const Catalog& catalog,
     out.Add(": passed on attempt ", result.attempts.size());
   EndWithTime(out, result);
   if (result.verdict != Verdict::kXfailed &&
-      result.verdict != Verdict::kCancelled) {
-    PrintRerunCommand(out, catalog, result);
+      result.verdict != Verdict::kCancelled && !out.style().brief) {
+    PrintRerunCommand(out, record, result);
   }
 }
 

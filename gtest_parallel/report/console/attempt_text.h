@@ -17,7 +17,7 @@ void PrintTag(Printer& out, Verdict verdict);
 void PrintName(Printer& out, const Catalog& catalog, TestId test);
 // The same, and ", where GetParam() = 3".
 void PrintNameAndParameters(Printer& out, const Catalog& catalog, TestId test);
-void PrintRerunCommand(Printer& out, const Catalog& catalog,
+void PrintRerunCommand(Printer& out, const RunRecord& record,
                        const TestResult& result);
 
 // Nothing under --gtest_brief.
@@ -37,7 +37,8 @@ void PrintRerunLine(Printer& out, const Catalog& catalog,
                     const TestResult& result);
 
 // The reason, the result line and, for a failure, the command that reruns it.
-void PrintResult(Printer& out, const Catalog& catalog,
+// Under --gtest_brief only the summary has that.
+void PrintResult(Printer& out, const RunRecord& record,
                  const TestResult& result);
 
 // Whether the test has a result line. A stopped run may leave a million tests

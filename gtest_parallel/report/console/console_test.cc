@@ -172,8 +172,7 @@ TEST(GtestConsole, HonoursBriefAndPrintTime) {
   run.Start(MakeGtestConsole(style, run.Sink()));
   run.Pass(0);
   run.Settle(ResultOf(1, Verdict::kFailed, {Ended(Outcome::kFailed)}));
-  EXPECT_EQ(run.Take(),
-            "[  FAILED  ] A.Two\n    rerun: ./db_test --gtest_filter=A.Two\n");
+  EXPECT_EQ(run.Take(), "[  FAILED  ] A.Two\n");
 }
 
 TEST(GtestConsole, SpellsOutControlsInNamesAlwaysAndInOutputOnATerminal) {
@@ -207,7 +206,7 @@ TEST(GtestConsole, PrintsNothingGreenInABrokenRun) {
   EXPECT_FALSE(Has(run.written, "PASSED"));
 }
 
-TEST(GtestConsole, PrintsAFailureOutsideTestsOnce) {
+TEST(GtestConsole, PrintsAFailureOutsideTestsAndSumsItUp) {
   FakeRun run({"A.One"});
   StartGtest(run);
   RunError error = WorkerErrorIn("SetUpTestSuite of A", "");
@@ -216,8 +215,9 @@ TEST(GtestConsole, PrintsAFailureOutsideTestsOnce) {
   run.Record(error);
   EXPECT_TRUE(Has(run.Take(), "of A, in gw1\na.cc:4: Failure\nno database\n"));
   run.Finish();
-  EXPECT_TRUE(Has(run.written, "of A, in gw1\n    failure at a.cc:4\n"));
-  EXPECT_FALSE(Has(run.written, "no database"));
+  EXPECT_TRUE(Has(run.written,
+                  "of A, in gw1\n    failure at a.cc:4\n      no database\n"));
+  EXPECT_FALSE(Has(run.written, "a.cc:4: Failure"));
 }
 
 TEST(GtestConsole, WritesWithoutAFlushOnlyWhenItsBufferIsFull) {

@@ -28,7 +28,7 @@ void FailuresConsole::ShowIteration(int64_t iteration, int seed) {
 void FailuresConsole::ShowResult(const TestResult& result, bool new_attempt) {
   if (!IsWorthShowing(result)) return;
   if (new_attempt) StartBlock(result);
-  PrintResult(out(), catalog(), result);
+  PrintResult(out(), record(), result);
   out().Add('\n');
 }
 

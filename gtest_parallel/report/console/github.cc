@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -14,6 +15,8 @@
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/report/causes.h"
+#include "gtest_parallel/report/first_failure.h"
+#include "gtest_parallel/report/rerun.h"
 #include "gtest_parallel/report/slowest.h"
 #include "gtest_parallel/report/wording.h"
 
@@ -51,8 +54,8 @@ struct Problem {
   std::string title;
   std::string text;
   std::vector<Place> places;  // The first that lies in the workspace will do.
-  std::string base;           // A folder from which to seek their files.
-  bool is_further = false;    // Its test has an earlier one.
+  std::vector<std::string> bases;  // Folders from which to seek their files.
+  bool is_further = false;         // Its test has an earlier one.
 };
 
 void AddPlaces(const std::vector<Stack>& stacks, Problem& problem) {
@@ -69,10 +72,20 @@ void AddLine(absl::string_view line, Problem& problem) {
     absl::StrAppend(&problem.text, problem.text.empty() ? "" : "\n", line);
 }
 
+// What a program's output tells, where no assertion of GoogleTest's does.
+void AddPrinted(const Catalog& catalog, TestId test, const Attempt& attempt,
+                Problem& problem) {
+  const std::optional<Part> part = PrintedFailure(catalog, test, attempt);
+  if (!part) return AddLine(LastLines(catalog, test, attempt), problem);
+  AddLine(absl::StrCat(Location(*part), ": ", part->message), problem);
+  problem.places.insert(problem.places.begin(), {part->file, part->line});
+}
+
 // One for each place at which the first of them went wrong.
-void AddProblems(const Catalog& catalog,
+void AddProblems(const RunRecord& record,
                  const std::vector<const TestResult*>& group,
                  std::vector<Problem>& problems) {
+  const Catalog& catalog = record.catalog;
   const TestResult& result = *group.front();
   const Binary& binary = catalog.BinaryOf(result.test);
   Problem blank;
@@ -80,7 +93,8 @@ void AddProblems(const Catalog& catalog,
       NameAndOrigin(catalog, result.test),
       group.size() > 1 ? absl::StrCat(" and ", group.size() - 1, " more") : "",
       ": ", Name(result.verdict));
-  blank.base = (fs::path(binary.folder) / binary.path).parent_path();
+  blank.bases = {(fs::path(binary.folder) / binary.path).parent_path()};
+  if (!binary.folder.empty()) blank.bases.push_back(binary.folder);
 
   std::vector<Problem> own;
   if (!result.attempts.empty()) {
@@ -100,11 +114,11 @@ void AddProblems(const Catalog& catalog,
       AddLine(absl::StrCat(Location(part), ": ", part.message), problem);
       problem.places.push_back({part.file, part.line});
     }
+    if (!own.empty()) AddPrinted(catalog, result.test, attempt, own.front());
   }
   if (own.empty()) own.push_back(blank);
   AddLine(result.reason, own.front());
-  const std::string command =
-      RerunCommand(catalog, result.test, result.diagnosis);
+  const std::string command = RerunCommand(record, result);
   if (!command.empty()) AddLine("rerun: " + command, own.front());
   const Test& test = catalog.tests[result.test];
   for (Problem& problem : own) {
@@ -138,7 +152,7 @@ std::vector<Problem> ProblemsOf(const RunRecord& record, bool of_flaky) {
       results.push_back(&result);
   }
   for (const auto& group : GroupByCause(record.catalog, results))
-    AddProblems(record.catalog, group, problems);
+    AddProblems(record, group, problems);
   std::stable_partition(
       problems.begin(), problems.end(),
       [](const Problem& problem) { return !problem.is_further; });
@@ -146,14 +160,18 @@ std::vector<Problem> ProblemsOf(const RunRecord& record, bool of_flaky) {
 }
 
 // From the workspace; empty if it is no file there. A relative path is from
-// where the compiler ran, which may be any folder above the binary.
-std::string InWorkspace(const std::string& file, const std::string& base) {
+// where the compiler ran, which may be any folder above the binary, or from
+// where the test ran.
+std::string InWorkspace(const std::string& file,
+                        const std::vector<std::string>& bases) {
   const fs::path workspace =
       os::RealPath(os::GetVariable("GITHUB_WORKSPACE").value_or("."));
   std::vector<fs::path> folders = {workspace, "."};
-  for (fs::path above = os::RealPath(base); above.has_relative_path();
-       above = above.parent_path())
-    folders.push_back(above);
+  for (const std::string& base : bases) {
+    for (fs::path above = os::RealPath(base); above.has_relative_path();
+         above = above.parent_path())
+      folders.push_back(above);
+  }
   for (const fs::path& folder : folders) {
     const fs::path path = os::RealPath(folder / file);
     std::string relative = path.lexically_relative(workspace);
@@ -177,7 +195,7 @@ std::string CommandProperty(absl::string_view text) {
 std::string CommandFor(absl::string_view level, const Problem& problem) {
   std::string command = absl::StrCat("::", level, " ");
   for (const Place& place : problem.places) {
-    const std::string file = InWorkspace(place.file, problem.base);
+    const std::string file = InWorkspace(place.file, problem.bases);
     if (file.empty()) continue;
     absl::StrAppend(&command, "file=", CommandProperty(file), ",");
     if (place.line > 0) absl::StrAppend(&command, "line=", place.line, ",");

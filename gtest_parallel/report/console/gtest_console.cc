@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/console/banners.h"
@@ -12,6 +13,7 @@ namespace {
 
 // With the wait for the next Flush, well within two seconds.
 constexpr Duration kTimeUntilNamed = std::chrono::milliseconds(1500);
+constexpr Duration kTimeUntilNamedInBrief = std::chrono::minutes(1);
 
 // In process, tests print their own output and failures. The next bytes on the
 // stream may then be a test's or a debugger's, so nothing is held back.
@@ -63,14 +65,16 @@ class GtestConsole final : public BannerConsole {
   }
 
   void Refresh(Duration now) override {
-    NameLongRunning(now, kTimeUntilNamed, open_);
+    NameLongRunning(
+        now, out().style().brief ? kTimeUntilNamedInBrief : kTimeUntilNamed,
+        open_);
     Write();
   }
 
   void ShowResult(const TestResult& result, bool new_attempt) override {
     if (HasResultLine(result)) {
       if (new_attempt || result.attempts.empty()) StartBlock(result);
-      PrintResult(out(), catalog(), result);
+      PrintResult(out(), record(), result);
     }
     LeaveTest(result);
   }
@@ -96,7 +100,12 @@ class GtestConsole final : public BannerConsole {
     if (open_ != result.test) OpenBlock(result.test);
     if (!in_process_ && !result.attempts.empty()) {
       const Attempt& attempt = result.attempts.back();
-      PrintOutputAndParts(out(), attempt.output, attempt.parts, shown_);
+      // What a test prints itself stays, since CTest may judge a run by it.
+      const bool hides_skips =
+          out().style().brief && attempt.outcome == Outcome::kSkipped;
+      PrintOutputAndParts(out(), attempt.output,
+                          hides_skips ? std::vector<Part>() : attempt.parts,
+                          shown_);
     }
     PrintCause(out(), result);
     open_.reset();

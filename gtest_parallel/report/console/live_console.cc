@@ -65,11 +65,11 @@ class LiveConsole final : public BannerConsole {
     if (new_attempt) {
       PrintLastAttempt(result);
       if (!PrintsItsOwnLines(result.test) || !IsStockVerdict(result.verdict)) {
-        PrintResult(block_, catalog(), result);
+        PrintResult(block_, record(), result);
       }
       PrintBlock(WorkerOf(result));
     } else if (HasResultLine(result)) {
-      PrintResult(out(), catalog(), result);
+      PrintResult(out(), record(), result);
     }
     LeaveTest(result);
   }

@@ -13,10 +13,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/causes.h"
 #include "gtest_parallel/report/console/attempt_text.h"
 #include "gtest_parallel/report/files/gtest_layout.h"
+#include "gtest_parallel/report/first_failure.h"
 #include "gtest_parallel/report/group_by.h"
 #include "gtest_parallel/report/slowest.h"
 #include "gtest_parallel/report/wording.h"
@@ -29,6 +32,11 @@ constexpr size_t kMostTraces = 10;
 // More tests than this with one cause share an entry.
 constexpr size_t kMostUnfolded = 5;
 constexpr size_t kMostNames = 1000;
+// More skips than this are counted by their reasons, and so many of those.
+constexpr size_t kMostSkips = 10;
+// Of a failure's message. Its block has all of it.
+constexpr size_t kMostQuotedLines = 8;
+constexpr size_t kLongestQuotedLine = 200;
 
 using Results = std::vector<const TestResult*>;
 using Entries = std::map<TestId, Results>;  // Each test's iterations.
@@ -63,19 +71,45 @@ std::string DescribeFailures(const Part& first, size_t count) {
   return line;
 }
 
-void AddFailuresByTrace(const Attempt& attempt,
-                        std::vector<std::string>& lines) {
+std::vector<std::vector<const Part*>> FailuresByTrace(const Attempt& attempt) {
   std::vector<const Part*> failures;
   for (const Part& part : attempt.parts) {
     if (!part.is_skip) failures.push_back(&part);
   }
-  const auto traces =
-      GroupBy(failures, [](const Part* part) { return part->trace; });
-  for (size_t i = 0; i < std::min(traces.size(), kMostTraces); ++i)
-    lines.push_back(DescribeFailures(*traces[i].front(), traces[i].size()));
-  if (traces.size() > kMostTraces)
-    lines.push_back("and failures in " +
-                    Plural(traces.size() - kMostTraces, "more trace"));
+  return GroupBy(failures, [](const Part* part) { return part->trace; });
+}
+
+void PrintQuoted(Printer& out, absl::string_view text) {
+  const std::vector<absl::string_view> lines =
+      absl::StrSplit(text, '\n', absl::SkipWhitespace());
+  for (size_t i = 0; i < std::min(lines.size(), kMostQuotedLines); ++i) {
+    out.AddLine(
+        absl::StrCat("      ", lines[i].substr(0, kLongestQuotedLine),
+                     lines[i].size() > kLongestQuotedLine ? "..." : ""));
+  }
+  if (lines.size() > kMostQuotedLines) out.AddLine("      ...");
+}
+
+// DescribeFailures has told its trace, and all of an exception that it will.
+void PrintMessage(Printer& out, const Part& part) {
+  if (part.file.empty()) return;
+  const absl::string_view message = absl::StripPrefix(part.message, "Failed\n");
+  PrintQuoted(out,
+              message.substr(0, std::min(message.find("Google Test trace:\n"),
+                                         message.find("\nStack trace:\n"))));
+}
+
+// What a program's output tells, where no assertion of GoogleTest's does.
+void PrintPrintedFailure(Printer& out, const Catalog& catalog, TestId test,
+                         const Attempt& attempt) {
+  if (const std::optional<Part> part = PrintedFailure(catalog, test, attempt)) {
+    out.AddIndented(DescribeFailures(*part, 1));
+    PrintQuoted(out, part->message);
+  } else if (const std::string last = LastLines(catalog, test, attempt);
+             !last.empty()) {
+    out.AddIndented("its output ends with:");
+    PrintQuoted(out, last);
+  }
 }
 
 std::string KeptFolderLine(const RunRecord& record, ProcessId process) {
@@ -91,24 +125,35 @@ void PrintDetails(Printer& out, const RunRecord& record,
                                  ", first in iteration ",
                                  iterations.front()->iteration + 1));
   std::set<std::string> seen;
+  const auto print = [&](const std::string& line) {
+    if (seen.insert(line).second) out.AddIndented(PrintableLine(line));
+  };
+  bool has_quoted = false;
   for (const TestResult* result : iterations) {
-    std::vector<std::string> lines;
     for (const Attempt& attempt : result->attempts) {
-      AddFailuresByTrace(attempt, lines);
-      for (const std::string& line : CauseLines(attempt)) lines.push_back(line);
+      const bool quotes = attempt.outcome > Outcome::kSkipped &&
+                          !std::exchange(has_quoted, true);
+      const auto traces = FailuresByTrace(attempt);
+      for (size_t i = 0; i < std::min(traces.size(), kMostTraces); ++i) {
+        print(DescribeFailures(*traces[i].front(), traces[i].size()));
+        if (quotes && i == 0) PrintMessage(out, *traces[i].front());
+      }
+      if (traces.size() > kMostTraces)
+        print("and failures in " +
+              Plural(traces.size() - kMostTraces, "more trace"));
+      for (const std::string& line : CauseLines(attempt)) print(line);
+      if (quotes)
+        PrintPrintedFailure(out, record.catalog, result->test, attempt);
     }
-    lines.push_back(result->reason);
+    print(result->reason);
     if (!result->attempts.empty())
-      lines.push_back(KeptFolderLine(record, result->attempts.front().process));
+      print(KeptFolderLine(record, result->attempts.front().process));
     if (const size_t attempts = result->attempts.size(); attempts > 1) {
-      lines.push_back(result->verdict == Verdict::kFlaky
-                          ? absl::StrCat("passed on attempt ", attempts)
-                          : absl::StrCat("after ", attempts, " attempts"));
+      print(result->verdict == Verdict::kFlaky
+                ? absl::StrCat("passed on attempt ", attempts)
+                : absl::StrCat("after ", attempts, " attempts"));
     }
-    if (result->diagnosis) lines.push_back(Describe(*result->diagnosis));
-    for (const std::string& line : lines) {
-      if (seen.insert(line).second) out.AddIndented(PrintableLine(line));
-    }
+    if (result->diagnosis) print(Describe(*result->diagnosis));
   }
 }
 
@@ -120,7 +165,7 @@ void PrintEntry(Printer& out, const RunRecord& record, Verdict tag,
   out.Add('\n');
   PrintDetails(out, record, iterations);
   if (tag != Verdict::kCancelled)
-    PrintRerunCommand(out, record.catalog, *iterations.front());
+    PrintRerunCommand(out, record, *iterations.front());
 }
 
 // The entries in their order. Many with one cause make a fold, for which its
@@ -220,10 +265,45 @@ void PrintNames(Printer& out, const RunRecord& record, const Results& results) {
             " names; --parallel_report lists them all\n");
 }
 
+// The commonest reasons come first.
+void PrintSkipsByReason(Printer& out, const RunRecord& record) {
+  std::map<std::string, Results> groups;
+  for (const TestResult& result : record.results) {
+    if (result.verdict == Verdict::kSkipped && !result.is_set_aside)
+      groups[ReasonOf(result)].push_back(&result);
+  }
+  std::vector<std::pair<std::string, Results>> reasons(groups.begin(),
+                                                       groups.end());
+  std::stable_sort(reasons.begin(), reasons.end(),
+                   [](const auto& a, const auto& b) {
+                     return a.second.size() > b.second.size();
+                   });
+  size_t shown = 0;
+  size_t left = 0;
+  for (const auto& [reason, results] : reasons) {
+    if (++shown > kMostSkips) {
+      left += results.size();
+      continue;
+    }
+    out.AddLine(absl::StrCat("    ", Plural(results.size(), "test"), ": ",
+                             reason.empty() ? "no reason given" : reason, " (",
+                             record.catalog.FullName(results.front()->test),
+                             results.size() > 1 ? ", ...)" : ")"));
+  }
+  if (left > 0)
+    out.Add("    and ", left,
+            " more, for other reasons; --parallel_report lists them all\n");
+}
+
 // For verdicts that do not fail the run.
 void PrintExcused(Printer& out, const RunRecord& record, Verdict verdict) {
   if (record.counts[verdict] == 0) return;
   PrintTag(out, verdict);
+  if (verdict == Verdict::kSkipped &&
+      (out.style().brief || record.counts[verdict] > kMostSkips)) {
+    out.Add(Plural(record.counts[verdict], "test"), ".\n");
+    return PrintSkipsByReason(out, record);
+  }
   out.Add(Plural(record.counts[verdict], "test"),
           out.style().brief ? ".\n" : ", listed below:\n");
   for (const auto& [reason, results] : ByReason(record, verdict)) {
@@ -260,15 +340,18 @@ void PrintSetAside(Printer& out, const RunRecord& record) {
   for (const auto& [reason, tests] : groups) {
     out.AddLine(Color::kYellow, "[ SET ASIDE] ",
                 absl::StrCat(Plural(tests.size(), "test"), ", ", reason, ":"));
+    const bool are_skips = std::all_of(
+        tests.begin(), tests.end(),
+        [](const auto& test) { return test.second == Verdict::kSkipped; });
+    const size_t most = are_skips ? kMostSkips : kMostNames;
     size_t shown = 0;
     for (const auto& [test, verdict] : tests) {
-      if (++shown > kMostNames) break;
+      if (++shown > most) break;
       out.AddName("    " + NameAndOrigin(record.catalog, test));
       if (verdict != Verdict::kSkipped) out.Add(": ", Name(verdict));
       out.Add('\n');
     }
-    if (shown > kMostNames)
-      out.Add("    and ", tests.size() - kMostNames, " more\n");
+    if (shown > most) out.Add("    and ", tests.size() - most, " more\n");
   }
 }
 
@@ -289,7 +372,7 @@ void PrintSlowest(Printer& out, const RunRecord& record) {
                                ? ""
                                : BinaryMark(catalog, id)));
   } else if (const std::optional<TestId> test = BoundingTest(record);
-             test && out.style().print_time) {
+             test && out.style().print_time && !out.style().brief) {
     out.AddLine("[   SLOW   ] " + NameAndOrigin(catalog, *test) + " took " +
                 FormatElapsed(*record.last_results[*test].elapsed) +
                 " of this run's " + FormatElapsed(record.elapsed) +
@@ -304,9 +387,9 @@ void PrintErrors(Printer& out, const RunRecord& record, RunError::Kind kind) {
         Color::kRed,
         kind == RunError::Kind::kFailure ? "[  FAILED  ] " : "[  ERROR   ] ",
         ErrorHeading(record.catalog, error));
-    // An assertion's text was printed when it was recorded.
     out.AddIndented(error.part ? DescribeFailures(*error.part, 1)
                                : error.message);
+    if (error.part) PrintMessage(out, *error.part);
     out.AddIndented(Whereabouts(error.stacks));
     for (const auto& report : error.sanitizer_reports) out.AddIndented(report);
     if (error.process) out.AddIndented(KeptFolderLine(record, *error.process));
@@ -366,12 +449,12 @@ std::string HintAtDiagnosis(const RunRecord& record) {
   }
   const bool had_neighbours = record.workers > 1;
   if (!came_after && !(is_of_entry && had_neighbours)) return "";
-  return absl::StrCat(
-      "Hint: a test failed after others had run ",
-      had_neighbours ? "beside it" : "",
-      had_neighbours && came_after ? " or " : "",
-      came_after ? "in its process" : "",
-      "; --parallel_diagnose finds out whether one of them is to blame.\n");
+  return absl::StrCat("Hint: a test failed after others had run ",
+                      had_neighbours ? "beside it" : "",
+                      had_neighbours && came_after ? " or " : "",
+                      came_after ? "in its process" : "",
+                      ", and may pass alone; --parallel_diagnose finds out "
+                      "whether one of them is to blame.\n");
 }
 
 // Failed, crashed, timed-out and xpassed tests; instances of a parameterised
@@ -474,7 +557,7 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   if (style.names_json_cases) PrintOtherFailedCases(out, record);
   PrintDisabled(out, record);
   out.Add(HintAtDiagnosis(record));
-  if (!record.advice.empty()) out.AddLine(record.advice);
+  if (!record.advice.empty() && !style.brief) out.AddLine(record.advice);
   if (!record.kept_folder.empty())
     out.AddLine("Temporary folders are kept in " + record.kept_folder);
   if (!record.left_out.empty()) out.AddLine(LeftOutNote(record));

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
+#include "gtest_parallel/report/rerun.h"
 #include "gtest_parallel/report/wording.h"
 #include "gtest_parallel/testing/records_testing.h"
 
@@ -112,6 +113,45 @@ TEST(Summary, GroupsFailuresByTraceAndIterationsByTest) {
     rerun: )"));
 }
 
+TEST(Summary, QuotesTheStartOfTheFirstMessageWithoutItsTrace) {
+  FakeRun run({"A.a", "A.b"});
+  run.Start();
+  run.Settle(ResultOf(
+      0, Verdict::kFailed,
+      {Ended(Outcome::kFailed, "",
+             {FailureAt(1, "Failed\nx\x07\nGoogle Test trace:\na.cc:1: t"),
+              FailureAt(2, "second")})}));
+  run.Settle(ResultOf(1, Verdict::kFailed,
+                      {Ended(Outcome::kFailed, "",
+                             {FailureAt(3, std::string(999, 'x') +
+                                               "\n2\n3\n4\n5\n6\n7\n8\n9")})}));
+  const std::string text = SummaryOf(run);
+  EXPECT_TRUE(Has(text, "first at a.cc:1\n      x\\x07\n    rerun: "));
+  EXPECT_TRUE(Has(text, "      " + std::string(200, 'x') + "...\n      2\n"));
+  EXPECT_TRUE(Has(text, "      8\n      ...\n    rerun: "));
+}
+
+TEST(Summary, CountsManySkipsByTheirReasons) {
+  FakeRun run({});
+  for (int i = 0; i < 50; ++i) run.AddTest(absl::StrCat("A.t", i));
+  run.Start();
+  for (TestId i = 0; i < 50; ++i) {
+    Part skip = FailureAt(1, i < 8    ? ""
+                             : i < 38 ? "no GPU\nat all"
+                                      : absl::StrCat("own ", i));
+    skip.is_skip = true;
+    run.Settle(
+        ResultOf(i, Verdict::kSkipped, {Ended(Outcome::kSkipped, "", {skip})}));
+  }
+  const std::string text = SummaryOf(run);
+  EXPECT_TRUE(Has(text, R"([  SKIPPED ] 50 tests.
+    30 tests: no GPU (A.t8, ...)
+    8 tests: no reason given (A.t0, ...)
+    1 test: own 38 (A.t38)
+)"));
+  EXPECT_TRUE(Has(text, "(A.t45)\n    and 4 more, for other reasons;"));
+}
+
 TEST(Summary, SaysWhereItCutsAListOfLostTests) {
   FakeRun run({});
   for (int i = 0; i < 1002; ++i) run.AddTest(absl::StrCat("A.t", i));
@@ -210,15 +250,18 @@ TEST(Summary, FoldsTheFailuresOfOneCauseAndNoOthers) {
   EXPECT_TRUE(Has(SummaryOf(run), R"([  FAILED  ] 201 tests, listed below:
 [  FAILED  ] A.Other
     failure at a.cc:9
+      0
     rerun: ./db_test --gtest_filter=A.Other
 P.Fails/*: 200 of 200 instances failed
 [  FAILED  ] P.Fails/0, where GetParam() = 0
     failure at a.cc:7
+      1
     rerun: ./db_test --gtest_filter=P.Fails/0
     and 198 more with this cause:
       198 of P.Fails/*
 [  FAILED  ] P.Fails/49, where GetParam() = 49
     failure at a.cc:9
+      50
     rerun: ./db_test --gtest_filter=P.Fails/49
 
 201 FAILED TESTS
@@ -241,11 +284,14 @@ TEST(RerunCommand, QuotesWordsAndDisarmsFilterOperators) {
   Catalog& catalog = run.record.catalog;
   catalog.binaries[0].path = "./my test";
   catalog.binaries[0].rerun_arguments = {"--db=a b"};
-  EXPECT_EQ(RerunCommand(catalog, 0),
-            "'./my test' '--db=a b' '--gtest_filter=A.x?y?z?'");
-  EXPECT_TRUE(Has(RerunCommand(catalog, 1), "--gtest_also_run_disabled_tests"));
+  const auto command = [&](TestId test) {
+    return RerunCommand(run.record, ResultOf(test, Verdict::kFailed,
+                                             {Ended(Outcome::kFailed)}));
+  };
+  EXPECT_EQ(command(0), "'./my test' '--db=a b' '--gtest_filter=A.x?y?z?'");
+  EXPECT_TRUE(Has(command(1), "--gtest_also_run_disabled_tests"));
   catalog.binaries[0].abilities = kCommand;
-  EXPECT_EQ(RerunCommand(catalog, 0), "'./my test' '--db=a b'");
+  EXPECT_EQ(command(0), "'./my test' '--db=a b'");
 }
 
 }  // namespace

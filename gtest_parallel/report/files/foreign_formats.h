@@ -14,6 +14,9 @@ namespace gtest_parallel::internal {
 void WriteGtestXml(const RunRecord& record, std::ostream& out);
 void WriteGtestJson(const RunRecord& record, std::ostream& out);
 
+// What CTest's --output-junit writes: a case for each entry.
+void WriteCtestJunit(const RunRecord& record, std::ostream& out);
+
 // The run's timeline in Chrome's trace-event format, which Perfetto opens: a
 // lane for each worker, with its processes and their phases and attempts.
 void WriteTrace(const RunRecord& record, std::ostream& out);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/model/order.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/first_failure.h"
 #include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
@@ -84,7 +85,7 @@ const Attempt* DecisiveAttempt(const TestResult& result) {
 }
 
 // Makes sure that a blamed test shows it, whatever its assertions say.
-void Blame(const TestResult& result, GtestCase& entry) {
+void Blame(const Catalog& catalog, const TestResult& result, GtestCase& entry) {
   const Verdict verdict = result.verdict;
   const Attempt* last = DecisiveAttempt(result);
   std::string cause =
@@ -95,9 +96,13 @@ void Blame(const TestResult& result, GtestCase& entry) {
     if (sound && HasNote(entry, CaseNote::Kind::kFailure)) return;
     cause = std::string(Meaning(verdict));
   }
+  const std::optional<Part> printed =
+      last == nullptr ? std::nullopt
+                      : PrintedFailure(catalog, result.test, *last);
   entry.notes.push_back(
       {sound ? CaseNote::Kind::kFailure : CaseNote::Kind::kError,
-       std::string(Name(verdict)), cause,
+       std::string(Name(verdict)),
+       JoinPresent({cause, printed ? NoteOfPart(*printed).summary : ""}, "\n"),
        JoinPresent({cause, last == nullptr ? "" : Printable(last->output)},
                    "\n")});
 }
@@ -212,7 +217,7 @@ GtestCase CaseOfTest(const RunRecord& record, TestId test,
     // Jenkins takes a case for skipped if it says so at all. The stock main
     // does write both for a test that skips and fails an assertion.
     if (verdict != Verdict::kFailed) DropSkips(entry);
-    Blame(*result, entry);
+    Blame(record.catalog, *result, entry);
   } else if ((verdict == Verdict::kSkipped || verdict == Verdict::kCancelled) &&
              !HasNote(entry, CaseNote::Kind::kSkip)) {
     skip(result->reason);
@@ -364,8 +369,8 @@ void GtestLayout::ForEachCase(
 }
 
 absl::Time GtestLayout::Timestamp(std::optional<Duration> start) const {
-  if (!start) return absl::UnixEpoch();
-  return absl::FromChrono(record.started) + absl::FromChrono(*start);
+  return absl::FromChrono(record.started) +
+         absl::FromChrono(start.value_or(Duration()));
 }
 
 }  // namespace gtest_parallel::internal

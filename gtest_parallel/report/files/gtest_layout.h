@@ -80,7 +80,7 @@ struct GtestLayout {
 
   void ForEachCase(const GtestSuite& suite,
                    const std::function<void(const GtestCase&)>& visit) const;
-  // What never started has the epoch for its timestamp, as in stock.
+  // What never started has the time stamp of the run.
   absl::Time Timestamp(std::optional<Duration> start) const;
 
   const RunRecord& record;

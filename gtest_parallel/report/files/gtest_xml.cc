@@ -1,13 +1,10 @@
-#include <algorithm>
 #include <array>
 #include <string>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
-#include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/files/foreign_formats.h"
 #include "gtest_parallel/report/files/gtest_layout.h"
 #include "gtest_parallel/report/files/xml_text.h"
@@ -20,13 +17,6 @@ namespace {
 constexpr std::array<absl::string_view, 7> kNoteElements = {
     "failure",    "error",        "skipped",   "flakyFailure",
     "flakyError", "rerunFailure", "rerunError"};
-
-std::string Cdata(absl::string_view bytes) {
-  return absl::StrCat("<![CDATA[",
-                      absl::StrReplaceAll(XmlCharacters(bytes),
-                                          {{"]]>", "]]>]]&gt;<![CDATA["}}),
-                      "]]>");
-}
 
 bool IsAttributeName(const std::string& key) {
   static const auto& name = *new RE2(R"([A-Za-z_][\w.-]*)");

@@ -22,6 +22,7 @@
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/report/files/catalog_builder.h"
 #include "gtest_parallel/report/json_writer.h"
+#include "gtest_parallel/report/rerun.h"
 #include "gtest_parallel/report/wording.h"
 
 namespace gtest_parallel::internal {
@@ -405,6 +406,12 @@ void Fields(Io& io, Ref<Io, TestResult> result) {
   io.Field("attempts", result.attempts);
   io.IfAny("set_aside", result.is_set_aside);
   io.IfAny("diagnosis", result.diagnosis);
+  if constexpr (Io::kReads) {
+    io.Field("rerun", result.rerun);
+  } else if (FailsRun(result.verdict, /*fail_on_flaky=*/true) &&
+             (!result.attempts.empty() || result.verdict == Verdict::kFailed)) {
+    io.IfAny("rerun", RerunCommand(io.record, result));
+  }
 }
 
 void SuiteFields(Writer& io, std::optional<SuiteId> id) {

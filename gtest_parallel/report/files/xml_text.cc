@@ -42,4 +42,11 @@ std::string Attribute(absl::string_view name, const absl::AlphaNum& value) {
       "\"");
 }
 
+std::string Cdata(absl::string_view bytes) {
+  return absl::StrCat("<![CDATA[",
+                      absl::StrReplaceAll(XmlCharacters(bytes),
+                                          {{"]]>", "]]>]]&gt;<![CDATA["}}),
+                      "]]>");
+}
+
 }  // namespace gtest_parallel::internal

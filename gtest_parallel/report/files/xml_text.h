@@ -16,6 +16,8 @@ std::string XmlCharacters(absl::string_view bytes);
 // A blank, and name="value".
 std::string Attribute(absl::string_view name, const absl::AlphaNum& value);
 
+std::string Cdata(absl::string_view bytes);
+
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_REPORT_FILES_XML_TEXT_H_

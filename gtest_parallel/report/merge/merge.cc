@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
 #include <map>
 #include <set>
@@ -227,6 +228,7 @@ void CheckTotal(const std::vector<const ShardReport*>& shards,
 // The settings that the shards share, and the earliest start.
 RunRecord CommonSettings(const std::vector<ShardReport>& shards) {
   RunRecord run;
+  run.started = std::chrono::system_clock::now();
   if (shards.empty()) return run;
   const RunRecord& first = RecordOf(shards.front());
   run.run_id = first.run_id;

@@ -24,6 +24,7 @@
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/text.h"
 #include "gtest_parallel/report/json_writer.h"
+#include "gtest_parallel/report/rerun.h"
 #include "gtest_parallel/report/timeline.h"
 #include "gtest_parallel/report/wording.h"
 
@@ -146,9 +147,7 @@ std::string DetailsJson(const RunRecord& record, const TestResult& result,
                   return AttemptJson(record, attempt, budget);
                 }));
     if (FailsRun(result.verdict, /*fail_on_flaky=*/true))
-      details.StringIfAny("rerun",
-                          Printable(RerunCommand(record.catalog, result.test,
-                                                 result.diagnosis)));
+      details.StringIfAny("rerun", Printable(RerunCommand(record, result)));
   }
   return details.fields().empty() ? "" : "," + details.Text();
 }
