@@ -9,8 +9,9 @@ from typing import Any, Callable, Iterator
 import pytest
 
 from browser import SHIFT, Browser
-from harness import WRAPPER, Result, Runner, fixture_binary
+from harness import MERGE, WRAPPER, Result, Runner, fixture_binary
 from script import Script, await_visits, finish, passing, play, start
+from trees import Tree, shell
 
 HTML = "--parallel_html=run.html"
 MIXED = ["--gtest_filter=-Waiting.*", "--parallel_jobs=2"]
@@ -295,8 +296,7 @@ def test_time_by_suite_sorts_and_counts_set_up_and_reruns(browser: Browser, link
     def fix_times(data: Any) -> None:
         for test in data["tests"]:
             test[3] = 1000
-        for attempt in data["tests"][3][5]["attempts"]:
-            attempt["time"] = 4000
+        data["tests"][3][3] = 8000
         for piece in (piece for piece in data["slices"] if piece[3] == 1):
             piece[2] = 20_000 if data["phases"][piece[4]][0] == "SetUpTestSuite of A" else 0
 
@@ -586,3 +586,116 @@ def test_the_page_of_an_empty_run_works(browser: Browser, linked: Runner) -> Non
     browser.press("/", "x", "Enter", "Escape")
     assert browser.texts("h1") == [result.last_line]
     assert "Plain.First" in browser.texts("#warnings")[0]
+
+
+def show_tree(browser: Browser, tree: Tree) -> Result:
+    tree.add_whole({"Db.Opens": [], "Db.Fails": "fail wrong sum"}, labels="unit;slow db")
+    tree.add("c-test", shell("echo 'parse.c:12: error: no closing brace'; false"), labels="unit")
+    tree.add(MARKUP, ["true"], labels=MARKUP)
+    tree.add("start-db", shell("echo no disk; false"), fixtures_setup="db")
+    tree.add("uses db", ["true"], fixtures_required="db")
+    result = tree(HTML)
+    reopen(browser, tree.run, "")
+    return result
+
+
+def test_a_trees_page_speaks_of_entries_programs_and_labels(browser: Browser, tree: Tree) -> None:
+    show_tree(browser, tree)
+    assert browser.texts("#facts")[0].startswith("5 entries: ")
+    assert browser.texts("#times .by-name") == ["Entry", "Program", "Suite"]
+    assert not re.search("binar", browser.evaluate("document.body.innerText"), re.IGNORECASE)
+    assert dict(zip(browser.texts("#by-entry .name"), browser.texts("#by-entry .where"))) == {
+        "whole": "[composed]", "c-test": "[sh]", MARKUP: "[true]", "start-db": "[sh]",
+        "uses db": "[true]"}
+    assert sorted(browser.texts("#by-program .name")) == ["composed", "sh", "true"]
+    assert browser.texts("#by-suite .name") == ["Db"]
+    assert browser.texts("#list .label") == ["slow db", "unit", "slow db", "unit", "unit", MARKUP]
+    assert browser.texts("#cards .about span")[:3] == [
+        "In the entry whole", "Program composed", "Labels slow db unit"]
+    browser.click("#cards .label")
+    assert browser.texts("#list .name") == ["Db.Opens", "Db.Fails"]
+    search(browser, "onerror")
+    browser.click("#list .row")
+    browser.click("#selected .label")
+    assert browser.texts("#list .name") == [MARKUP]
+    assert browser.evaluate("[document.images.length, typeof hit]") == [0, "undefined"]
+
+
+def test_the_search_finds_entries_labels_and_causes(browser: Browser, tree: Tree) -> None:
+    show_tree(browser, tree)
+    for query, names in {
+        "label:unit": ["Db.Opens", "Db.Fails", "c-test"],
+        'is:failed label:"slow db"': ["Db.Fails"],
+        'label:"slow"': [],
+        "label:whole": [],
+        "SLOW": ["Db.Opens", "Db.Fails"],
+        "program:sh": ["c-test", "start-db"],
+        'entry:"uses db"': ["uses db"],
+        "c-test": ["c-test"],
+        "--gtest_filter=c-test:whole-Db.Opens": ["Db.Fails", "c-test"],
+        "wrong sum": ["Db.Fails"],
+        "script.h": ["Db.Fails"],
+        "closing brace": ["c-test"],
+        "no disk": ["start-db"],
+        "did not pass": ["uses db"],
+    }.items():
+        assert search(browser, query) == names, query
+    assert browser.texts("#problem-list .why")[1] == "parse.c:12: no closing brace"
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_cancelled_test_and_its_set_up_are_linked(
+    browser: Browser, tree: Tree, is_merged: bool
+) -> None:
+    result = show_tree(browser, tree)
+    if is_merged:
+        (tree.run.folder / "run.html").unlink()
+        tree.run.start_command([MERGE, result.report_path, HTML]).wait()
+    reopen(browser, tree.run, "#test=uses+db")
+    browser.click(".opened .set-up a")
+    browser.wait_for("location.hash === '#test=start-db'")
+    assert focused(browser) == ("cards", "start-db") and in_sight(browser, FOCUS)
+    assert browser.texts("#facts")[0].startswith("5 entries: ")
+    browser.click(".opened .dependants a")
+    browser.wait_for("location.hash === '#test=uses+db'")
+    assert focused(browser) == ("problem-slot", "uses db")
+
+
+def test_a_test_has_one_time_everywhere(browser: Browser, tree: Tree) -> None:
+    tree.add("wobbles", shell("[ -e once ] || { touch once; sleep 0.1; false; }"))
+    result = tree(HTML, "--repeat", "until-pass:2")
+    reopen(browser, tree.run, "#test=wobbles")
+    (time,) = browser.texts("#list .time")
+    number, unit = time.split()
+    assert float(number) / (1 if unit == "s" else 1000) == pytest.approx(
+        sum(attempt["seconds"] for attempt in result.test("wobbles")["attempts"]), rel=0.01)
+    assert browser.texts("#by-entry .time, #by-entry .slowest") == [time, time]
+    assert browser.texts(".opened h3 span.soft") == [f"{time} in 2 attempts"]
+    assert browser.texts("#pointed")[0].startswith(f"wobbles: {time} in 2 attempts; attempt 2 ")
+
+
+def test_an_entry_that_fails_at_its_exit_is_counted_once(browser: Browser, tree: Tree) -> None:
+    tree.add_whole({"A.Sleeps": "sleep 100", "@exit": "_exit 9"})
+    tree(HTML)
+    reopen(browser, tree.run, "#search=is:failed")
+    assert browser.texts("#by-entry .time") == browser.texts("#list .time")
+    assert browser.evaluate("lanes[0].busy <= runEnd")
+
+
+@pytest.mark.parametrize("in_tree", [False, True])
+def test_a_process_that_is_being_stopped_is_not_idle(
+    browser: Browser, tree: Tree, in_tree: bool
+) -> None:
+    steps = {"@environment": ["ignore_sigterm", "sleep 50"], "A.Hangs": "hang"}
+    if in_tree:
+        tree.add_whole(steps)
+        tree(HTML, "--parallel_rule=A.Hangs timeout=2s")
+    else:
+        play(tree.run, steps, HTML, "--parallel_timeout=100ms")
+    reopen(browser, tree.run, "")
+    names, idle = browser.evaluate("""const [lane] = lanes, [{start, end}] = lane.processes;
+        [lane.bars.map(nameOf), end - start - lane.busy]""")
+    assert names[-2:] == ["A.Hangs", "stopping A.Hangs"]
+    assert ("whole, outside its tests" in names) == in_tree
+    stopping = browser.evaluate("lanes[0].layers[STOPPING][0].length")
+    assert idle < stopping and "being stopped" in browser.texts("#legend span")

@@ -47,11 +47,12 @@ function subtestsView(subtests) {
 }
 
 // Of an attempt, or of an error outside tests.
-function evidenceView({cause, frame, sanitizer, parts, subtests, output}) {
+function evidenceView(evidence) {
+  const {cause, frame, sanitizer, subtests, output} = evidence;
   return [(cause || frame) &&
               make('p', 'cause', cause, frame && [' ', make('span', 'frame', frame)]),
           capped(sanitizer, MOST_LINES, line => make('p', 'cause', line), 'reports'),
-          partsView(parts), subtests?.length > 0 && subtestsView(subtests),
+          partsView(partsOf(evidence)), subtests?.length > 0 && subtestsView(subtests),
           output && [make('h4', '', 'Output'), make('pre', '', output)]];
 }
 
@@ -99,20 +100,46 @@ function attemptsView(attempts) {
   return [capped(streaks.slice(0, -1), MOST_ATTEMPTS - 1, view, 'attempts'), view(streaks.at(-1))];
 }
 
+function linkTo(item, classes) {
+  return Object.assign(make('a', classes, titleOf(item)), {href: addressOf({item})});
+}
+
+// A click on a name or a label lists the tests that share it.
+function entryView({name, entry, binary}) {
+  const term = (field, value, classes = 'plain term') =>
+      button(classes, value, () => searchFor(exactTerm(field, value)));
+  const {program, path} = binaries[binary];
+  return make('p', 'about soft',
+      make('span', '', name === entry.name ? 'Entry ' : 'In the entry ', term('entry', entry.name)),
+      program &&
+          make('span', '', 'Program ', Object.assign(term('program', program), {title: path})),
+      entry.labels.length > 0 && make('span', '', entry.labels.length > 1 ? 'Labels' : 'Label',
+          entry.labels.map(label => [' ', term('label', label, 'label')])));
+}
+
+function fixtureView({setUp, cancelled}) {
+  const line = test => make('p', '', linkTo(test, 'link'));
+  return [setUp && make('p', 'set-up', 'See its set-up: ', linkTo(setUp, 'link')),
+          cancelled && make('div', 'dependants',
+              make('h4', '', `This set-up has cancelled ${plural(cancelled.length, 'test')}`),
+              capped(cancelled, MOST_PARTS, line, 'tests'))];
+}
+
 function card(item) {
   const {verdict, time, more, error} = item, attempts = more.attempts || [];
-  const link = make('a', 'name', titleOf(item));
-  link.href = addressOf({item});
-  const worker = attempts.length === 1 ? ` on ${attempts[0].worker}` : '';
+  const how = attempts.length > 1 ? ` in ${attempts.length} attempts` :
+      attempts[0] && ` on ${attempts[0].worker}`;
   const view = make('article', `card ${toneOf(item)}`,
-      make('h3', '', tagOf(item), ' ', link, ' ',
+      make('h3', '', tagOf(item), ' ', linkTo(item, 'name'), ' ',
            more.parameters && make('code', 'soft', more.parameters), ' ',
-           make('span', 'soft', formatTime(time), worker)),
+           make('span', 'soft', formatTime(time), how)),
+      item.entry && entryView(item),
       verdict === 'lost' && make('p', 'soft', MEANINGS.lost),
       more.reason && make('p', 'cause', more.reason),
       more.diagnosis && make('p', 'diagnosis', more.diagnosis),
       error && [evidenceView(error), foldersView([error])],
       attempts.length > 0 && attemptsView(attempts),
+      fixtureView(item),
       more.rerun && copyable('Rerun', more.rerun),
       !error && !more.reason && !attempts.length && make('p', 'soft', 'No output was recorded.'));
   view.tabIndex = -1;

@@ -1,17 +1,21 @@
 // The page's data. What there may be a million of is an array, not an object:
 //
-//   suites  [name, binary]
-//   tests   [suite, name, verdict, microseconds, iteration, details if any]
-//   phases  [name, suite or -1, binary]
-//   slices  [worker, start, length, kind, index, attempt, outcome], where
-//           `index` is into `tests` for an attempt and `phases` for a phase
+//   binaries  [name, path of its program]
+//   entries   [name, binary, labels], only in a build tree
+//   suites    [name, binary]
+//   tests     [suite, name, verdict, microseconds, iteration, details if any]
+//   phases    [name, suite or -1, binary]
+//   slices    [worker, start, length, kind, index, attempt, outcome], where
+//             `index` is into `tests` for an attempt and `phases` for a phase
 //
-// Verdicts, outcomes and kinds are their enumerators' numbers.
+// A test's time is that of all its attempts. Verdicts, outcomes and kinds are
+// their enumerators' numbers.
 
 #include "gtest_parallel/report/page/page.h"
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -23,6 +27,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "gtest_parallel/model/text.h"
+#include "gtest_parallel/report/first_failure.h"
 #include "gtest_parallel/report/json_writer.h"
 #include "gtest_parallel/report/rerun.h"
 #include "gtest_parallel/report/timeline.h"
@@ -81,6 +86,34 @@ std::string QuoteLine(absl::string_view line) {
   return QuoteJson(PrintableLine(line));
 }
 
+// Numbers the entries that have results. A report that is read back has an
+// object for each of an entry's tests.
+class EntryNumbers {
+ public:
+  explicit EntryNumbers(const RunRecord& record) : catalog_(record.catalog) {
+    for (const TestResult& result : record.results) {
+      if (catalog_.tests[result.test].entry &&
+          numbers_.try_emplace(KeyOf(result.test), firsts_.size()).second)
+        firsts_.push_back(result.test);
+    }
+  }
+
+  size_t Of(TestId test) const { return numbers_.at(KeyOf(test)); }
+  // A test of each, by number.
+  const std::vector<TestId>& firsts() const { return firsts_; }
+
+ private:
+  using Key = std::pair<BinaryId, absl::string_view>;
+
+  Key KeyOf(TestId test) const {
+    return {catalog_.SuiteOf(test).binary, catalog_.tests[test].entry->name};
+  }
+
+  const Catalog& catalog_;
+  std::map<Key, size_t> numbers_;
+  std::vector<TestId> firsts_;
+};
+
 std::string PartJson(const Part& part, TextBudget& budget) {
   return JsonObject()
       .Bool("skip", part.is_skip)
@@ -90,8 +123,8 @@ std::string PartJson(const Part& part, TextBudget& budget) {
       .Text();
 }
 
-std::string AttemptJson(const RunRecord& record, const Attempt& attempt,
-                        TextBudget& budget) {
+std::string AttemptJson(const RunRecord& record, TestId test,
+                        const Attempt& attempt, TextBudget& budget) {
   const auto part_json = [&](const Part& part) {
     return PartJson(part, budget);
   };
@@ -99,8 +132,16 @@ std::string AttemptJson(const RunRecord& record, const Attempt& attempt,
     return absl::StrCat("[", QuoteLine(subtest.name), ",\"",
                         Name(subtest.outcome), "\"]");
   };
-  return JsonObject()
-      .Raw("time", Microseconds(attempt.elapsed))
+  JsonObject json;
+  // What a program's own output says of its failure: a place, or its last line.
+  if (const auto printed = PrintedFailure(record.catalog, test, attempt)) {
+    json.Raw("printed", part_json(*printed));
+  } else {
+    const std::string lines = LastLines(record.catalog, test, attempt);
+    json.StringIfAny("last", PrintableLine(Abridge(
+                                 lines.substr(lines.rfind('\n') + 1), kKiB)));
+  }
+  return json.Raw("time", Microseconds(attempt.elapsed))
       .String("outcome", Name(attempt.outcome))
       .String("worker", WorkerName(record.processes[attempt.process].worker))
       .StringIfAny("cause", Printable(attempt.cause))
@@ -129,22 +170,24 @@ bool IsPlainPass(const TestResult& result) {
 
 // `,{…}`, or nothing if the test's row says it all.
 std::string DetailsJson(const RunRecord& record, const TestResult& result,
-                        TextBudget& budget) {
+                        const EntryNumbers& entries, TextBudget& budget) {
   JsonObject details;
   details
       .StringIfAny("parameters",
                    Printable(Parameters(record.catalog, result.test)))
       .StringIfAny("reason", Printable(result.reason));
   if (result.is_set_aside) details.Bool("aside", true);
-  if (record.catalog.tests[result.test].entry)
-    details.String("origin",
-                   PrintableLine(Origin(record.catalog, result.test)));
+  if (const Test& test = record.catalog.tests[result.test]; test.entry) {
+    details.Raw("entry", entries.Of(result.test))
+        .String("origin", PrintableLine(Origin(record.catalog, result.test)));
+    if (test.way == Way::kInsideEntry) details.Bool("inside", true);
+  }
   if (result.diagnosis)
     details.String("diagnosis", Printable(Describe(*result.diagnosis)));
   if (!result.attempts.empty() && !IsPlainPass(result)) {
     details.Raw("attempts",
                 JsonArray(result.attempts, [&](const Attempt& attempt) {
-                  return AttemptJson(record, attempt, budget);
+                  return AttemptJson(record, result.test, attempt, budget);
                 }));
     if (FailsRun(result.verdict, /*fail_on_flaky=*/true))
       details.StringIfAny("rerun", Printable(RerunCommand(record, result)));
@@ -153,14 +196,15 @@ std::string DetailsJson(const RunRecord& record, const TestResult& result,
 }
 
 std::string TestJson(const RunRecord& record, const TestResult& result,
-                     TextBudget& budget) {
+                     const EntryNumbers& entries, TextBudget& budget) {
   const Test& test = record.catalog.tests[result.test];
-  return absl::StrCat(
-      "[", test.suite, ",", QuoteLine(test.name), ",",
-      static_cast<int>(result.verdict), ",",
-      result.attempts.empty() ? -1
-                              : Microseconds(result.attempts.back().elapsed),
-      ",", result.iteration, DetailsJson(record, result, budget), "]");
+  int64_t time = result.attempts.empty() ? -1 : 0;
+  for (const Attempt& attempt : result.attempts)
+    time += Microseconds(attempt.elapsed);
+  return absl::StrCat("[", test.suite, ",", QuoteLine(test.name), ",",
+                      static_cast<int>(result.verdict), ",", time, ",",
+                      result.iteration,
+                      DetailsJson(record, result, entries, budget), "]");
 }
 
 std::string ErrorJson(const Catalog& catalog, const RunError& error,
@@ -195,9 +239,12 @@ std::string SliceJson(const RunRecord& record, const Slice& slice) {
 }
 
 // One line on what was run, and how.
-std::string Facts(const RunRecord& record) {
+std::string Facts(const RunRecord& record, size_t entries) {
   std::string text = absl::StrCat(
-      WhatRan(record.catalog), ": ", FormatElapsed(record.elapsed), " on ",
+      entries == 0
+          ? WhatRan(record.catalog)
+          : absl::StrCat(entries, entries == 1 ? " entry" : " entries"),
+      ": ", FormatElapsed(record.elapsed), " on ",
       Plural(static_cast<size_t>(record.workers), "worker"), ShardNote(record));
   if (record.filter != "*") {
     absl::StrAppend(&text, ", filter ", Abridge(record.filter, 200));
@@ -211,6 +258,7 @@ std::string Facts(const RunRecord& record) {
 
 void WriteData(const RunRecord& record, std::ostream& out) {
   const Catalog& catalog = record.catalog;
+  const EntryNumbers entries(record);
   TextBudget failing(128 * kKiB, 24 * kMiB);
   TextBudget passing(8 * kKiB, 8 * kMiB);
   out << "{"
@@ -219,7 +267,7 @@ void WriteData(const RunRecord& record, std::ostream& out) {
              .Bool("repeated", record.repeat != 1)
              .String("status", Name(record.status))
              .String("reconciliation", Printable(Reconciliation(record)))
-             .String("facts", Printable(Facts(record)))
+             .String("facts", Printable(Facts(record, entries.firsts().size())))
              .StringIfAny("note", LeftOutNote(record))
              .Raw("lanes", JsonArray(record.lanes, QuoteLine))
              .fields();
@@ -231,14 +279,22 @@ void WriteData(const RunRecord& record, std::ostream& out) {
   WriteLines(out, "errors", record.errors, [&](const RunError& error) {
     return ErrorJson(catalog, error, failing);
   });
-  WriteLines(out, "binaries", catalog.binaries,
-             [](const Binary& binary) { return QuoteLine(binary.name); });
+  WriteLines(out, "binaries", catalog.binaries, [](const Binary& binary) {
+    return absl::StrCat("[", QuoteLine(binary.name), ",",
+                        QuoteLine(binary.path), "]");
+  });
+  WriteLines(out, "entries", entries.firsts(), [&](TestId test) {
+    const Entry& entry = *catalog.tests[test].entry;
+    return absl::StrCat("[", QuoteLine(entry.name), ",",
+                        catalog.SuiteOf(test).binary, ",",
+                        JsonArray(entry.labels, QuoteLine), "]");
+  });
   WriteLines(out, "suites", catalog.suites, [](const Suite& suite) {
     return absl::StrCat("[", QuoteLine(suite.name), ",", suite.binary, "]");
   });
   WriteLines(out, "tests", record.results, [&](const TestResult& result) {
     const bool fails = FailsRun(result.verdict, /*fail_on_flaky=*/true);
-    return TestJson(record, result, fails ? failing : passing);
+    return TestJson(record, result, entries, fails ? failing : passing);
   });
   WriteLines(out, "phases", record.spans, [&](const PhaseSpan& span) {
     return absl::StrCat("[", QuoteLine(SpanName(catalog, span)), ",",

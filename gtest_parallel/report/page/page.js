@@ -138,6 +138,8 @@ function showVerdict() {
   $('verdict').className = run.status;
   $('reconciliation').textContent = run.reconciliation;
   $('facts').textContent = run.facts;
+  document.body.classList.toggle('tree', isTree);
+  if (isTree) $('search').placeholder = 'Words of a name or a cause, is:failed or label:unit';
   $('note').textContent = run.note ?? '';
   if (run.status === 'broken') $('meanings').append(make('p', '', MEANINGS.broken));
   for (const [verdict, count] of run.counts.filter(([, count]) => count > 0)) {

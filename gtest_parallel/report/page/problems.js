@@ -20,8 +20,8 @@ function foldByCause(items) {
 }
 
 // Each is a problem, or a fold of many.
-const entries = problems.length > FOLD_ABOVE ? foldByCause(problems) : problems;
-const unfolded = () => entries.flatMap(entry => entry.open ? [entry, ...entry.members] : entry);
+const problemRows = problems.length > FOLD_ABOVE ? foldByCause(problems) : problems;
+const unfolded = () => problemRows.flatMap(row => row.open ? [row, ...row.members] : row);
 
 function causeView(text, frame) {
   const view = make('span', 'why', text);
@@ -38,18 +38,19 @@ function foldRow({members, open}) {
       make('span', 'rest', causeView(text, frame)));
 }
 
-function problemRow(entry) {
-  if (entry.members) return foldRow(entry);
-  const {text, frame} = causeOf(entry), row = itemRow(entry, causeView(text, frame));
-  row.classList.toggle('member', foldOf.has(entry));
+function problemRow(item) {
+  if (item.members) return foldRow(item);
+  const {text, frame} = causeOf(item), row = itemRow(item, causeView(text, frame));
+  row.classList.toggle('member', foldOf.has(item));
   return row;
 }
 
-const foldOf = new Map(entries.flatMap(fold => (fold.members || []).map(item => [item, fold])));
+const foldOf = new Map(
+    problemRows.flatMap(fold => (fold.members || []).map(item => [item, fold])));
 
-const problemList = new List($('problem-list'), problemRow, entry => {
-  if (!entry.members) return openItem(entry, 'problems');
-  entry.open = !entry.open;
+const problemList = new List($('problem-list'), problemRow, item => {
+  if (!item.members) return openItem(item, 'problems');
+  item.open = !item.open;
   problemList.show(unfolded(), problemList.current);
   problemList.focus();
 });
@@ -78,10 +79,10 @@ function showProblems() {
   $('problem-count').textContent = plural(problems.length, 'problem');
   fitToFirstScreen();
   addEventListener('resize', fitToFirstScreen);
-  problemList.show(entries);
+  problemList.show(problemRows);
 
   const telling =
-      entries.map(entry => entry.members?.[0] ?? entry).filter(item => !wasNeverRun(item));
+      problemRows.map(row => row.members?.[0] ?? row).filter(item => !wasNeverRun(item));
   for (const item of telling.slice(0, MOST_CARDS)) firstCards.set(item, card(item));
   $('cards').append(...firstCards.values());
   const others = problems.length - firstCards.size;

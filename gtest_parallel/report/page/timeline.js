@@ -5,33 +5,61 @@ const PROCESS = 0, PHASE = 1;
 const OUTCOMES = ['passed', 'skipped', 'failed', 'crashed', 'timed out', 'cancelled'];
 // Later ones are painted over earlier ones, and from RERUN on they are painted
 // wide enough to see, so that no crash hides among thousands of passes.
-const PAINTS = [['set-up, tear-down', 'phase'], ['passed, skipped', 'pass'],
-                ['rerun that passed', 'rerun'], ['cancelled', 'warn'],
+const PAINTS = [['set-up, tear-down', 'phase'], ['being stopped', 'stop'],
+                ['passed, skipped', 'pass'], ['rerun that passed', 'rerun'], ['cancelled', 'warn'],
                 ['failed, timed out', 'bad'], ['crashed', 'crash']];
-const PAINT_OF_OUTCOME = [1, 1, 4, 5, 4, 3], RERUN = 2;
-const AXIS = 24, LETTER = 6.7, DOUBLE_CLICK_MS = 350;
+const PAINT_OF_OUTCOME = [2, 2, 5, 6, 5, 4], STOPPING = 1, PASS = 2, RERUN = 3;
+const AXIS = 24, LETTER = 6.7, DOUBLE_CLICK_MS = 350, LEAST_GAP = 1000;
+
+const testOf = slice => slice.kind === PHASE ? undefined : tests[slice.index];
+const nameOf = slice => testOf(slice)?.name ?? run.phases[slice.index][0];
+const wasCutOff = bar => bar.outcome >= OUTCOMES.indexOf('crashed');
+
+// A process is not idle while it is being stopped, nor is an entry's own between its tests. So
+// those stretches become phases. Each phase learns the entry whose set-up it is, if there is one.
+function addProcess(lane, {start, end, bars}) {
+  const own = bars.map(testOf).filter(Boolean), [first] = own;
+  const isEntrys = own.some(({more}) => more.inside);
+  const entry = own.every(test => test.entry === first.entry && !test.isWholeEntry) &&
+      (isEntrys || own.length > 1) ? first?.entry : undefined;
+  let covered = start, last = null;
+  const add = (bar, paint) => {
+    lane.bars.push(bar);
+    lane.layers[paint].push(Object.assign(bar, {row: lane.row, paint, entry}));
+    // An entry's attempt holds those of its tests.
+    if (bar.start + bar.length < covered) return;
+    lane.busy += bar.start + bar.length - Math.max(covered, bar.start);
+    [covered, last] = [bar.start + bar.length, bar];
+  };
+  const fillUpTo = time => {
+    const isStopping = last && wasCutOff(last);
+    if (time - covered < LEAST_GAP || !(isStopping || isEntrys)) return;
+    const name = isStopping ? `stopping ${nameOf(last)}` : `${first.entry.name}, outside its tests`;
+    add({start: covered, length: time - covered, kind: PHASE,
+         index: run.phases.push([name, -1, first.binary]) - 1}, isStopping ? STOPPING : 0);
+  };
+  for (const bar of bars) {
+    fillUpTo(Math.min(bar.start, end));
+    const paint = bar.kind === PHASE ? 0 : PAINT_OF_OUTCOME[bar.outcome];
+    add(bar, paint === PASS && bar.attempt > 0 ? RERUN : paint);
+  }
+  fillUpTo(end);
+}
 
 const canvas = $('timeline');
 const lanes = [];
 let runEnd = Math.max(run.elapsed, 1);
 for (const [worker, start, length, kind, index, attempt, outcome] of run.slices) {
   if (lanes.at(-1)?.worker !== worker) {
-    lanes.push({worker, name: run.lanes[worker] ?? `gw${worker}`, busy: 0, births: [],
-                bars: [], layers: PAINTS.map(() => [])});
+    lanes.push({worker, row: lanes.length, name: run.lanes[worker] ?? `gw${worker}`, busy: 0,
+                processes: [], bars: [], layers: PAINTS.map(() => [])});
   }
-  const lane = lanes.at(-1);
+  const {processes} = lanes.at(-1);
   runEnd = Math.max(runEnd, start + length);
-  if (kind === PROCESS) {
-    lane.births.push(start);
-    continue;
-  }
-  let paint = kind === PHASE ? 0 : PAINT_OF_OUTCOME[outcome];
-  if (paint === 1 && attempt > 0) paint = RERUN;
-  const bar = {row: lanes.length - 1, start, length, kind, index, attempt, outcome};
-  lane.bars.push(bar);
-  lane.layers[paint].push(bar);
-  lane.busy += length;
+  if (kind === PROCESS) processes.push({start, end: start + length, bars: []});
+  else processes.at(-1).bars.push({start, length, kind, index, attempt, outcome});
 }
+for (const lane of lanes) for (const process of lane.processes) addProcess(lane, process);
 const laneHeight = lanes.length <= 16 ? 28 : lanes.length <= 512 ? 14 : 3;
 let view = {from: 0, to: runEnd};
 let dragFrom = null;
@@ -43,8 +71,6 @@ let pendingScroll;
 const scale = () => Math.max(canvas.clientWidth - gutter, 1) / (view.to - view.from);
 const timeAt = x => view.from + (Math.max(x, gutter) - gutter) / scale();
 const xOf = time => gutter + (time - view.from) * scale();
-const testOf = slice => slice.kind === PHASE ? undefined : tests[slice.index];
-const nameOf = slice => testOf(slice)?.name ?? run.phases[slice.index][0];
 const keepStart = (name, letters) =>
     name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
 const keepEnd = (name, letters) =>
@@ -120,8 +146,8 @@ function drawTimeline(dragTo) {
       drawLayer(pen, slices, fills[paint], onBar, paint >= RERUN ? 3 : 1, top);
     });
     pen.fillStyle = ink;
-    for (const birth of lane.births.filter(time => time >= view.from)) {
-      pen.fillRect(xOf(birth), top + laneHeight * 0.8, 2, laneHeight * 0.15);
+    for (const {start} of lane.processes.filter(({start}) => start >= view.from)) {
+      pen.fillRect(xOf(start), top + laneHeight * 0.8, 2, laneHeight * 0.15);
     }
     if (laneHeight < 11) return;
     const idle = Math.max(0, Math.round(100 - 100 * lane.busy / runEnd));
@@ -148,9 +174,13 @@ function sliceAt({offsetX, offsetY}) {
 
 function describe(slice) {
   if (!slice) return '';
-  const test = testOf(slice), time = formatTime(slice.length);
-  if (!test) return `${nameOf(slice)}: ${time}`;
-  return `${titleOf(test)}: ${time}, attempt ${slice.attempt + 1} ${OUTCOMES[slice.outcome]}`;
+  const test = testOf(slice);
+  if (!test) return `${nameOf(slice)}: ${formatTime(slice.length)}`;
+  const attempts = test.more.attempts ?? [], outcome = OUTCOMES[slice.outcome];
+  const whole = `${titleOf(test)}: ${formatTime(test.time)}`;
+  if (attempts.length < 2) return `${whole}, ${outcome}`;
+  return `${whole} in ${attempts.length} attempts; attempt ${slice.attempt + 1} ${outcome} ` +
+      `after ${formatTime(attempts[slice.attempt].time)}`;
 }
 
 function point(bar) {

@@ -1,38 +1,68 @@
-// The tables of time by suite and by binary.
+// The tables of time by entry, program, binary and suite.
 // biome-ignore-all lint/correctness/noUnusedVariables: the scripts share one scope.
 
 const TIME_COLUMNS = [['Tests', 'count', String], ['Problems', 'problems', String],
                       ['Set-up', 'setUp', formatTime], ['Slowest', 'slowest', formatTime],
                       ['Time', 'time', formatTime]];
 
-function sumTimes() {
-  const empty = {count: 0, problems: 0, setUp: 0, slowest: 0, time: 0};
-  const several = run.binaries.length > 1;
-  const binaries = run.binaries.map(name => ({...empty, name, query: `[${name}]`}));
-  const suites = run.suites.map(([name, binary]) => {
-    const where = several ? ` ${binaries[binary].query}` : '';
+// How to group, for each table: what a test or a phase counts towards, if anything.
+const TIME_TABLES = {
+  entry: ({entry}) => {
+    const program = entry && binaries[entry.binary].program;
+    return entry && {name: entry.name, query: exactTerm('entry', entry.name),
+                     where: program && program !== entry.name ? ` [${program}]` : ''};
+  },
+  program: ({binary}) => {
+    const {program} = binaries[binary];
+    return isTree && {name: program || '(not built)', query: exactTerm('program', program)};
+  },
+  binary: ({binary}) => {
+    const {name} = binaries[binary];
+    return !isTree && binaries.length > 1 && {name, query: `[${name}]`};
+  },
+  suite: ({suite, binary, isWholeEntry}) => {
+    if (suite < 0 || isWholeEntry) return undefined;
+    const [name] = run.suites[suite];
+    const where = binaries.length > 1 ? ` [${binaries[binary].name}]` : '';
     // A pattern has no way to escape an operator, or the search's space.
-    return {...empty, name, where, query: `${name.replace(/[\s:*-]/g, '?')}.*${where}`};
+    return {name, where, query: `${name.replace(/[\s:*-]/g, '?')}.*${where}`};
+  },
+};
+
+// Each test and each phase, with what it adds to a row.
+function timedItems() {
+  const inside = new Map(), keyOf = ({more, iteration}) => `${more.entry} ${iteration}`;
+  for (const test of tests.filter(({entry, isWholeEntry}) => entry && !isWholeEntry)) {
+    inside.set(keyOf(test), (inside.get(keyOf(test)) ?? 0) + Math.max(test.time, 0));
+  }
+  const items = tests.map(test => {
+    // The time of an entry that has failed outside its tests holds theirs.
+    const held = test.isWholeEntry ? inside.get(keyOf(test)) : undefined;
+    const time = Math.max(test.time - (held ?? 0), 0);
+    return {of: test, count: 1, problems: isProblem(test) ? 1 : 0, time,
+            setUp: held === undefined ? 0 : time, slowest: held === undefined ? time : 0};
   });
-  for (const test of tests) {
-    const time = test.more.attempts?.reduce((sum, attempt) => sum + attempt.time, 0) ??
-        Math.max(test.time, 0);
-    for (const sum of [suites[test.suite], binaries[test.binary]]) {
-      sum.count += 1;
-      sum.problems += isProblem(test) ? 1 : 0;
-      sum.slowest = Math.max(sum.slowest, time);
-      sum.time += time;
-    }
-  }
-  for (const [, , length, kind, index] of run.slices) {
-    if (kind !== PHASE) continue;
+  for (const {index, length, entry} of lanes.flatMap(({layers}) => layers[0])) {
     const [, suite, binary] = run.phases[index];
-    for (const sum of [suites[suite], binaries[binary]].filter(Boolean)) {
-      sum.setUp += length;
-      sum.time += length;
-    }
+    items.push({of: {suite, binary, entry}, count: 0, problems: 0, time: length, setUp: length,
+                slowest: 0});
   }
-  return [suites, binaries].map(sums => sums.filter(({count}) => count > 0));
+  return items;
+}
+
+function sumTimes(items, rowOf) {
+  const sums = new Map();
+  for (const item of items) {
+    const row = rowOf(item.of);
+    if (!row) continue;
+    if (!sums.has(row.query)) {
+      sums.set(row.query, {...row, count: 0, problems: 0, setUp: 0, slowest: 0, time: 0});
+    }
+    const sum = sums.get(row.query);
+    for (const key of ['count', 'problems', 'setUp', 'time']) sum[key] += item[key];
+    sum.slowest = Math.max(sum.slowest, item.slowest);
+  }
+  return [...sums.values()].filter(({count}) => count > 0);
 }
 
 function showTimeTable(box, noun, sums) {
@@ -68,9 +98,11 @@ function showTimeTable(box, noun, sums) {
 }
 
 function showTimes() {
-  const [suites, binaries] = sumTimes();
-  $('times').hidden = suites.length === 0;
-  $('by-binary').hidden = run.binaries.length < 2;
-  showTimeTable($('by-suite'), 'Suite', suites);
-  if (run.binaries.length > 1) showTimeTable($('by-binary'), 'Binary', binaries);
+  const items = timedItems();
+  $('times').hidden = tests.length === 0;
+  for (const [noun, rowOf] of Object.entries(TIME_TABLES)) {
+    const box = $(`by-${noun}`), sums = sumTimes(items, rowOf);
+    box.hidden = sums.length === 0;
+    if (!box.hidden) showTimeTable(box, noun[0].toUpperCase() + noun.slice(1), sums);
+  }
 }
