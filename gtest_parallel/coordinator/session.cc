@@ -153,6 +153,8 @@ int RunWorkers(Session& session, EventLoop& loop,
       pool.Drive(*run, session.reporter());
     }
     run->Close(session.clock().Now());
+    for (Target& target : session.job().targets)
+      target.writes_entry_reports = false;
     if (settings.diagnose && !os::EndWasRequested())
       Diagnose(session.record(), session.plan(), pool, session.clock(),
                session.reporter());

@@ -63,6 +63,8 @@ struct Target {
   // the flags that the user has asked us to add.
   bool hears_tests = false;
   std::vector<std::string> entry_flags;
+  // False in a diagnosis, whose trials must not replace the run's own.
+  bool writes_entry_reports = true;
   std::shared_ptr<const os::Descriptor>
       entry_library;  // To preload, if it can.
   // For an entry whose program one of so many earlier entries may have built.

@@ -112,13 +112,12 @@ def test_a_failure_at_exit_that_any_test_would_bring_blames_none(tree: Tree) -> 
     assert finding(tree(DIAGNOSE), "whole") == ("inconclusive", [])
 
 
-def test_trials_run_the_entrys_own_command_afresh_and_no_skipped_test(tree: Tree) -> None:
+def test_trials_replace_no_report_of_the_entrys_and_run_no_skipped_test(tree: Tree) -> None:
     script.write(tree.run, {"A.Soils": "soil", "A.Skipped": [], "A.Victim": "want_clean"})
-    # Only its own command can write a report.
     tree.add("whole", [SCRIPTED, "--gtest_output=xml:own.xml"])
     result = tree(DIAGNOSE, "--parallel_rule=A.Skipped skip")
     assert finding(result, "A.Victim") == ("order_dependent", ["A.Soils"])
-    assert "A.Soils" not in (tree.run.folder / "own.xml").read_text()
+    assert "<failure" in (tree.run.folder / "own.xml").read_text()
     assert "A.Skipped" not in script.ran(tree.run)
 
 

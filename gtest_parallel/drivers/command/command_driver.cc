@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/discovery/ctest/entries.h"
 #include "gtest_parallel/drivers/batch_link.h"
 #include "gtest_parallel/drivers/command/inner_tests.h"
@@ -29,6 +30,13 @@ namespace {
 constexpr Duration kBetweenLooksAtWriters = std::chrono::milliseconds(2);
 // GoogleTest writes this file as it begins, and removes it as it returns.
 constexpr const char* kRunningVariable = "TEST_PREMATURE_EXIT_FILE";
+
+// Has GoogleTest write no XML or JSON.
+void WithholdReports(os::Command& command) {
+  RemoveFlag(command.arguments, "output");
+  command.variables.erase("GTEST_OUTPUT");
+  command.variables.erase("XML_OUTPUT_FILE");
+}
 
 // Runs a program once, as one test: a named one, or an entry of a build tree.
 class CommandLink final : public BatchLink {
@@ -109,6 +117,9 @@ class CommandLink final : public BatchLink {
           "its program is not built, or cannot be found");
     command.program = command.arguments.front();
     command.may_be_script = true;
+    // A script around the binary may fail for lack of its report.
+    if (!target.writes_entry_reports && binary().abilities.takes_filter)
+      WithholdReports(command);
     // A process that read our terminal from the background would be stopped.
     if (!os::StdinIsTerminal()) command.input = 0;
     if (printed_) {
