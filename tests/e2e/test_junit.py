@@ -46,8 +46,8 @@ def test_it_has_ctests_cases_results_and_output(varied: Tree, flags: list[str]) 
     varied.with_ctest()
     varied("--output-junit", "ours.xml", *flags)
     assert facts(varied.build / "ours.xml") == facts(varied.run.folder / "ctest.xml")
-    cases = {case.attrib["name"]: case for case in ElementTree.parse(varied.build / "ours.xml").iter(
-        "testcase")}
+    ours = ElementTree.parse(varied.build / "ours.xml")
+    cases = {case.attrib["name"]: case for case in ours.iter("testcase")}
     assert [each.attrib for each in cases["c-test <&>"].iter("property")] == [
         {"name": "cmake_labels", "value": "a b;quick"}]
     assert [each.attrib["message"] for each in cases["D.B"].iter("skipped")] == ["no GPU"]
