@@ -278,7 +278,8 @@ canvas.ondblclick = () => {
 };
 
 function showTimeline() {
-  for (const [label, name] of [...PAINTS, ['idle', 'card'], ['new process (tick)', 'ink']]) {
+  const used = PAINTS.filter((_, paint) => lanes.some(({layers}) => layers[paint].length > 0));
+  for (const [label, name] of [...used, ['idle', 'card'], ['new process (tick)', 'ink']]) {
     const swatch = make('i');
     swatch.style.background = `var(--${name})`;
     $('legend').append(make('span', '', swatch, label));
