@@ -11,8 +11,8 @@ left_out=(
   # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
   # or when short of memory, descriptors or processes.
   --ignore=tests/e2e/test_{debugger,hostile_machine,limits,started_under}.py
-  # A sanitized binary does not stand by.
-  --ignore=tests/e2e/test_standby.py
+  # A sanitized binary does not stand by, and is not forked.
+  --ignore=tests/e2e/test_{entry_forks,standby}.py
 )
 
 googletest=$SCRATCH/googletest

@@ -61,6 +61,13 @@ foreach(source ${sources})
   add_dependencies(plain_fixtures fixture_${name})
 endforeach()
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(fixture_plain fixtures/plain/plain.cc)
+  target_link_libraries(fixture_plain PRIVATE Threads::Threads)
+  set_target_properties(fixture_plain PROPERTIES
+    OUTPUT_NAME plain RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/plain")
+endif()
+
 # The first word of the file's name says how it is instrumented.
 file(GLOB sources CONFIGURE_DEPENDS fixtures/sanitized/*.cc)
 foreach(source ${sources})

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,15 @@ enum class Phase : uint8_t {
   kDownHook,
 };
 
+class Standby;
+
+// How an entry's own process is to start.
+enum class StartBy : uint8_t {
+  kExec,
+  kForkIfItPays,
+  kFork,  // Of the lease's `parent`, or without one of a new template.
+};
+
 // A worker's share of the tests, to run in this order.
 struct Lease {
   std::vector<TestId> tests;
@@ -58,6 +68,8 @@ struct Lease {
   bool in_order = false;
   // For an entry's own command: if set, it replaces the entry's filter.
   std::string filter = {};
+  StartBy start = StartBy::kExec;
+  std::shared_ptr<Standby> parent = nullptr;
 };
 
 // What a provision hook returned.

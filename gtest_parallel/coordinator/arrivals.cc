@@ -95,7 +95,8 @@ std::optional<Duration> Arrivals::Advance(std::vector<int>& descriptors) {
   }
   if (!never_to_run_.empty() || (os::EndWasRequested() && listing_.HasQueued()))
     return Duration();
-  listing_.Begin(run_.FreeCpus());
+  listing_.Begin(run_.FreeCpus(),
+                 [this](int worker) { return run_.IsBusy(worker); });
   run_.SetCpusAside(listing_.Busy());
   if (listing_.Busy() == 0) return std::nullopt;
   // Until then, the run has had enough else to do.

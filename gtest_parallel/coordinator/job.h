@@ -11,6 +11,7 @@
 #include "gtest_parallel/drivers/run_clock.h"
 #include "gtest_parallel/history/format.h"
 #include "gtest_parallel/model/reporter.h"
+#include "gtest_parallel/os/machine.h"
 
 namespace gtest_parallel::internal {
 
@@ -28,6 +29,7 @@ struct Job {
   Settings settings;
   GoogleTestFlags flags;
   Outputs outputs;
+  std::string run_id = os::NewUuid();
   RunClock clock;                     // From before the tests were collected.
   std::vector<std::string> launcher;  // From its program's path.
   os::Variables variables;            // As this process has them.
@@ -42,6 +44,7 @@ struct Job {
   // Set if the shards are not GoogleTest's.
   std::optional<uint64_t> tests_in_all_shards;
   std::shared_ptr<Driver> entry_driver;  // Runs an entry's own command.
+  std::shared_ptr<const os::Descriptor> entry_library;  // To preload, or null.
   // If set, it says how the run could have been faster.
   std::function<std::string(const RunRecord&)> advise;
   // If not 0, no process starts that would take the machine's load above it.

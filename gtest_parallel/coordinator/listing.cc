@@ -6,20 +6,12 @@
 
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/coordinator/worker_variables.h"
+#include "gtest_parallel/drivers/templates.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/report/console/listing_progress.h"
 
 namespace gtest_parallel::internal {
-namespace {
-
-// Past these, a binary is listed by a process that then ends.
-constexpr uint64_t kMostStandbys = 256;
-constexpr uint64_t kMostStandbyBytes = 512 * kMiB;
-// Of the descriptors and the processes that we may have, they take one in so
-// many.
-constexpr uint64_t kShareOfLimits = 8;
-
-}  // namespace
 
 class Listing::Waiting final : public Work {
  public:
@@ -37,7 +29,8 @@ class Listing::Waiting final : public Work {
     if (targets_ != nullptr ? next_ == targets_->size() : listing_.Busy() == 0)
       return std::nullopt;
     const Job& job = listing_.job_;
-    listing_.Begin(listing_.workers_ - listing_.Busy());
+    listing_.Begin(listing_.workers_ - listing_.Busy(),
+                   [](int /*worker*/) { return false; });
     const Duration now = job.clock.Now().active;
     Duration due = listing_.AddDescriptors(descriptors);
     if (targets_ != nullptr) {
@@ -78,6 +71,7 @@ absl::Status Listing::Await(const std::vector<BinaryId>& targets) {
     setting_.variables = VariablesOfEveryProcess(job_.variables);
 
     workers_ = WorkersOf(job_);
+    setting_.run_variables = RunVariables(job_.run_id, workers_);
   }
   for (const BinaryId target : targets) Want(target);
   Waiting waiting(*this, &targets);
@@ -94,15 +88,12 @@ void Listing::Close() {
 bool Listing::HasRoomToStandBy() const {
   uint64_t bytes = 0;
   for (const auto& [standby, due] : standbys_) bytes += standby->memory();
-  return bytes <= kMostStandbyBytes &&
-         standbys_.size() <
-             std::min(kMostStandbys,
-                      os::MostDescriptorsOrProcesses() / kShareOfLimits);
+  return IsRoomToWait(standbys_.size(), bytes);
 }
 
 std::shared_ptr<const os::Descriptor> Listing::Library() {
-  if (job_.settings.launch == Launch::kExec || job_.settings.explain ||
-      !os::CanForkWorkers())
+  if (job_.settings.launch == Launch::kExec ||
+      (job_.settings.explain && job_.flags.list_tests) || !os::CanForkWorkers())
     return nullptr;
   if (!image_.empty()) {
     absl::StatusOr<os::Descriptor> file =
@@ -113,14 +104,23 @@ std::shared_ptr<const os::Descriptor> Listing::Library() {
   return library_;
 }
 
-void Listing::Begin(int most) {
-  for (; most > 0 && !queued_.empty(); --most, queued_.pop_front()) {
+void Listing::Begin(int most, const std::function<bool(int worker)>& is_busy) {
+  const auto is_taken = [&](int worker) {
+    return is_busy(worker) ||
+           std::any_of(running_.begin(), running_.end(), [&](BinaryId other) {
+             return ProbeOf(other).worker() == worker;
+           });
+  };
+  for (int worker = 0; most > 0 && !queued_.empty();
+       --most, queued_.pop_front()) {
+    while (worker + 1 < workers_ && is_taken(worker)) ++worker;
     Target& target = job_.targets[running_.emplace_back(queued_.front())];
     // An earlier entry may have rebuilt it.
     if (!target.identity) target.identity = os::FileIdentity(target.program);
     if (auto standby =
             ProbeOf(queued_.front())
-                .Begin(Library(), target.may_stand_by && HasRoomToStandBy()))
+                .Begin(Library(), target.may_stand_by && HasRoomToStandBy(),
+                       worker))
       standbys_.emplace_back(std::move(standby), kNever);
   }
 }

@@ -2,6 +2,7 @@
 #define GTEST_PARALLEL_COORDINATOR_LISTING_H_
 
 #include <deque>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -47,12 +48,14 @@ class Listing {
   // Null if none is to be preloaded. Only after Await.
   std::shared_ptr<const os::Descriptor> Library();
   const Drivers& drivers() const { return setting_.drivers; }
+  Duration timeout() const { return setting_.timeout; }  // Of one listing.
   // Null before Await.
   const std::shared_ptr<RunFolder>& folder() const { return setting_.folder; }
 
   // The steps of Await, for a caller with a loop of its own.
   void Read();
-  void Begin(int most);
+  // Each takes the place of a worker that is not busy.
+  void Begin(int most, const std::function<bool(int worker)>& is_busy);
   int Busy() const;  // In processes.
   // Adds what to wait on, and returns when it is due on the active clock.
   Duration AddDescriptors(std::vector<int>& descriptors) const;

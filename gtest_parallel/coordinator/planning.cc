@@ -266,7 +266,7 @@ RunRecord OpenRecord(Job& job) {
   }
   record.settings = job.settings;
   if (job.unchanged) record.left_out = job.unchanged->left_out();
-  record.run_id = os::NewUuid();
+  record.run_id = job.run_id;
   record.started = std::chrono::system_clock::now() -
                    std::chrono::duration_cast<std::chrono::microseconds>(
                        job.clock.Now().wall);
@@ -321,6 +321,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
   plan.keep_temp = settings.keep_temp.value_or(
       os::IsUnderBazel(job.variables) ? KeepTemp::kNone : KeepTemp::kFailed);
   plan.workers = WorkersOf(job);
+  plan.forks_entries = job.entry_library && !replayed;
   plan.fail_fast = job.flags.fail_fast;
   // GoogleTest sets Environments up, and takes a seed, once a process.
   plan.process_per_iteration = record.repeat < 0 ||

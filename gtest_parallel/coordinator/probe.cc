@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/policies.h"
+#include "gtest_parallel/coordinator/worker_variables.h"
 #include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
@@ -16,16 +17,6 @@ Duration ListingTimeout(const Settings& settings) {
   return limit == kNever && !settings.setup_timeout
              ? FromSeconds(60 * settings.timeout_scale.value)
              : limit;
-}
-
-// Whether what it has built is meant for one worker, or for a listing alone.
-bool HasStartedAsItself(const Standby& standby) {
-  // Whoever asks for TMPDIR is about to make files, which main may remove.
-  constexpr std::array kOwn = {
-      kWorkerVariable, kUuidVariable, kAttemptVariable, kTempVariable,
-      kInputsVariable, kRoleVariable, "TMPDIR"};
-  return std::any_of(kOwn.begin(), kOwn.end(),
-                     [&](const char* name) { return standby.DependsOn(name); });
 }
 
 }  // namespace
@@ -64,20 +55,54 @@ os::Command Probe::Question() {
 }
 
 std::shared_ptr<Standby> Probe::Begin(
-    std::shared_ptr<const os::Descriptor> library, bool has_room) {
+    std::shared_ptr<const os::Descriptor> library, bool has_room, int worker) {
   has_room_ = has_room;
+  worker_ = worker;
   StartAfresh();
   is_over_ = listers_.empty();
   if (is_over_) return nullptr;
-  if (library != nullptr && target_.LinksGoogleTest()) {
-    standby_ = Standby::Start(Question(), *library, setting_.folder->folder(),
-                              setting_.folder->guardian())
-                   .value_or(nullptr);
+  if (target_.LinksGoogleTest()) {
+    const std::string obstacle =
+        library ? WhyNoPreloading(target_.Command(setting_.variables))
+                : kNeedsGlibc;
+    if (obstacle.empty()) StartStandby(*library);
+    if (target_.may_stand_by) target_.starts->NoteObstacle(obstacle, {});
   }
   is_preloaded_ = standby_ != nullptr;
   if (standby_) library_ = std::move(library);
   if (!standby_) Ask();
   return standby_;
+}
+
+// Its start-up may read any variable, so it gets those of the worker that it is
+// to become.
+void Probe::StartStandby(const os::Descriptor& library) {
+  os::Command command = Question();
+  const std::string& folder = setting_.folder->folder();
+  Standby::Identity identity;
+  if (has_room_) {
+    StartRequest request;
+    request.worker = worker_;
+    identity.uuid = request.uuid = os::NewUuid();
+    if (target_.has_own_temp) {
+      auto temp = os::TempFolder::CreateUnique(folder + "/");
+      if (!temp.ok()) return;
+      identity.temp.emplace(*std::move(temp))
+          .Admit(os::TempFolder::Guests::kWrite);
+    }
+    os::Variables own = WorkerVariables(
+        request, identity.temp ? identity.temp->path() : "", {});
+    if (!identity.temp) own.erase(kTempVariable);
+    own.insert(setting_.run_variables.begin(), setting_.run_variables.end());
+    for (const auto& [name, value] : own) {
+      if (target_.variables.count(name) + target_.withheld.count(name) == 0)
+        command.variables[name] = value;
+    }
+  }
+  standby_ =
+      Standby::Start(command, library, 0, folder, setting_.folder->guardian())
+          .value_or(nullptr);
+  if (standby_) standby_->identity() = std::move(identity);
 }
 
 void Probe::Ask() {
@@ -106,14 +131,24 @@ void Probe::ReadStandby() {
   standby_->Read();
   const Duration now = setting_.job.clock.Now().active;
   if (standby_->state() == Standby::State::kStarting && now < deadline_) return;
-  if (!standby_->TakesLibrary()) library_.reset();
-  if (has_room_ && standby_->state() == Standby::State::kWaiting &&
-      !HasStartedAsItself(*standby_)) {
+  if (!standby_->HasAnswered()) library_.reset();
+  const bool waits = standby_->state() == Standby::State::kWaiting;
+  // Our main may have been told to list, before main.
+  const bool knows_role = standby_->DependsOn(kRoleVariable);
+  if (has_room_ && waits && !knows_role) {
     load_time_ = now - started_;
     // With other files, to show that it heeds the arguments that main gets.
     StartAfresh();
     return Ask();
   }
+  if (target_.may_stand_by) {
+    target_.starts->NoteObstacle(
+        !waits       ? standby_->obstacle()
+        : knows_role ? "it calls gtest_parallel before main"
+                     : "too many other programs were waiting to run",
+        standby_->start_up_time());
+  }
+  temp_ = std::exchange(standby_->identity().temp, std::nullopt);
   auto [child, log] = std::exchange(standby_, nullptr)->LetGoOn();
   child_ = std::move(child);
   log_.emplace(std::move(log));
@@ -142,7 +177,11 @@ void Probe::Read() {
   } else {
     return End();
   }
-  if (standby_) std::exchange(standby_, nullptr)->Dismiss();
+  if (standby_) {
+    target_.starts->NoteObstacle("a fork of it could not list its tests",
+                                 load_time_);
+    std::exchange(standby_, nullptr)->Dismiss();
+  }
   is_preloaded_ = false;
   StartAfresh();
   Ask();
@@ -170,8 +209,9 @@ bool Probe::TakeReply(const Reply& reply) {
 bool Probe::MayBeOurFault(const Reply& reply) const {
   if (!is_preloaded_ || !reply.status || finding_.error_only_fails)
     return false;
-  // A program that never calls GoogleTest shows that at its first answer.
-  if (!target_.driver) return questions_ > 1;
+  // A program that never calls GoogleTest shows that at its first answer, if it
+  // has come as far as main.
+  if (!target_.driver) return questions_ > 1 || !library_;
   return !finding_.error.empty() || (standby_ && !finding_.is_as_asked);
 }
 
@@ -190,6 +230,7 @@ void Probe::End() {
   }
   is_over_ = true;
   listers_.clear();
+  temp_.reset();
   if (std::vector<Binary>& found = finding_.catalog.binaries;
       library_ && !found.empty() && found.front().abilities.is_stock) {
     found.front().abilities.shows_stacks = true;
@@ -199,12 +240,23 @@ void Probe::End() {
   if (!standby) return;
   if (!finding_.is_as_asked || !finding_.error.empty())
     return standby->Dismiss();
+  // The listing's main may have used what the start-up has stored of it.
+  if (const std::optional<os::TempFolder>& temp = standby->identity().temp;
+      temp && !temp->IsEmpty()) {
+    target_.starts->NoteObstacle(
+        "its main changes TEST_TMPDIR even when it only lists tests",
+        load_time_);
+    return standby->Dismiss();
+  }
   target_.standby = standby;
+  target_.starts->is_kept = true;
   Binary& binary = finding_.catalog.binaries.front();
+  if (standby->DependsOn(kWorkerVariable)) binary.first_worker = worker_;
   if (setting_.job.settings.launch != Launch::kFork) {
     binary.load_time = load_time_;
-  } else if (binary.abilities.is_stock) {
-    standby->BecomeTemplate();
+  } else {
+    target_.starts->has_forked = true;
+    if (binary.abilities.is_stock) standby->BecomeTemplate();
   }
 }
 

@@ -29,18 +29,20 @@ class Probe {
     const Job& job;
     const Duration timeout;
     std::shared_ptr<RunFolder> folder;
-    Coverage coverage;        // It goes before the folder.
-    os::Variables variables;  // Of every process.
-    size_t stems = 0;         // How many have been given out.
+    Coverage coverage;            // It goes before the folder.
+    os::Variables variables;      // Of every process.
+    os::Variables run_variables;  // Those that only workers get besides.
+    size_t stems = 0;             // How many have been given out.
   };
 
   Probe(Setting& setting, Target& target)
       : setting_(setting), target_(target) {}
 
   // With a `library` to preload, the process that it starts may stand by, if
-  // there is room. Returns that process.
+  // there is room, to become that `worker`. Returns that process.
   std::shared_ptr<Standby> Begin(std::shared_ptr<const os::Descriptor> library,
-                                 bool has_room);
+                                 bool has_room, int worker);
+  int worker() const { return worker_; }
   // Takes in what has happened.
   void Read();
   // Ends it without a finding.
@@ -60,6 +62,7 @@ class Probe {
  private:
   void StartAfresh();
   os::Command Question();
+  void StartStandby(const os::Descriptor& library);
   void Ask();
   void ReadStandby();
   // False if there is more to ask.
@@ -74,8 +77,10 @@ class Probe {
   std::vector<std::pair<std::shared_ptr<Driver>, std::unique_ptr<Lister>>>
       listers_;
   std::shared_ptr<Standby> standby_;
+  std::optional<os::TempFolder> temp_;             // Of one that has gone on.
   std::shared_ptr<const os::Descriptor> library_;  // While it seems to take it.
   bool has_room_ = false;
+  int worker_ = 0;
   bool is_preloaded_ = false;
   int questions_ = 0;  // To these listers.
   Duration started_{};

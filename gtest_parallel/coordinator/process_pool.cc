@@ -57,7 +57,12 @@ ProcessPool::~ProcessPool() {
   for (Driver* driver : drivers_) driver->Release();
 }
 
-std::string ProcessPool::NewUuid() { return os::NewUuid(); }
+std::string ProcessPool::NewUuid(BinaryId binary) {
+  const std::shared_ptr<Standby> standby = job_.targets[binary].standby.lock();
+  return standby && !standby->identity().uuid.empty()
+             ? std::exchange(standby->identity().uuid, "")
+             : os::NewUuid();
+}
 
 int ProcessPool::SpareLoad() {
   return job_.load_limit == 0
@@ -112,6 +117,11 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
         absl::StrCat(target.program,
                      " was rebuilt or deleted during the run; run it again"));
   }
+  const std::shared_ptr<Standby> standby =
+      !runs_entry && request.equipment.IsPlain() ? target.standby.lock()
+                                                 : nullptr;
+  if (standby && !held.temp)
+    held.temp = std::exchange(standby->identity().temp, std::nullopt);
   if (!held.temp && target.has_own_temp && !runs_entry) {
     if (spare_temps_.empty()) {
       auto temp = os::TempFolder::CreateUnique(run_folder_->folder() + "/");
@@ -159,16 +169,15 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   absl::StatusOr<LogReader> log =
       LogReader::Open(run_folder_->folder(), std::move(log_options));
   if (!log.ok()) return log.status();
-  const bool may_have_started = !runs_entry && request.equipment.IsPlain();
   Driver* const driver = (runs_entry ? job_.entry_driver : target.driver).get();
   if (driver == nullptr)
     return absl::NotFoundError(target.program + " has not been listed");
   drivers_.insert(driver);
   absl::StatusOr<std::unique_ptr<Link>> link = driver->Start(
-      {request, target, record_.catalog, record_.shuffled, std::move(command),
-       run_folder_->folder(), *std::move(log), run_folder_->guardian(),
-       may_have_started ? target.standby.lock() : nullptr, clock_, variables_,
-       *claims_, held.inputs,
+      {request, target, record_.catalog, record_.shuffled,
+       static_cast<size_t>(options_.workers), std::move(command),
+       run_folder_->folder(), *std::move(log), run_folder_->guardian(), standby,
+       clock_, variables_, *claims_, held.inputs,
        [this](const std::string& line) { run_->ledger().Warn(line); },
        [this, process = request.process](Heard heard) {
          run_->Hear(process, std::move(heard), clock_.Now());

@@ -50,7 +50,7 @@ class ProcessPool final : public Pool, private Work {
     run_folder_->TendOrphans();
   }
 
-  std::string NewUuid() override;
+  std::string NewUuid(BinaryId binary) override;
   int SpareLoad() override;
   std::vector<Resource> ResourcesIn(const std::string& file) override;
   void Start(const StartRequest& request) override;

@@ -57,7 +57,9 @@ Session::Session(Job& job)
     : job_(job),
       record_(OpenRecord(job_)),
       history_(History::Load(record_.catalog.binaries, job_.settings,
-                             job_.variables, job_.folder)) {}
+                             job_.variables, job_.folder)) {
+  record_.not_forked = history_.not_forked();
+}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
                                                        bool in_process,
@@ -75,6 +77,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
                                        session->record_, session->notes_);
   if (!plan.ok()) return plan.status();
   session->plan_ = *std::move(plan);
+  for (BinaryId binary = 0; binary < job.targets.size(); ++binary)
+    session->starts_.Add(session->record_.catalog, binary);
 
   session->plan_.keep_passed =
       job.outputs.HasReports() || job.settings.diagnose;
@@ -99,6 +103,7 @@ std::unique_ptr<Run> Session::Begin(Pool& pool) {
 std::vector<std::string> Session::Add(BinaryId binary) {
   const size_t said = notes_.lines.size();
   ExtendPlan(job_, history_, binary, record_.catalog, plan_, notes_);
+  starts_.Add(record_.catalog, binary);
   for (size_t line = said; line < notes_.lines.size(); ++line)
     reporter_->Noticed(notes_.lines[line]);
 
@@ -112,7 +117,11 @@ int Session::Finish() {
   if (signal != 0) record_.interrupted_by = os::SignalName(signal);
   SortByBinary(record_);
   record_.status = Judge(record_);
-  if (job_.advise) record_.advice = job_.advise(record_);
+  DescribeStarts(job_, record_.not_forked, record_.catalog);
+  for (std::string hint :
+       {HintOnStarts(job_, record_), job_.advise ? job_.advise(record_) : ""}) {
+    if (!hint.empty()) record_.hints.push_back(std::move(hint));
+  }
   job_.outputs.Finish(record_);
   // History is only a hint. Its loss is worth a word only if the user named a
   // file.
@@ -172,7 +181,8 @@ int PrintExplanation(Job& job) {
         MakePlan(job, History(), /*in_process=*/false, record, notes);
     if (!plan.ok()) return Refuse(plan.status());
   }
-  os::WriteStdout(AsLogText(Explain(record.catalog, job.settings, rules)));
+  os::WriteStdout(AsLogText(Explain(record.catalog, job.settings, rules) +
+                            ExplainStarts(record.catalog)));
   return kExitPassed;
 }
 

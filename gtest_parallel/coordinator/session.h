@@ -8,6 +8,7 @@
 #include "gtest_parallel/coordinator/event_loop.h"
 #include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/planning.h"
+#include "gtest_parallel/coordinator/starts.h"
 #include "gtest_parallel/supervise/run.h"
 
 namespace gtest_parallel::internal {
@@ -42,6 +43,7 @@ class Session {
   explicit Session(Job& job);
 
   Job& job_;
+  StartPlanner starts_{job_};
   RunRecord record_;
   History history_;
   Notes notes_;

@@ -29,6 +29,31 @@ struct Listed {
   bool runs_disabled = false;        // Its main has switched that on.
 };
 
+// What is learnt of how a program's processes start. Targets share one if their
+// entries may be forks of the same start-up.
+struct Starts {
+  // Of entries that run by their own commands.
+  size_t entries = 0;
+  size_t entries_left = 0;
+  size_t afresh = 0;  // Processes.
+  bool takes_library = false;
+
+  bool forks_workers = true;  // Our main's template has not refused.
+  bool has_forked = false;
+  bool is_kept = false;  // The process that listed it is to run it.
+  // Completes "it starts afresh, since". The first that is found stays.
+  std::string obstacle;
+  Duration time_to_main{};  // If that was measured when it was.
+
+  void NoteObstacle(const std::string& why, Duration time) {
+    if (!obstacle.empty()) return;
+    obstacle = why;
+    time_to_main = time;
+  }
+};
+
+inline constexpr const char* kNeedsGlibc = "forks need Linux and glibc";
+
 // A program whose tests are to be run, and all that is particular to it.
 struct Target {
   std::string name;                   // Of its binary.
@@ -75,6 +100,7 @@ struct Target {
   std::shared_ptr<Driver> driver;  // Once it has been listed.
   // What a stock binary's processes are to preload, so as to write stacks.
   std::shared_ptr<const os::Descriptor> library;
+  std::shared_ptr<Starts> starts = std::make_shared<Starts>();
   std::weak_ptr<Standby> standby;    // The process that was started to list it.
   os::Variables coverage_variables;  // They differ from run to run.
 

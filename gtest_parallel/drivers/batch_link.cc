@@ -19,10 +19,7 @@ void BatchLink::Give(const Lease& lease) {
   command.variables[kAttemptVariable] = absl::StrCat(lease.attempt);
   const absl::Status prepared = Prepare(lease, command);
   absl::StatusOr<std::unique_ptr<Child>> child =
-      prepared.ok()
-          ? StartChild(std::move(command), setup().log, setup().guardian,
-                       setup().standby.get(), Library())
-          : prepared;
+      prepared.ok() ? Start(lease, std::move(command)) : prepared;
   if (child.ok()) {
     Adopt(*std::move(child));
   } else {
@@ -38,8 +35,10 @@ void BatchLink::Stop(Force force) {
 }
 
 Heard BatchLink::Conclude(Event last) {
-  if (has_child()) return ConcludeProcess(std::get<Exited>(std::move(last)));
-  if (std::holds_alternative<Exited>(last)) Hear(PhaseEntered{Phase::kExit, 0});
+  Exited* const exited = std::get_if<Exited>(&last);
+  if (exited != nullptr && has_child())
+    return ConcludeProcess(std::move(*exited));
+  if (exited != nullptr) Hear(PhaseEntered{Phase::kExit, 0});
   return Link::Conclude(std::move(last));
 }
 

@@ -1,7 +1,9 @@
 #ifndef GTEST_PARALLEL_DRIVERS_BATCH_LINK_H_
 #define GTEST_PARALLEL_DRIVERS_BATCH_LINK_H_
 
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "gtest_parallel/drivers/link.h"
 
@@ -24,9 +26,9 @@ class BatchLink : public Link {
  protected:
   // Completes the command that runs `lease`.
   virtual absl::Status Prepare(const Lease& lease, os::Command& command) = 0;
-  // What to preload, once the command is prepared. May be null.
-  virtual const os::Descriptor* Library() const {
-    return setup().target.library.get();
+  virtual absl::StatusOr<std::unique_ptr<Child>> Start(const Lease& /*lease*/,
+                                                       os::Command command) {
+    return StartProcess(std::move(command), setup().target.library.get());
   }
   // As Read, once the process has started.
   virtual bool ReadFromProcess() = 0;

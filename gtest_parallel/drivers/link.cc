@@ -15,6 +15,17 @@ constexpr Duration kTimeForLateWriters = std::chrono::milliseconds(500);
 
 }  // namespace
 
+absl::StatusOr<std::unique_ptr<Child>> Link::StartProcess(
+    os::Command command, const os::Descriptor* library) {
+  Standby* const standby = setup_.standby.get();
+  absl::StatusOr<std::unique_ptr<Child>> child = StartChild(
+      std::move(command), setup_.log, setup_.guardian, standby, library);
+  if (standby != nullptr)
+    setup_.target.starts->NoteObstacle(standby->obstacle(),
+                                       standby->start_up_time());
+  return child;
+}
+
 Duration Link::Patience() const {
   return awaits_writers_until_ ? std::chrono::milliseconds(1) : kNever;
 }

@@ -26,6 +26,7 @@ struct LinkSetup {
   const Target& target;
   const Catalog& catalog;
   bool shuffled = false;
+  size_t workers = 1;  // Of the run.
   // All but its output, and what is particular to the kind of link.
   os::Command command;
   std::string folder;  // The run's own, for files that no test should see.
@@ -105,6 +106,9 @@ class Link {
   const Binary& binary() const {
     return setup_.catalog.binaries[setup_.request.binary];
   }
+  // Starts the process, from the target's standby if that can run it.
+  absl::StatusOr<std::unique_ptr<Child>> StartProcess(
+      os::Command command, const os::Descriptor* library = nullptr);
   bool has_child() const { return child_ != nullptr; }
   void Adopt(std::unique_ptr<Child> child) { child_ = std::move(child); }
   // An event that happens now, and marks off no output.

@@ -47,6 +47,11 @@ class LogReader {
   int inlet() const { return pipe_.reader(); }
   // For whoever is to drain it from now on.
   os::Pipe TakePipe() { return std::exchange(pipe_, {}); }
+  // The process has printed to `other` so far, and goes on to use its pipe.
+  void TakeOver(LogReader other) {
+    Append(other.file_.Read(0, other.file_.Size()));
+    pipe_ = other.TakePipe();
+  }
   void ShowSizeIn(LogSize& shown) { (shown_ = &shown)->Show(file_.Size()); }
 
   // Moves what the pipe holds to the log. False if it held nothing.

@@ -12,7 +12,9 @@
 #include "absl/strings/str_split.h"
 #include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/socket.h"
+#include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -54,9 +56,35 @@ bool HasFlagFor(const std::string& variable, const os::Command& command) {
                      });
 }
 
+const char* InWords(os::ForkObstacle obstacle) {
+  switch (obstacle) {
+    case os::ForkObstacle::kNone:
+      return "";
+    case os::ForkObstacle::kThread:
+      return "its start-up leaves a thread running";
+    case os::ForkObstacle::kMadeFile:
+      return "its start-up makes or rewrites a file or folder";
+    case os::ForkObstacle::kOpenFile:
+      return "its start-up leaves a file or socket open";
+    case os::ForkObstacle::kChild:
+      return "its start-up runs another process, or handles SIGCHLD";
+    case os::ForkObstacle::kTimer:
+      return "its start-up sets a timer";
+    case os::ForkObstacle::kSharedMemory:
+      return "its start-up maps shared memory";
+    case os::ForkObstacle::kReadArguments:
+      return "its start-up reads its arguments";
+    case os::ForkObstacle::kReadTooMuch:
+      return "its start-up reads too many files or variables to keep track of";
+    case os::ForkObstacle::kSystem:
+      break;
+  }
+  return "this system does not show what its start-up does";
+}
+
 // `socket` may be -1.
 absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
-    os::Command command, const os::Descriptor& library, int socket,
+    os::Command command, const os::Descriptor& library, int socket, int wishes,
     os::Guardian* guardian) {
   command.fills_low_descriptors = false;  // The library has a better way.
   command.inherited = {library.get()};
@@ -66,39 +94,94 @@ absl::StatusOr<std::unique_ptr<Child>> SpawnPreloaded(
   command.variables["LD_PRELOAD"] =
       absl::StrCat("/proc/self/fd/./", library.get());
   command.variables[preload::kVariable] =
-      absl::StrCat(socket, " ", library.get());
+      absl::StrCat(socket, " ", library.get(), " ", wishes);
   if (guardian != nullptr) guardian->Start();
   return SpawnChild(command, guardian);
 }
 
 }  // namespace
 
-bool TakesPreloading(const os::Command& command) {
+class Standby::AwaitedChild final : public Child {
+ public:
+  AwaitedChild(std::shared_ptr<Standby> standby, Launch launch)
+      : standby_(std::move(standby)), launch_(std::move(launch)) {
+    if (standby_->state_ == State::kStarting) {
+      standby_->awaited_.push_back(this);
+    } else {
+      Start();
+    }
+  }
+  AwaitedChild(const AwaitedChild&) = delete;
+  AwaitedChild& operator=(const AwaitedChild&) = delete;
+
+  ~AwaitedChild() override {
+    if (!standby_) return;
+    std::vector<AwaitedChild*>& all = standby_->awaited_;
+    all.erase(std::remove(all.begin(), all.end(), this), all.end());
+  }
+
+  void Start() {
+    absl::StatusOr<std::unique_ptr<Child>> child =
+        std::exchange(launch_, nullptr)();
+    if (child.ok()) {
+      child_ = *std::move(child);
+    } else {
+      failure_ = NotStartedFor(child.status());
+    }
+    if (child_ || failure_) standby_.reset();
+  }
+
+  os::Family family() const override {
+    return failure_ ? os::Family() : Process().family();
+  }
+
+  std::optional<Event> End() override {
+    if (failure_) return *failure_;
+    return launch_ ? std::nullopt : Process().End();
+  }
+
+  void Spare() override {
+    if (child_) child_->Spare();
+  }
+
+ private:
+  Child& Process() const { return child_ ? *child_ : *standby_->child_; }
+
+  std::shared_ptr<Standby> standby_;
+  Launch launch_;
+  std::unique_ptr<Child> child_;
+  std::optional<NotStarted> failure_;
+};
+
+std::string WhyNoPreloading(const os::Command& command) {
+  if (!command.launcher.empty()) return "it runs under a launcher";
   // Another preloaded library may want the same functions.
-  return command.launcher.empty() &&
-         command.variables.count("LD_PRELOAD") == 0 &&
-         KindOfProgram(command.program).takes_library;
+  if (command.variables.count("LD_PRELOAD") > 0)
+    return "it has an LD_PRELOAD of its own";
+  const ProgramKind kind = KindOfProgram(command.program);
+  if (kind.is_sanitized) return "it is built with a sanitizer";
+  return kind.takes_library ? ""
+                            : "it is a script, static, set-uid, or built for "
+                              "another C library";
 }
 
 absl::StatusOr<std::shared_ptr<Standby>> Standby::Start(
-    const os::Command& command, const os::Descriptor& library,
+    const os::Command& command, const os::Descriptor& library, int wishes,
     const std::string& folder, os::Guardian* guardian) {
-  if (!TakesPreloading(command)) return nullptr;
   absl::StatusOr<LogReader> log = LogReader::Open(folder, {});
   if (!log.ok()) return log.status();
   auto ends = os::SocketPair();
   if (!ends.ok()) return ends.status();
+  // The start-up is to find the low numbers free, as it would without us.
+  ends->second = os::Descriptor(os::MoveUp(ends->second.Release()));
   os::Command preloaded = command;
   preloaded.output = log->outlet();
   absl::StatusOr<std::unique_ptr<Child>> child = SpawnPreloaded(
-      std::move(preloaded), library, ends->second.get(), guardian);
+      std::move(preloaded), library, ends->second.get(), wishes, guardian);
   if (!child.ok()) return child.status();
   log->CloseOutlet();
-  std::shared_ptr<Standby> standby(
-      new Standby(command, *std::move(log), guardian));
-  standby->socket_ = std::move(ends->first);
-  standby->child_ = *std::move(child);
-  return standby;
+  return std::make_shared<Standby>(command, *std::move(child), *std::move(log),
+                                   std::move(ends->first), guardian);
 }
 
 void Standby::AddDescriptors(std::vector<int>& descriptors) const {
@@ -115,25 +198,46 @@ void Standby::Read() {
     if (end) Kill();
   }
   if (state_ != State::kStarting) return;
+  ReadAnswer();
+  if (state_ == State::kStarting) return;
+  start_up_time_ = has_answered_ ? Age() : Duration();
+  for (AwaitedChild* child : std::exchange(awaited_, {})) child->Start();
+}
+
+void Standby::ReadAnswer() {
   // First, so that what it said before its end is read.
-  const bool has_ended = child_->End().has_value();
-  if (os::Receive(socket_, os::Wait::kNo, inbox_) == os::Received::kEnd ||
-      has_ended)
-    state_ = State::kGoingOn;
+  has_ended_ = child_->End().has_value();
+  has_ended_ |=
+      os::Receive(socket_, os::Wait::kNo, inbox_) == os::Received::kEnd;
   log_.Drain();
-  const auto ready = TakeWhole<preload::Ready>(inbox_);
-  if (!ready) return;
-  // A library's initialiser may have started a program before ours could hide.
-  takes_library_ = ready->process == child_->family().process;
-  // Each process is to show all that its start-up has printed.
-  state_ = state_ == State::kStarting && takes_library_ && ready->waits &&
-                   log_.file().Size() <= kOutputEdgeBytes
-               ? State::kWaiting
-               : State::kGoingOn;
-  memory_ = ready->memory;
-  names_ = absl::StrSplit(
-      absl::string_view(ready->names.data(), ready->names.size()), '\0',
-      absl::SkipEmpty());
+  const auto ready = TakeWhole<os::ReadyToFork>(inbox_);
+  // An initialiser may have started a program before ours could hide.
+  has_answered_ = ready && ready->process == child_->family().process;
+  if (has_answered_) {
+    obstacle_ = InWords(ready->obstacle);
+    memory_ = ready->memory;
+    names_ = absl::StrSplit(
+        absl::string_view(ready->names.data(), ready->names.size()), '\0',
+        absl::SkipEmpty());
+  }
+  if (obstacle_.empty() && log_.file().Size() > kOutputEdgeBytes)
+    obstacle_ = "its start-up prints too much to repeat for each process";
+  if (obstacle_.empty() && (has_ended_ || (ready && !has_answered_)))
+    obstacle_ = "its first process did not come to wait before main";
+  if (!obstacle_.empty()) {
+    state_ = State::kGoingOn;
+  } else if (ready) {
+    state_ = State::kWaiting;
+  }
+}
+
+std::string Standby::TakeOutput() {
+  log_.Drain();
+  return TextOf(log_.TakeRest());
+}
+
+std::unique_ptr<Child> Standby::AfterStartUp(Launch launch) {
+  return std::make_unique<AwaitedChild>(shared_from_this(), std::move(launch));
 }
 
 void Standby::Signal(os::GroupSignal signal) const {
@@ -146,22 +250,24 @@ std::pair<std::unique_ptr<Child>, LogReader> Standby::LetGoOn() {
   return {std::move(child_), std::move(log_)};
 }
 
-bool Standby::CanRun(const os::Command& command) const {
-  const std::vector<std::string> changes =
-      Changes(command_.variables, command.variables);
-  const auto matters = [&](const std::string& change) {
+std::string Standby::ObstacleTo(const os::Command& command) const {
+  if (command.program != command_.program ||
+      command.folder != command_.folder ||
+      command.launcher != command_.launcher ||
+      command.runs_tests != command_.runs_tests)
+    return "a hook is to run before its first worker";
+  for (const std::string& change :
+       Changes(command_.variables, command.variables)) {
     const std::string name = change.substr(0, change.find('='));
-    return DependsOn(name) && !HasFlagFor(name, command);
-  };
-  return command.program == command_.program &&
-         command.folder == command_.folder && command.launcher.empty() &&
-         command.runs_tests == command_.runs_tests &&
-         std::none_of(changes.begin(), changes.end(), matters);
+    if (DependsOn(name) && !HasFlagFor(name, command))
+      return absl::StrCat("its start-up reads ", name,
+                          ", which differs between its processes");
+  }
+  return "";
 }
 
-bool Standby::Send(preload::Order::Kind kind, const os::Command& command,
-                   LogReader& log) {
-  preload::Order order;
+bool Standby::Send(os::ForkOrder::Kind kind, const os::Command& command) {
+  os::ForkOrder order;
   order.kind = kind;
   order.writes_stacks = writes_stacks_;
   if (const auto free =
@@ -186,42 +292,51 @@ bool Standby::Send(preload::Order::Kind kind, const os::Command& command,
     order.bytes.at(list++) = static_cast<uint32_t>(bytes.size() - start);
   }
   std::memcpy(bytes.data(), &order, sizeof order);
-  log.Append(log_.file().Read(0, log_.file().Size()));
   return os::Send(socket_, bytes, descriptors);
 }
 
-absl::StatusOr<std::unique_ptr<Child>> Standby::Fork(preload::Order::Kind kind,
+// Null if it is gone, or no longer like a fresh start.
+absl::StatusOr<std::unique_ptr<Child>> Standby::Fork(os::ForkOrder::Kind kind,
                                                      const os::Command& command,
                                                      LogReader& log) {
-  if (!Send(kind, command, log)) {
-    Kill();
-    return SpawnChild(command, guardian_);
-  }
   // At once, or the new process might be reaped as an orphan.
-  std::optional<preload::Forked> forked;
-  while (!forked && os::AwaitBytes(socket_, kTimeToFork) &&
-         os::Receive(socket_, os::Wait::kNo, inbox_) != os::Received::kEnd)
-    forked = TakeWhole<preload::Forked>(inbox_);
-  if (!forked) {
+  std::optional<os::Forked> forked;
+  for (bool is_there = Send(kind, command); is_there && !forked;) {
+    if (!os::AwaitBytes(socket_, kTimeToFork)) {
+      Kill();
+      return absl::AbortedError(absl::StrCat(
+          "cannot fork ", command.program,
+          ": its process does not answer; try --parallel_launch=exec"));
+    }
+    is_there =
+        os::Receive(socket_, os::Wait::kNo, inbox_) != os::Received::kEnd;
+    forked = TakeWhole<os::Forked>(inbox_);
+  }
+  if (!forked || forked->process == -ESTALE) {
+    obstacle_ = forked ? "its start-up reads a file that has since changed"
+                       : "the process that was to be forked has been killed";
     Kill();
-    return absl::AbortedError(absl::StrCat(
-        "cannot fork ", command.program,
-        ": its process does not answer; try --parallel_launch=exec"));
+    return nullptr;
   }
   if (forked->group > 0 && !forked->is_tended) groups_.push_back(forked->group);
-  if (forked->process > 0)
-    return ChildFor(os::Process::Adopted({forked->process, forked->group},
-                                         forked->is_tended),
-                    guardian_);
-  errno = -forked->process;
-  return os::Failure("cannot fork " + command.program);
+  if (forked->process <= 0) {
+    errno = -forked->process;
+    return os::Failure("cannot fork " + command.program);
+  }
+  log.Append(log_.Untaken(log_.file().Size()));
+  return ChildFor(
+      os::Process::Adopted({forked->process, forked->group}, forked->is_tended),
+      guardian_);
 }
 
 absl::StatusOr<std::unique_ptr<Child>> Standby::ForkBriefly(
     const os::Command& command, LogReader& log) {
-  return state_ == State::kWaiting
-             ? Fork(preload::Order::Kind::kForkBriefly, command, log)
-             : SpawnChild(command, guardian_);
+  absl::StatusOr<std::unique_ptr<Child>> child =
+      state_ == State::kWaiting
+          ? Fork(os::ForkOrder::Kind::kForkBriefly, command, log)
+          : nullptr;
+  return child.ok() && *child == nullptr ? SpawnChild(command, guardian_)
+                                         : std::move(child);
 }
 
 absl::StatusOr<std::unique_ptr<Child>> Standby::Run(const os::Command& command,
@@ -229,24 +344,24 @@ absl::StatusOr<std::unique_ptr<Child>> Standby::Run(const os::Command& command,
                                                     bool writes_stacks) {
   if (state_ != State::kWaiting) return nullptr;
   writes_stacks_ = writes_stacks;
-  if (!CanRun(command)) {
+  if (obstacle_ = ObstacleTo(command); !obstacle_.empty()) {
     Dismiss();
     return nullptr;
   }
   if (is_template_) {
     static uint64_t forks = 0;
     last_use_ = ++forks;
-    return Fork(preload::Order::Kind::kFork, command, log);
+    return Fork(os::ForkOrder::Kind::kFork, command, log);
   }
+  log.Append(TakeOutput());
   std::unique_ptr<Child> child;
-  if (Send(preload::Order::Kind::kBecome, command, log))
-    child = std::move(child_);
+  if (Send(os::ForkOrder::Kind::kBecome, command)) child = std::move(child_);
   Kill();
   return child;
 }
 
 void Standby::Dismiss(OnEnd on_end) {
-  if (state_ != State::kWaiting) return;
+  if (state_ != State::kWaiting && state_ != State::kGoingOn) return;
   // What a template has built was its forks' to destroy.
   if (last_use_ > 0) return Kill();
   on_end_ = std::move(on_end);
@@ -269,8 +384,9 @@ absl::StatusOr<std::unique_ptr<Child>> StartChild(
       standby == nullptr ? nullptr
                          : standby->Run(command, log, library != nullptr);
   if (child.ok() && *child == nullptr) {
-    child = library != nullptr && TakesPreloading(command)
-                ? SpawnPreloaded(command, *library, -1, guardian)
+    child = library != nullptr && WhyNoPreloading(command).empty()
+                ? SpawnPreloaded(command, *library, -1, preload::kWriteStacks,
+                                 guardian)
                 : SpawnChild(command, guardian);
   }
   log.CloseOutlet();

@@ -54,7 +54,7 @@ class OwnProcess final : public Pool, public Host {
     os::ExitNow(code);
   }
 
-  std::string NewUuid() override { return os::NewUuid(); }
+  std::string NewUuid(BinaryId /*binary*/) override { return os::NewUuid(); }
   void Start(const StartRequest& request) override {
     requests_.push_back(request);
   }

@@ -81,21 +81,31 @@ ParsedHistory ParseHistory(absl::string_view text) {
               binary[suite] = ReadSuite(fields);
             });
       });
+  root.Object("not_forked")
+      .ForEachObject([&](const std::string& path, const JsonFields& program) {
+        parsed.not_forked[path] = program.String("file");
+      });
   if (version != kVersion || !status.ok()) return {State::kDamaged, {}};
   return parsed;
 }
 
-std::string FormatHistory(const BinaryHistories& binaries) {
+std::string FormatHistory(const BinaryHistories& binaries,
+                          const NotForked& not_forked) {
   nlohmann::json json = nlohmann::json::object();
   for (const auto& [name, binary] : binaries) {
     nlohmann::json& suites = json[name] = nlohmann::json::object();
     for (const auto& [suite_name, suite] : binary)
       suites[suite_name] = SuiteJson(suite);
   }
+  nlohmann::json programs;
+  for (const auto& [path, identity] : not_forked)
+    programs[path]["file"] = identity;
+  const auto text = [](const nlohmann::json& value) {
+    return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
   return absl::StrCat(
-      kOpening, "\"version\":", kVersion, ",\"binaries\":",
-      json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-      "}\n");
+      kOpening, "\"version\":", kVersion, ",\"binaries\":", text(json),
+      not_forked.empty() ? "" : ",\"not_forked\":" + text(programs), "}\n");
 }
 
 }  // namespace gtest_parallel::internal

@@ -35,6 +35,10 @@ inline constexpr const char* kStartUpKey = "";
 using BinaryHistory = std::map<std::string, SuiteHistory>;
 using BinaryHistories = std::map<std::string, BinaryHistory>;
 
+// By path: the programs whose entries fail only when they are forked, each with
+// the os::FileIdentity that it had then.
+using NotForked = std::map<std::string, std::string>;
+
 struct ParsedHistory {
   enum class State : uint8_t {
     kSound,    // An empty file is sound, too.
@@ -45,12 +49,14 @@ struct ParsedHistory {
 
   State state = State::kSound;
   BinaryHistories binaries;  // Empty unless the file is sound.
+  NotForked not_forked = {};
 };
 
 // Accepts any bytes.
 ParsedHistory ParseHistory(absl::string_view text);
 
-std::string FormatHistory(const BinaryHistories& binaries);
+std::string FormatHistory(const BinaryHistories& binaries,
+                          const NotForked& not_forked = {});
 
 }  // namespace gtest_parallel::internal
 

@@ -163,6 +163,9 @@ void History::LoadFile(File file) {
     notes_.push_back(absl::StrCat("the history in ", PrintableLine(file.path),
                                   " is damaged; this run starts it afresh"));
   }
+  for (const auto& [path, identity] : parsed->not_forked) {
+    if (os::FileIdentity(path) == identity) not_forked_.insert(path);
+  }
   failed_entries_ = FailuresOf(parsed->binaries).entries;
   for (const BinaryId binary : file.binaries) {
     Known& entry = entries_[binary];
@@ -234,7 +237,8 @@ absl::Status History::SaveFile(const File& file,
   const auto has_run = [&](const std::string& name) {
     return ran.count(name) > 0;
   };
-  if (std::none_of(file.binaries.begin(), file.binaries.end(), has_news) &&
+  if (record.not_forked == not_forked_ &&
+      std::none_of(file.binaries.begin(), file.binaries.end(), has_news) &&
       std::none_of(failed_entries_.begin(), failed_entries_.end(), has_run))
     return absl::OkStatus();
 
@@ -249,7 +253,12 @@ absl::Status History::SaveFile(const File& file,
     BinaryHistory& kept = current->binaries[entries_[binary].key];
     kept = Updated(kept, record, binary);
   }
-  const std::string text = FormatHistory(current->binaries);
+  for (const std::string& path : record.not_forked) {
+    if (not_forked_.count(path) == 0)
+      current->not_forked[path] = os::FileIdentity(path).value_or("");
+  }
+  const std::string text =
+      FormatHistory(current->binaries, current->not_forked);
   if (text.size() > kMaxHistoryBytes) {
     return absl::OutOfRangeError(
         absl::StrCat(PrintableLine(file.path), " would grow past ",

@@ -50,6 +50,8 @@ class History {
 
   bool CanBeSaved() const { return !files_.empty(); }
 
+  // As in RunRecord, of the programs that have not changed since.
+  const std::set<std::string>& not_forked() const { return not_forked_; }
   // Whether an earlier run of the binary is on record.
   bool Knows(BinaryId binary) const;
 
@@ -82,6 +84,7 @@ class History {
   std::vector<Known> entries_;  // By BinaryId.
   std::vector<std::string> notes_;
   std::set<std::string> failed_entries_;
+  std::set<std::string> not_forked_;
 };
 
 }  // namespace gtest_parallel::internal

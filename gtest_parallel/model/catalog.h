@@ -40,6 +40,12 @@ inline constexpr Abilities kCommand = {"other", true,  false,
 inline constexpr Abilities kEntryCommand = {"other", true,  false,
                                             false,   false, true};
 
+// How a binary's processes have started, as the JSON report calls it.
+inline constexpr const char* kStartedByFork = "forked";
+// The process that listed its tests went on to be their first worker.
+inline constexpr const char* kStartedOnce = "once";
+inline constexpr const char* kStartedAfresh = "afresh";
+
 struct Binary {
   std::string name;  // As reports show it; unique in a catalog.
   std::string path;  // As a user would type it.
@@ -68,8 +74,14 @@ struct Binary {
   // How long a process takes to reach main, if the first of the run is spared
   // that.
   Duration load_time{};
+  // That process has read which worker it is, and can serve as no other.
+  std::optional<int> first_worker = {};
   // From a process's start to its first suite, once a run has measured it.
   std::optional<Duration> start_up = {};
+  // Once the run has ended: one of the words above, and why no faster way was
+  // taken.
+  std::string started = {};
+  std::string why_afresh = {};
 };
 
 struct Suite {

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -141,6 +142,13 @@ struct EntryPrinted {
   std::string filter;
 };
 
+// The entry's process has been a fork of that template, which lasts as long as
+// it is held.
+struct WasForked {
+  std::shared_ptr<Standby> parent;
+  Duration parents_age{};
+};
+
 // The entry has this long from now on, whatever its limit was.
 struct LimitReplaced {
   Duration limit{};
@@ -157,7 +165,7 @@ using OwnEvent = OwnEventsAnd<>;
 // Only a driver can tell the rest.
 using Event =
     OwnEventsAnd<TestLeft, OutputOverflowed, NotStarted, Exited, StillRunning,
-                 LimitReplaced, InnerTestStarted, EntryPrinted>;
+                 LimitReplaced, InnerTestStarted, EntryPrinted, WasForked>;
 
 inline Event AsEvent(OwnEvent own) {
   return std::visit([](auto& one) { return Event(std::move(one)); }, own);

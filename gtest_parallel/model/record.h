@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -125,7 +126,9 @@ struct RunRecord {
   std::vector<std::string> left_out;
   std::string kept_folder;  // It holds the temporary folders that are kept.
   std::vector<EntryTime> entry_times;  // Of the first iteration.
-  std::string advice;                  // How the run could have been faster.
+  std::vector<std::string> hints;      // How the run could have been faster.
+  // The paths of the programs whose entries fail only when they are forked.
+  std::set<std::string> not_forked;
 
   Counts counts;
   // Once the run has ended, ordered by iteration and test. Plain passes are

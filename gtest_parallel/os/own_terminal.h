@@ -19,7 +19,6 @@ class OwnTerminal {
 
   // As in TendedTerminal.
   void Open() { terminal_.Open(size_); }
-  void Leave() const { terminal_.Leave(); }
   [[noreturn]] void Tend(pid_t child) const {
     terminal_.Tend(child, inherited_);
   }

@@ -232,40 +232,6 @@ absl::StatusOr<Process> Process::Spawn(const Command& command) {
   return Failure(doing);
 }
 
-absl::StatusOr<std::optional<Process>> Process::Fork() {
-  std::optional<OwnTerminal> terminal = OwnTerminal::Plan();
-  auto ends = SocketPair();
-  if (!ends.ok()) return ends.status();
-  std::fflush(nullptr);
-  const BlockedSignals blocked;
-  Family family = {-1, terminal ? 0 : FoundGroup()};
-  if (family.group >= 0) family.process = fork();
-  if (family.process == 0) {
-    DieWithParent();
-    if (terminal) {
-      StartOnTerminal(*terminal, ends->second.get(), fork);
-      DieWithParent();
-      terminal->Leave();
-    } else {
-      setpgid(0, family.group);
-    }
-    return std::optional<Process>();
-  }
-  Word word = {0, family.process > 0 ? 0 : errno};
-  ends->second.Close();
-  if (terminal) {
-    family.group = family.process;
-    if (word.error == 0) word = HearAll(ends->first);
-  } else if (word.error == 0) {
-    // Both sides do this, so that it is done whichever of them runs first.
-    setpgid(family.process, family.group);
-  }
-  Process process(family, word.id);
-  if (word.error == 0) return std::optional(std::move(process));
-  errno = word.error;
-  return Failure("cannot fork");
-}
-
 Process::Process(Family started, pid_t grandchild)
     : child_(started.process),
       family_{grandchild > 0 ? grandchild : started.process, started.group} {

@@ -57,9 +57,6 @@ class Process {
   // It blocks no signal, and ignores those that this process did before any
   // SignalWatch, but for SIGCHLD.
   static absl::StatusOr<Process> Spawn(const Command& command);
-  // Forks a process that runs tests. The child gets no Process. Linux only.
-  static absl::StatusOr<std::optional<Process>> Fork();
-
   // Takes charge of a process that has become our child, or whose tender has.
   static Process Adopted(Family family, bool is_tended) {
     return {{is_tended ? family.group : family.process, family.group},
@@ -86,8 +83,6 @@ class Process {
   WaitStatus Await() const;
   // Once it has ended: lets go of it, and spares the rest of its group.
   void Reap();
-  // In a forked child: forgets the parent's process without touching it.
-  void Disown() { family_ = {}; }
 
  private:
   // If there is a `grandchild`, what was started only tends its terminal.

@@ -40,6 +40,7 @@ const char* (*report_path)() = nullptr;
 void OnSanitizerDeath() {
   const int log = StackWriter::Log();
   if (log < 0) return;
+  StackWriter::FlushStdout();
   StackWriter::WriteCapturedStderr(log);
   // Its options may be built in, where the coordinator cannot see them.
   const char* const path = report_path == nullptr ? nullptr : report_path();

@@ -27,6 +27,8 @@
 #if GTEST_PARALLEL_LINUX
 #include <link.h>
 #include <sys/syscall.h>
+
+#include <cstdio>
 #endif
 
 namespace gtest_parallel::internal::os {
@@ -116,6 +118,13 @@ class StackWriter {
   static void Write(int file, const char* text) {
     [[maybe_unused]] const ssize_t written =
         write(file, text, std::strlen(text));
+  }
+
+  // It waits for no thread that holds the stream, which may never let go.
+  static void FlushStdout() {
+    if (ftrylockfile(stdout) != 0) return;
+    std::fflush(stdout);
+    funlockfile(stdout);
   }
 
   // GoogleTest's CaptureStderr() sends it to a file, which would now be lost
@@ -267,6 +276,7 @@ class StackWriter {
     action.sa_handler = SIG_DFL;
     set_action_(signal, &action, nullptr);
     if (const int file = Log(); file >= 0) {
+      FlushStdout();
       WriteCapturedStderr(file);
       WriteOwnStack(file, "\n*** Crashed; stack");
     }
@@ -292,6 +302,7 @@ class StackWriter {
       close(file);
     } else {
       ++threads_answering_;
+      FlushStdout();
       WriteOwnStack(Log(), "\n*** Stack");
       --threads_answering_;
       // Hold still: this signal has cut short any sleep that the test hung in,

@@ -51,6 +51,10 @@ absl::StatusOr<TempFolder> TempFolder::CreateUnique(const std::string& prefix) {
   return TempFolder(std::move(path));
 }
 
+bool TempFolder::IsEmpty() const {
+  return IsOwnFolder(path_) && EntriesOf(path_).empty();
+}
+
 bool TempFolder::Renew() {
   if (!IsOwnFolder(path_) || chmod(path_.c_str(), S_IRWXU) != 0 ||
       !EntriesOf(path_).empty())

@@ -26,6 +26,8 @@ class TempFolder {
   // Gives an empty folder a new name, which costs far less than removing it
   // and making another. False if it is not as good as new.
   bool Renew();
+  // Whether it is still there, as it was made.
+  bool IsEmpty() const;
 
   const std::string& path() const { return path_; }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
@@ -81,10 +82,13 @@ void SendOutputTo(int descriptor) {
   dup2(descriptor, STDERR_FILENO);
 }
 
-void UnbufferStdout() {
+void BufferStdoutByLines() {
   std::cout.flush();
   std::fflush(stdout);
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  // Given no buffer, glibc does not apply the mode to one that is in use.
+  static std::array<char, 4096> buffer;
+  std::setvbuf(stdout, buffer.data(), _IOLBF, buffer.size());
+  // It has a buffer of its own if main has called sync_with_stdio(false).
   std::cout.setf(std::ios::unitbuf);
 }
 

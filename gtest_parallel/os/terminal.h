@@ -27,8 +27,9 @@ void OpenClosedStandardStreams();
 // Makes the descriptor this process's stdout and stderr.
 void SendOutputTo(int descriptor);
 
-// Makes every write to stdout reach its file at once, so a crash loses none.
-void UnbufferStdout();
+// As on a terminal. So lines stand in order with those of stderr and of
+// children, and no death loses more than an unfinished one.
+void BufferStdoutByLines();
 
 // Discards what this process writes to stdout while the object lives.
 class MutedStdout {

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "gtest_parallel/os/fork_orders.h"
 #include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal::preload {
@@ -38,11 +39,20 @@ void WriteStacks();
 
 // start_up.cc: what the program does before its main.
 
-// Call these before its initialisers, and after them. It may not wait if they
-// have left something that a fork would lose or share, or that should not be
-// kept waiting.
+// Call these before its initialisers, and after them.
 void WatchStartUp(bool is_wanted);
-Ready AssessStartUp(int socket);
+os::ReadyToFork AssessStartUp(int socket);
+
+// arguments.cc and files_read.cc: what it reads meanwhile, if that is watched.
+
+void WatchArguments(int argc, char** argv);
+os::ForkObstacle AssessArguments();
+// For a process that goes on with the arguments that it was started with.
+void RestoreArguments();
+
+void WatchFiles();
+os::ForkObstacle AssessFilesRead();
+bool FilesAreAsRead();
 
 // appearance.cc: what /proc shows of this process.
 

@@ -21,11 +21,11 @@
 namespace gtest_parallel::internal::preload {
 namespace {
 
-// Constant initialisers only: other libraries call getenv before ours run.
+// Constant initialisers only: an allocator may call getenv before ours run.
 std::atomic<bool> has_reached_main{false};
 std::atomic<bool> has_made_files{false};
 std::atomic<size_t> names_size{0};
-decltype(Ready::names) names = {};
+decltype(os::ReadyToFork::names) names = {};
 uint64_t streams_at_first = 0;
 int descriptors_at_first = 0;
 
@@ -170,6 +170,29 @@ uint64_t OwnMemory() {
          static_cast<uint64_t>(getpagesize());
 }
 
+os::ForkObstacle FindObstacle(int socket) {
+  using os::ForkObstacle;
+  constexpr int kThreads = 20;
+  const ForkObstacle in_files = AssessFilesRead();
+  const ForkObstacle in_arguments = AssessArguments();
+  if (descriptors_at_first <= 0 || !CanChangeAppearance())
+    return ForkObstacle::kSystem;
+  if (StatField(kThreads) != 1) return ForkObstacle::kThread;
+  if (has_made_files) return ForkObstacle::kMadeFile;
+  if (Streams() != streams_at_first ||
+      CountDescriptors(socket) != descriptors_at_first)
+    return ForkObstacle::kOpenFile;
+  if (DealsWithChildren()) return ForkObstacle::kChild;
+  if (HasTimer()) return ForkObstacle::kTimer;
+  if (names_size >= names.size()) return ForkObstacle::kReadTooMuch;
+  if (in_files != ForkObstacle::kNone) return in_files;
+  if (in_arguments != ForkObstacle::kNone) return in_arguments;
+  // Shared memory that has no file, as far as another process can tell.
+  return HasLine("/proc/self/maps", " rw-s ", "(deleted)")
+             ? ForkObstacle::kSharedMemory
+             : ForkObstacle::kNone;
+}
+
 }  // namespace
 
 void WatchStartUp(bool is_wanted) {
@@ -186,20 +209,10 @@ void WatchStartUp(bool is_wanted) {
   descriptors_at_first = CountDescriptors(-1);
 }
 
-Ready AssessStartUp(int socket) {
+os::ReadyToFork AssessStartUp(int socket) {
   NoteVariablesThatWereSet();
   has_reached_main = true;
-  constexpr int kThreads = 20;
-  const bool waits =
-      StatField(kThreads) == 1 && !has_made_files &&
-      names_size < names.size() && Streams() == streams_at_first &&
-      descriptors_at_first > 0 &&
-      CountDescriptors(socket) == descriptors_at_first &&
-      !DealsWithChildren() && !HasTimer() &&
-      // Shared memory that has no file, as far as another process can tell.
-      !HasLine("/proc/self/maps", " rw-s ", "(deleted)") &&
-      CanChangeAppearance();
-  return {getpid(), waits, OwnMemory(), names};
+  return {getpid(), FindObstacle(socket), OwnMemory(), names};
 }
 
 #pragma GCC visibility push(default)

@@ -29,18 +29,13 @@ CtestReporter::CtestReporter(const TreeRequest& request, CtestFiles files,
       errors_(std::move(errors)) {}
 
 EntryListener CtestReporter::Listener() {
-  return {
-      [this](const Entry& entry, const ExitStatus& exit, std::string output) {
-        Progress& progress = *by_entry_.at(&entry);
-        // The trials of a diagnosis come after the entry's verdict.
-        if (!progress.started || progress.round.counts.Settled() > 0) return;
-        progress.elapsed =
-            absl::ToChronoNanoseconds(absl::Now() - *progress.started);
-        if (++progress.round.processes > 1) return;
-        progress.round.exit = exit;
-        progress.round.output = std::move(output);
-      },
-      request_.is_as_ctest};
+  return {[this](const Entry& entry, EntryListener::Ended ended) {
+            Progress& progress = *by_entry_.at(&entry);
+            // The trials of a diagnosis come after the entry's verdict.
+            if (progress.started && progress.round.counts.Settled() == 0)
+              progress.ended[ended.process] = std::move(ended);
+          },
+          request_.is_as_ctest};
 }
 
 void CtestReporter::RunStarted(const RunRecord& record) {
@@ -117,6 +112,20 @@ void CtestReporter::TestStarted(int worker, TestId test) {
   }
 }
 
+void CtestReporter::AddToRound(Progress& progress, const TestResult& result) {
+  EntryRound& round = progress.round;
+  if (!result.attempts.empty()) {
+    if (auto node = progress.ended.extract(result.attempts.back().process)) {
+      progress.elapsed += node.mapped().elapsed;
+      if (++round.processes == 1) {
+        round.exit = node.mapped().exit;
+        round.output = std::move(node.mapped().output);
+      }
+    }
+  }
+  round.Add(result, *record_);
+}
+
 void CtestReporter::AttemptFailed(const TestResult& result) {
   Progress& progress = ProgressOf(result.test);
   // In a shared process only that test runs again. And CTest has one line for
@@ -124,12 +133,16 @@ void CtestReporter::AttemptFailed(const TestResult& result) {
   if (progress.shared_tests > 0 ||
       absl::StartsWith(result.attempts.back().cause, kNotRunOpening))
     return;
+  // The rerun may have been made already, to check a fork.
+  if (std::exchange(progress.attempts, result.attempts.size()) <
+      result.attempts.size())
+    EndRounds();
   TestResult so_far = result;
   const Outcome outcome = result.attempts.back().outcome;
   so_far.verdict = outcome == Outcome::kTimedOut  ? Verdict::kTimedOut
                    : outcome == Outcome::kCrashed ? Verdict::kCrashed
                                                   : Verdict::kFailed;
-  progress.round.Add(so_far, *record_);
+  AddToRound(progress, so_far);
   if (progress.round.counts.Settled() == 1) ending_.push_back(&progress);
   progress.will_rerun = true;
 }
@@ -138,7 +151,7 @@ void CtestReporter::TestSettled(const TestResult& result,
                                 bool /*new_attempt*/) {
   Progress& progress = ProgressOf(result.test);
   if (progress.will_rerun) EndRounds();
-  progress.round.Add(result, *record_);
+  AddToRound(progress, result);
   if (progress.round.counts.Settled() ==
       std::max<uint64_t>(progress.shared_tests, 1))
     ending_.push_back(&progress);
@@ -195,6 +208,7 @@ void CtestReporter::EndRound(Progress& progress) {
   result.started = progress.started.value_or(absl::Now());
   result.elapsed = std::exchange(progress.elapsed, {});
   progress.started.reset();
+  if (!progress.will_rerun) progress.ended.clear();
   const EntryRound round = std::exchange(progress.round, {});
   Conclude(round, result);
   AddNewErrors(progress, result);

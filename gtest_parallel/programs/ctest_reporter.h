@@ -67,6 +67,8 @@ class CtestReporter final : public Reporter {
     std::optional<absl::Time> started;  // The round that is open.
     Duration elapsed{};
     EntryRound round;
+    std::map<ProcessId, EntryListener::Ended> ended;  // In no round so far.
+    size_t attempts = 0;  // Of the test that last failed.
     bool will_rerun = false;
     std::string unfinished_line;  // Under -V.
 
@@ -76,6 +78,7 @@ class CtestReporter final : public Reporter {
   };
 
   Progress& ProgressOf(TestId test);
+  void AddToRound(Progress& progress, const TestResult& result);
   void Begin(Progress& progress);
   void ShowDisabledBefore(size_t number);
   void ShowLines(Progress& progress, absl::string_view bytes);

@@ -17,6 +17,7 @@
 #include "gtest_parallel/coordinator/debugging.h"
 #include "gtest_parallel/coordinator/listing.h"
 #include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/coordinator/starts.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/custom_commands.h"
 #include "gtest_parallel/discovery/ctest/real_ctest.h"
@@ -159,6 +160,7 @@ int RunJob(Startup& startup, const CommandLine& command_line,
   const absl::Status collected = collect(*listing, *job, notes);
   if (!collected.ok()) return Refuse(collected);
   if (job->settings.explain) {
+    if (!job->flags.list_tests) TryStarts(*job, *listing, *loop);
     listing.reset();
     for (const RunError& error : job->errors)
       Refuse(absl::AbortedError(error.message));

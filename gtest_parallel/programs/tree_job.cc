@@ -200,9 +200,7 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
           });
       !status.ok())
     return status;
-  for (Target& target : job.targets) {
-    if (target.hears_tests) target.entry_library = listing.Library();
-  }
+  job.entry_library = listing.Library();
   SelectFixtures(job.targets, job.catalog);
   job.tests_in_all_shards = tree->tests_in_all_shards();
   return absl::OkStatus();

@@ -32,14 +32,7 @@ static auto Fields(PropertyRecorded& v) { return std::tie(v.owner, v.id, v.key, 
 static auto Fields(TestFinished& v) { return std::tie(v.test, v.outcome); }
 static auto Fields(HookReturned& v) { return std::tie(v.inputs); }
 static auto Fields(Misbehaved& v) { return std::tie(v.phase, v.message); }
-static auto Fields(NotStarted& v) { return std::tie(v.message, v.out_of_resources); }
 static auto Fields(WorkerMessage& v) { return std::tie(v.at, v.log_size, v.body); }
-static auto Fields(ForkWanted& v) { return std::tie(v.ticket, v.variables); }
-static auto Fields(ForkReleased& v) { return std::tie(v.ticket); }
-static auto Fields(TemplateReady& v) { return std::tie(v.threads); }
-static auto Fields(Forked& v) { return std::tie(v.ticket, v.process_id, v.group_id); }
-static auto Fields(ForkEnded& v) { return std::tie(v.ticket, v.signal, v.code); }
-static auto Fields(ForkFailed& v) { return std::tie(v.ticket, v.failure); }
 static auto Fields(WorkerRole& v) {
   return std::tie(v.kind, v.socket, v.log, v.claims, v.worker, v.seed, v.shuffled,
                   v.collection_hash, v.parameters_hash);
@@ -117,15 +110,11 @@ void Post(const Message& message, std::string& stream) {
 
 template void Post(const WorkerMessage&, std::string&);
 template void Post(const Order&, std::string&);
-template void Post(const TemplateOrder&, std::string&);
-template void Post(const TemplateMessage&, std::string&);
 template void Encode(const Description&, std::string&);
 template void Encode(const WorkerRole&, std::string&);
 template void Encode(const WorkerInputs&, std::string&);
 template std::optional<WorkerMessage> Decode(absl::string_view);
 template std::optional<Order> Decode(absl::string_view);
-template std::optional<TemplateOrder> Decode(absl::string_view);
-template std::optional<TemplateMessage> Decode(absl::string_view);
 template std::optional<Description> Decode(absl::string_view);
 template std::optional<WorkerRole> Decode(absl::string_view);
 template std::optional<WorkerInputs> Decode(absl::string_view);

@@ -22,7 +22,7 @@ namespace gtest_parallel::internal {
 // The wrapper may be of another release than a binary. Raise this with any
 // change to a message or a WorkerRole, and it then runs the binary as a stock
 // one.
-inline constexpr int kProtocolVersion = 5;
+inline constexpr int kProtocolVersion = 6;
 
 // A worker whose hashes differ from the coordinator's asks what they stand for.
 struct CatalogWanted {};
@@ -37,38 +37,6 @@ struct WorkerMessage {
 // To a worker.
 struct Dismissal {};
 using Order = std::variant<Lease, Dismissal, Catalog>;
-
-// To a template. ForkWanted comes with the worker's socket and output pipe.
-struct ForkWanted {
-  uint32_t ticket = 0;
-  std::map<std::string, std::string> variables;  // To add to the template's.
-};
-// Until then the template does not reap the worker, so its id stays its own.
-struct ForkReleased {
-  uint32_t ticket = 0;
-};
-using TemplateOrder = std::variant<ForkWanted, ForkReleased>;
-
-// From a template.
-struct TemplateReady {
-  int threads = 1;  // With more than one it forks nothing, and ends.
-};
-struct Forked {
-  uint32_t ticket = 0;
-  int process_id = 0;
-  int group_id = 0;
-};
-struct ForkEnded {
-  uint32_t ticket = 0;
-  int signal = 0;
-  int code = -1;
-};
-struct ForkFailed {
-  uint32_t ticket = 0;
-  NotStarted failure;
-};
-using TemplateMessage =
-    std::variant<TemplateReady, Forked, ForkEnded, ForkFailed>;
 
 // What a binary tells the wrapper of itself, through a file.
 struct Description {
@@ -94,8 +62,7 @@ struct WorkerRole {
   uint64_t parameters_hash = 0;
 };
 
-// These take WorkerMessage, Order, TemplateOrder, TemplateMessage, Description,
-// WorkerRole and WorkerInputs.
+// These take WorkerMessage, Order, Description, WorkerRole and WorkerInputs.
 
 template <typename Message>
 void Encode(const Message& message, std::string& bytes);

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "gtest_parallel/schedule/grouping.h"
+
 namespace gtest_parallel::internal {
 
 void Backlog::Weigh(Lanes::iterator lane, Duration change) {
@@ -74,6 +76,43 @@ bool Backlog::HasWorkOf(BinaryId binary) const {
          });
 }
 
+// If the first suite is to be divided, and none knows its slow tests: puts them
+// in the order of their places' bits reversed. Of 8 neighbours, one then lies
+// in each eighth.
+void Backlog::Mix(std::deque<Unit>& units, const Portion& portion) const {
+  const Unit& first = units.front();
+  const SuiteId suite = catalog_.tests[first.tests.front()].suite;
+  std::vector<TestId> tests;
+  Duration weight{};
+  auto end = units.begin();
+  for (; end != units.end() && tests.size() < 4 * kMostTestsPerUnit; ++end) {
+    if (end->is_mixed || end->whole || end->NeedsFreshProcess() ||
+        end->iteration != first.iteration || end->purpose != first.purpose ||
+        end->has_locks != first.has_locks ||
+        catalog_.tests[end->tests.front()].suite != suite ||
+        estimates_.Knows(end->tests.front()))
+      break;
+    tests.insert(tests.end(), end->tests.begin(), end->tests.end());
+    weight += end->weight;
+  }
+  if (tests.empty() || weight - weight / 3 <= portion.weight) return;
+
+  std::vector<size_t> places = {0};
+  while (places.size() < tests.size()) {
+    for (size_t& place : places) place *= 2;
+    for (size_t index = 0, size = places.size(); index < size; ++index)
+      places.push_back(places[index] + 1);
+  }
+  Unit mixed = first.EmptyCopy();
+  mixed.is_mixed = true;
+  mixed.weight = weight;
+  for (const size_t place : places) {
+    if (place < tests.size()) mixed.tests.push_back(tests[place]);
+  }
+  units.erase(units.begin(), end);
+  units.push_front(std::move(mixed));
+}
+
 void Backlog::MoveTests(Unit& from, Unit& to, const Portion& portion) const {
   // A suite that nearly fits is not worth a second set-up.
   const bool divide =
@@ -114,6 +153,8 @@ Unit Backlog::Take(const Needs& needs, const Portion& portion) {
   const auto entry = lanes_.find(needs);
   std::deque<Unit>& units = entry->second.units;
   if (portion.hands > 1) Deal(units, portion.hands);
+  if (portion.divide_suites) Mix(units, portion);
+  const bool is_mixed = units.front().is_mixed;
   Unit taken = units.front().EmptyCopy();
   // A batch runs in GoogleTest's order, whichever of its tests is urgent.
   const auto is_urgent = [&](const Unit& unit) {
@@ -135,6 +176,7 @@ Unit Backlog::Take(const Needs& needs, const Portion& portion) {
     if (!units.front().tests.empty()) break;
     units.pop_front();
   } while (!units.empty() && can_join(units.front()));
+  if (is_mixed) std::sort(taken.tests.begin(), taken.tests.end());
   Weigh(entry, -taken.weight);
   if (units.empty()) lanes_.erase(entry);
   return taken;

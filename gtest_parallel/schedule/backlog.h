@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/time.h"
 #include "gtest_parallel/schedule/estimates.h"
 #include "gtest_parallel/schedule/plan.h"
@@ -53,8 +54,8 @@ class Backlog {
     }
   };
 
-  Backlog(const Plan& plan, const Estimates& estimates)
-      : plan_(plan), estimates_(estimates) {}
+  Backlog(const Catalog& catalog, const Plan& plan, const Estimates& estimates)
+      : catalog_(catalog), plan_(plan), estimates_(estimates) {}
 
   void PushBack(std::vector<Unit> units);
   void PushFront(std::vector<Unit> units);
@@ -83,8 +84,10 @@ class Backlog {
   // Takes the lane out of the ranks, and puts it back unless it is empty.
   void Weigh(Lanes::iterator lane, Duration change);
   void Deal(std::deque<Unit>& units, size_t hands) const;
+  void Mix(std::deque<Unit>& units, const Portion& portion) const;
   void MoveTests(Unit& from, Unit& to, const Portion& portion) const;
 
+  const Catalog& catalog_;
   const Plan& plan_;
   const Estimates& estimates_;
   Lanes lanes_;

@@ -36,6 +36,7 @@ struct Plan {
   std::set<BinaryId> failed_last_time;
   KeepTemp keep_temp = KeepTemp::kNone;
   bool process_per_iteration = false;
+  bool forks_entries = false;  // Where that is like a fresh start, and pays.
   // One process, which cannot be replaced or stopped.
   bool in_process = false;
   bool keep_passed = true;  // Whether the record needs plain passes.

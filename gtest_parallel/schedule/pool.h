@@ -42,7 +42,8 @@ class Pool {
  public:
   virtual ~Pool() = default;
 
-  virtual std::string NewUuid() = 0;
+  // For the next process. One that stands by for the binary may have its own.
+  virtual std::string NewUuid(BinaryId binary) = 0;
   // How many more processes the machine's load allows.
   virtual int SpareLoad() { return kMaxWorkers; }
   // Those in a file that an entry has written. None if it cannot be read.

@@ -26,10 +26,11 @@ Scheduler::Scheduler(const Catalog& catalog, const Plan& plan,
       estimates_(estimates),
       pool_(pool),
       grouping_(catalog, plan, estimates),
-      backlog_(plan, estimates),
+      backlog_(catalog, plan, estimates),
       bookings_(plan.resources.value_or(std::vector<Resource>())),
       slots_(static_cast<size_t>(plan.workers)),
-      starts_allowed_(catalog.binaries.size(), true) {}
+      starts_allowed_(catalog.binaries.size(), true),
+      has_begun_(catalog.binaries.size()) {}
 
 int Scheduler::FreeCpus() const {
   int free = plan_.workers - cpus_in_use_ - cpus_aside_;
@@ -113,6 +114,12 @@ bool Scheduler::MayFinishAlone(const Slot& slot, Duration now) const {
 
 bool Scheduler::IsLeftToAnother(int worker, const Needs& needs,
                                 Duration now) const {
+  if (const std::optional<int> first =
+          catalog_.binaries[needs.binary].first_worker;
+      first && *first != worker && *first < plan_.workers &&
+      !has_begun_[needs.binary] && !SlotOf(*first).unit &&
+      CanTake(*first, needs))
+    return true;
   const Duration load_time = catalog_.binaries[needs.binary].load_time;
   const std::optional<SlotProcess>& own = SlotOf(worker).process;
   return load_time > Duration() && !needs.host &&
@@ -122,6 +129,32 @@ bool Scheduler::IsLeftToAnother(int worker, const Needs& needs,
            return MayFinishAlone(slot, now) &&
                   slot.process->binary == needs.binary;
          });
+}
+
+const Backlog::Rank* Scheduler::WithFewestStartUps(
+    int worker, const Backlog::Rank& best) const {
+  const Unit& first = backlog_.lanes().at(*best.needs).units.front();
+  if (!plan_.forks_entries || !first.runs_entry ||
+      first.weight * 4 * plan_.workers > backlog_.ParallelWeight())
+    return &best;
+  const auto is_as_good = [&](const Backlog::Rank& rank) {
+    return rank.urgency == best.urgency && CanTake(worker, *rank.needs) &&
+           backlog_.lanes().at(*rank.needs).units.front().runs_entry;
+  };
+  if (const std::optional<BinaryId> last = SlotOf(worker).last_binary) {
+    for (const Backlog::Rank& rank : backlog_.RanksOf(*last)) {
+      if (is_as_good(rank)) return &rank;
+    }
+  }
+  int looked = 0;
+  for (const Backlog::Rank& rank : backlog_.ranks()) {
+    if (++looked > plan_.workers) break;
+    if (is_as_good(rank) && !AnySlot([&](const Slot& slot) {
+          return slot.last_binary == rank.needs->binary;
+        }))
+      return &rank;
+  }
+  return &best;
 }
 
 bool Scheduler::AssignQueued(int worker, Duration now) {
@@ -141,6 +174,8 @@ bool Scheduler::AssignQueued(int worker, Duration now) {
     const Backlog::Rank* const own =
         first_of(backlog_.RanksOf(process->binary));
     if (own != nullptr && own->urgency == best->urgency) best = own;
+  } else if (plan_.workers > 1) {
+    best = WithFewestStartUps(worker, *best);
   }
   const Needs needs = *best->needs;
   const Duration coming =
@@ -155,6 +190,8 @@ bool Scheduler::AssignQueued(int worker, Duration now) {
 void Scheduler::Assign(int worker, Unit unit) {
   held_locks_.insert(unit.needs.locks.begin(), unit.needs.locks.end());
   cpus_in_use_ += CpusOf(unit.needs);
+  has_begun_[unit.needs.binary] = true;
+  SlotOf(worker).last_binary = unit.needs.binary;
   SlotOf(worker).unit = std::move(unit);
 }
 

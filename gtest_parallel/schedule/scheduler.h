@@ -21,6 +21,9 @@
 // batch cannot, and pays a start-up, so batches shrink as the run goes on, down
 // to the size at which starting would cost more than sharing gains.
 //
+// Slow tests tend to stand together. So where a suite of unknown times is
+// divided, each batch gets tests from all over it.
+//
 // The last batches have nothing after them to even them out. So if nothing is
 // known of their suites, and set-ups have been cheap, each suite is dealt out
 // among them.
@@ -30,6 +33,10 @@
 //
 // While binaries are still being listed, those are taken to be like the ones so
 // far, nothing is shared, and the serial phase waits.
+//
+// Entries are forked from a start-up that each worker pays once. So a worker
+// keeps to its binary, and then takes one that no other has, unless an entry
+// waits that is long enough to lengthen the run.
 //
 // Resources (bookings.h). Their slots are booked as a process starts, and freed
 // when its last hook has ended. So one that holds any never waits idle.
@@ -148,6 +155,8 @@ class Scheduler {
   bool MayFinishAlone(const Slot& slot, Duration now) const;
   bool IsLeftToAnother(int worker, const Needs& needs, Duration now) const;
   std::optional<int> SerialHost(BinaryId binary) const;
+  const Backlog::Rank* WithFewestStartUps(int worker,
+                                          const Backlog::Rank& best) const;
   bool IsShareable(const Slot& slot) const;
   bool IsFirstSerialLane(const Needs& needs) const;
   bool Share(int from, int worker, Duration now);
@@ -166,6 +175,7 @@ class Scheduler {
   bool has_adopted_resources_ = false;
   std::vector<Slot> slots_;
   std::vector<bool> starts_allowed_;  // By BinaryId.
+  std::vector<bool> has_begun_;  // Likewise: some unit of it has been assigned.
   std::set<std::string> held_locks_;
   int cpus_in_use_ = 0;
   int cpus_aside_ = 0;

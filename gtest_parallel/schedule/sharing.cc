@@ -85,7 +85,8 @@ bool IsStalledAtStart(const Slot& busy, const Estimates& estimates,
                       Duration now) {
   const std::optional<Duration> start_up =
       estimates.StartUp(busy.unit->needs.binary);
-  return !busy.given && busy.process && start_up &&
+  return !busy.given && busy.process && !busy.process->has_environments &&
+         start_up &&
          now - busy.process->busy_since > kLeastStall + 2 * *start_up;
 }
 

@@ -23,6 +23,7 @@ struct SlotProcess {
   Equipment equipment;
   bool lasting = true;
   bool runs_entry = false;
+  bool has_environments = false;
   bool wants_lease = false;
   bool had_lease = false;
   bool ran_ordinary_tests = false;
@@ -43,6 +44,7 @@ struct Slot {
   bool given = false;  // The process has `unit` as its lease.
   size_t started = 0;  // The first so many tests of `unit` have started.
   std::optional<SlotProcess> process;
+  std::optional<BinaryId> last_binary;  // Of its latest unit.
   int hooks_running = 0;  // Worker-down hooks of earlier processes.
   bool has_crashed = false;
   bool retired = false;

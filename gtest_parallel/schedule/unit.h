@@ -66,6 +66,7 @@ struct Unit {
   bool has_locks = false;  // Even where `needs` has no use for them.
   Purpose purpose = Purpose::kVerdicts;
   bool runs_entry = false;  // Its one test is Way::kAsEntry.
+  bool is_mixed = false;  // Any stretch of `tests` is from all over its suite.
 
   bool NeedsFreshProcess() const {
     return own_process || attempt > 1 || !lead_in.empty();

@@ -1,6 +1,7 @@
 #include "gtest_parallel/supervise/entry_runs.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -38,6 +39,21 @@ void NoteUnstarted(size_t count, Attempt& attempt) {
                     " of the entry did not run");
 }
 
+// So long at most does a check wait for a template to age.
+constexpr Duration kLongestAgeing = std::chrono::seconds(10);
+
+// A timeout would take too long to repeat, and nothing makes up for a
+// sanitizer's report.
+bool MayBeForksFault(const EntryRuns::Ended& ended) {
+  const Outcome outcome = ended.attempt.outcome;
+  const auto& tests = ended.printed.tests;
+  return (outcome == Outcome::kFailed || outcome == Outcome::kCrashed) &&
+         ended.attempt.sanitizer_reports.empty() &&
+         std::all_of(tests.begin(), tests.end(), [](const auto& test) {
+           return test.second.sanitizer_reports.empty();
+         });
+}
+
 }  // namespace
 
 EntryRuns::State& EntryRuns::StateOf(TestId entry) {
@@ -65,9 +81,25 @@ EntryRuns::State& EntryRuns::StateOf(TestId entry) {
   return state;
 }
 
-std::string EntryRuns::FilterOf(TestId entry) {
+void EntryRuns::Complete(Lease& lease) {
+  const TestId entry = lease.tests.front();
   const State& state = StateOf(entry);
-  return state.progress.filter.empty() ? state.filter : state.progress.filter;
+  const bool goes_on = !state.progress.filter.empty();
+  lease.filter = goes_on ? state.progress.filter : state.filter;
+  if (state.check) {
+    const ForkCheck::Step step = state.check->steps.Next();
+    if (step != ForkCheck::Step::kAfresh) lease.start = StartBy::kFork;
+    if (step == ForkCheck::Step::kForkFirstTemplate)
+      lease.parent = state.check->first.forked.parent;
+    if (step == ForkCheck::Step::kForkAgedTemplate)
+      lease.parent = state.check->latest;
+    return;
+  }
+  // Reruns and repeats are meant to vary, as the seed of one start-up does not.
+  if (plan_.forks_entries && lease.attempt == 1 && lease.iteration == 0 &&
+      !goes_on &&
+      record_.not_forked.count(record_.catalog.BinaryOf(entry).path) == 0)
+    lease.start = StartBy::kForkIfItPays;
 }
 
 Duration EntryRuns::TimeLeft(TestId entry) {
@@ -174,6 +206,77 @@ bool EntryRuns::TakeCutOff(Ended& ended) {
 }
 
 void EntryRuns::Take(Ended ended, Duration now) {
+  std::unique_ptr<Check>& check = StateOf(ended.entry).check;
+  if (check) return ContinueCheck(std::move(ended), now);
+  if (!ended.forked.parent || !MayBeForksFault(ended) ||
+      !ledger_.AllowsReruns())
+    return Enter(std::move(ended), now);
+  check = std::make_unique<Check>();
+  check->first = std::move(ended);
+  QueueCheck(*check, now);
+}
+
+void EntryRuns::QueueCheck(const Check& check, Duration now) {
+  const TestId entry = check.first.entry;
+  // Its first run afresh may come to count as the entry's rerun.
+  const bool is_rerun = policies_.For(entry).reruns > 0;
+  Duration delay{};
+  if (is_rerun && !StateOf(entry).early_rerun)
+    delay = record_.settings.rerun_delay;
+  if (check.steps.Next() == ForkCheck::Step::kForkAgedTemplate)
+    delay = std::min(check.first.forked.parents_age, kLongestAgeing);
+  scheduler_.Queue({{entry},
+                    check.first.iteration,
+                    is_rerun ? 2U : 1U,
+                    Purpose::kVerdicts,
+                    Later(now, delay)});
+}
+
+void EntryRuns::ContinueCheck(Ended ended, Duration now) {
+  using Finding = ForkCheck::Finding;
+  const TestId entry = ended.entry;
+  State& state = StateOf(entry);
+  std::unique_ptr<Check> check = std::move(state.check);
+  const ForkCheck::Step step = check->steps.Next();
+  const bool has_failed = MayBeForksFault(ended);
+  const Outcome outcome = ended.attempt.outcome;
+  const bool counts =
+      (has_failed || outcome == Outcome::kPassed ||
+       outcome == Outcome::kSkipped) &&
+      (step == ForkCheck::Step::kAfresh) == (ended.forked.parent == nullptr);
+  const Finding finding =
+      counts ? check->steps.Note(has_failed) : Finding::kFailureStands;
+
+  const std::string& path = record_.catalog.BinaryOf(entry).path;
+  if (finding >= Finding::kOneStartUpFails &&
+      record_.not_forked.insert(path).second) {
+    ledger_.Warn(absl::StrCat(
+        PrintableLine(record_.catalog.FullName(entry)),
+        finding == Finding::kForkIsToBlame
+            ? " failed only because it was forked: it passed all three times "
+              "when it was started afresh, and that counts"
+            : " failed three times in forks of one start-up, and passed after "
+              "two others; that may be chance, so the failure counts",
+        ". The start-up of ", PrintableLine(path),
+        " may store a process id, a seed or the time. The program is not "
+        "forked again until it changes"));
+  }
+  if (finding == Finding::kForkIsToBlame) {
+    ended.number = check->first.number;
+    state.early_rerun.reset();
+    return Enter(std::move(ended), now);
+  }
+  if (step == ForkCheck::Step::kForkNewTemplate)
+    check->latest = ended.forked.parent;
+  if (!state.early_rerun)
+    state.early_rerun = std::make_unique<Ended>(std::move(ended));
+  if (finding != Finding::kNotYet || !ledger_.AllowsReruns())
+    return Enter(std::move(check->first), now);
+  QueueCheck(*check, now);
+  state.check = std::move(check);
+}
+
+void EntryRuns::Enter(Ended ended, Duration now) {
   const TestId entry = ended.entry;
   State& state = StateOf(entry);
   NoteTime(ended);
@@ -204,10 +307,13 @@ void EntryRuns::Take(Ended ended, Duration now) {
     Append(ended, entry, std::move(whole));
   }
 
+  const std::unique_ptr<Ended> rerun = std::move(state.early_rerun);
   if (!std::exchange(state.progress, {}).deserves_rerun)
     return Settle(entry, ended.iteration);
   for (const TestId test : state.open)
     ledger_.AwaitRerun(test, ended.iteration);
+  if (rerun && rerun->number > ended.number)
+    return Enter(std::move(*rerun), now);
   scheduler_.Queue({{entry},
                     ended.iteration,
                     ended.number + 1,
@@ -218,12 +324,15 @@ void EntryRuns::Take(Ended ended, Duration now) {
 void EntryRuns::Abandon(TestId entry, int64_t iteration, Verdict verdict,
                         const std::string& reason) {
   State& state = StateOf(entry);
+  if (const std::unique_ptr<Check> check = std::move(state.check))
+    return Enter(std::move(check->first), {});
   for (const TestId test : std::exchange(state.open, {})) {
     if (test != entry) ledger_.Settle(test, iteration);
   }
   ledger_.Abandon(entry, iteration, verdict, reason);
   state.is_open.clear();
   state.progress = {};
+  state.early_rerun.reset();
 }
 
 void EntryRuns::Settle(TestId entry, int64_t iteration) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "gtest_parallel/model/record.h"
 #include "gtest_parallel/schedule/plan.h"
 #include "gtest_parallel/schedule/scheduler.h"
+#include "gtest_parallel/supervise/fork_check.h"
 #include "gtest_parallel/supervise/ledger.h"
 
 namespace gtest_parallel::internal {
@@ -23,6 +25,10 @@ namespace gtest_parallel::internal {
 // If a test ends the entry's process, the tests after it run in another, within
 // what is left of the entry's limit. That makes up for nothing: no test that
 // went wrong runs again in it.
+//
+// A failure in a fork is entered only once fork_check.h has had its say. The
+// runs that this takes earn no verdict, unless the fork is to blame or the user
+// has asked for a rerun anyway.
 class EntryRuns {
  public:
   // One process of an entry that has ended.
@@ -35,6 +41,7 @@ class EntryRuns {
     EntryPrinted printed;
     std::string in_flight;  // The inner test that it ended in, if any.
     Duration in_flight_since{};
+    WasForked forked;
   };
 
   // It adds the tests that it hears of to the catalog and the policies.
@@ -46,8 +53,8 @@ class EntryRuns {
         ledger_(ledger),
         scheduler_(scheduler) {}
 
-  // For the entry's next process. Empty if its own filter will do.
-  std::string FilterOf(TestId entry);
+  // Adds to the lease of one entry how it is to start, and with what filter.
+  void Complete(Lease& lease);
   // Of the limit on the whole entry.
   Duration TimeLeft(TestId entry);
   // The entry's own, unless the inner test of that name has been listed.
@@ -67,7 +74,16 @@ class EntryRuns {
     std::set<TestId> heard;
     bool deserves_rerun = false;
   };
+  struct Check {
+    ForkCheck steps;
+    Ended first;
+    std::shared_ptr<Standby> latest;  // The template of the last fork.
+  };
+
   struct State {
+    std::unique_ptr<Check> check;
+    // The check's first run afresh. It is the rerun, if the entry gets one.
+    std::unique_ptr<Ended> early_rerun;
     std::map<std::string, TestId> by_name;
     std::string filter;  // Where some of its listed tests are not wanted.
     std::vector<TestId> unrunnable;
@@ -82,6 +98,9 @@ class EntryRuns {
   void NoteTime(const Ended& ended);
   // True if the tests after the one in flight are to run.
   bool TakeCutOff(Ended& ended);
+  void QueueCheck(const Check& check, Duration now);
+  void ContinueCheck(Ended ended, Duration now);
+  void Enter(Ended ended, Duration now);
   void Settle(TestId entry, int64_t iteration);
 
   RunRecord& record_;

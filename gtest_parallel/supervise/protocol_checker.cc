@@ -8,7 +8,7 @@
 namespace gtest_parallel::internal {
 
 std::string Violation(const Event& event, const Catalog& catalog,
-                      const Slot& slot, bool has_environments) {
+                      const Slot& slot) {
   const SlotProcess& process = *slot.process;
   const auto is_foreign = [&](SuiteId suite) {
     return suite >= catalog.suites.size() ||
@@ -26,7 +26,7 @@ std::string Violation(const Event& event, const Catalog& catalog,
         (IsSuitePhase(entered->phase) && is_foreign(entered->suite)))
       return "entered a phase that does not exist";
   } else if (IsAnyOf<EnvironmentsSetUp>(event)) {
-    if (has_environments || process.test)
+    if (process.has_environments || process.test)
       return "set its Environments up twice";
   } else if (IsAnyOf<LeaseWanted>(event)) {
     if (process.test || process.wants_lease || process.leaving ||

@@ -12,7 +12,7 @@ namespace gtest_parallel::internal {
 // What is wrong with the event, from the process that fills the slot. It
 // completes "the worker …", and is empty if the event makes sense now.
 std::string Violation(const Event& event, const Catalog& catalog,
-                      const Slot& slot, bool has_environments);
+                      const Slot& slot);
 
 }  // namespace gtest_parallel::internal
 

@@ -83,6 +83,9 @@ Run::Run(RunRecord& record, Plan& plan, Pool& pool, Reporter& reporter)
       once ? static_cast<int>(std::clamp<size_t>(
                  selected_count_, 1, static_cast<size_t>(plan.workers)))
            : plan.workers;
+  for (Binary& binary : record.catalog.binaries) {
+    if (binary.first_worker >= record.workers) binary.first_worker.reset();
+  }
   reporter.RunStarted(record);
   if (record.repeat != 0) OpenIteration();
 }

@@ -53,6 +53,9 @@ class Run {
   int FreeCpus() const {
     return next_dispatch_ <= context_.now.active ? 0 : scheduler_.FreeCpus();
   }
+  bool IsBusy(int worker) const {
+    return scheduler_.SlotOf(worker).unit.has_value();
+  }
   void SetCpusAside(int cpus) {
     if (scheduler_.SetCpusAside(sequence_.listing() > 0 ? cpus : 0))
       next_dispatch_ = {};

@@ -11,7 +11,7 @@ WorkerStages::WorkerStages(Context& context,
   Slot& slot = context_.scheduler.SlotOf(worker);
   request_.worker = worker;
   request_.binary = slot.unit->needs.binary;
-  request_.uuid = context_.pool.NewUuid();
+  request_.uuid = context_.pool.NewUuid(request_.binary);
   request_.attempt = slot.unit->attempt;
   request_.runs_entry = slot.unit->runs_entry;
   request_.equipment = slot.unit->needs.equipment;

@@ -83,8 +83,7 @@ Duration WorkerWatch::SetupLimit() const {
 }
 
 bool WorkerWatch::Admit(const Event& event) {
-  const std::string violation =
-      Violation(event, context_.catalog, slot(), environments_.has_value());
+  const std::string violation = Violation(event, context_.catalog, slot());
   if (!violation.empty()) Violate(violation);
   return violation.empty();
 }
@@ -165,6 +164,7 @@ void WorkerWatch::On(PhaseEntered& event) {
 
 void WorkerWatch::On(EnvironmentsSetUp& event) {
   environments_ = event.outcome;
+  process().has_environments = true;
   // A run must not pass on the word that something failed, unheard.
   if (event.outcome == Outcome::kFailed && !context_.ledger.HasFailure())
     return Violate("says that an Environment failed, but not how");
@@ -367,10 +367,10 @@ void WorkerWatch::GiveUnit() {
       !context_.plan.order &&
       context_.plan.policies.For(unit.tests.front()).together && unit.whole;
   stopper_.Restart(SetupLimit());
-  context_.pool.Give(
-      request_.process,
-      {unit.tests, unit.iteration, unit.attempt, leaves_suite_, halts, in_order,
-       unit.runs_entry ? learners_.entries.FilterOf(unit.tests.front()) : ""});
+  Lease lease = {unit.tests,    unit.iteration, unit.attempt,
+                 leaves_suite_, halts,          in_order};
+  if (unit.runs_entry) learners_.entries.Complete(lease);
+  context_.pool.Give(request_.process, lease);
 }
 
 void WorkerWatch::Dismiss() {

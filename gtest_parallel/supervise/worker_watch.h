@@ -74,6 +74,7 @@ class WorkerWatch {
   void On(LimitReplaced& event);
   void On(InnerTestStarted& event);
   void On(EntryPrinted& event);
+  void On(WasForked& event) { entry_.forked = std::move(event); }
 
   Slot& slot() const { return context_.scheduler.SlotOf(request_.worker); }
   SlotProcess& process() const { return *slot().process; }

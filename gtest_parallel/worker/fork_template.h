@@ -6,8 +6,8 @@
 namespace gtest_parallel::internal {
 
 // Makes this process the template of --parallel_launch=fork: it forks a worker
-// whenever the coordinator asks, and says how each one ends. It returns only in
-// those workers, with their role.
+// whenever the coordinator asks. It returns only in those workers, with their
+// role.
 WorkerRole ServeAsTemplate(const WorkerRole& role);
 
 }  // namespace gtest_parallel::internal

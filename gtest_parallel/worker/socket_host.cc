@@ -11,6 +11,7 @@
 #include "gtest_parallel/os/process.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/os/stack.h"
+#include "gtest_parallel/os/stack_writer.h"
 #include "gtest_parallel/os/terminal.h"
 #include "gtest_parallel/protocol/claims.h"
 #include "gtest_parallel/protocol/variables.h"
@@ -77,6 +78,7 @@ void SocketHost::Send(decltype(WorkerMessage::body) body, bool may_wait) {
 }
 
 uint64_t SocketHost::BytesPrinted() const {
+  os::StackWriter::FlushStdout();
   const auto unread = [this] { return os::UnreadBytes(log_.get()); };
   // A read is over within some tries, unless the coordinator has lost its core.
   constexpr int kTriesBeforeNaps = 64;

@@ -51,7 +51,7 @@ void PrepareToServe(WorkerRole& role, const std::string& program) {
       GiveUp("a worker's descriptors are closed; a launcher must pass them on");
   }
   os::SetProcessName(os::BaseName(program));
-  os::UnbufferStdout();
+  os::BufferStdoutByLines();
   os::WriteStacksTo(role.log);
 }
 

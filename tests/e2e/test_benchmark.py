@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from harness import BUILD, PATIENCE_SECONDS, ROOT, Argument
+from harness import BUILD, PATIENCE_SECONDS, ROOT, Argument, fixture_binary
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark needs Linux")
 
@@ -92,6 +92,19 @@ def test_the_shard_benchmark_prints_a_row_for_each_number_of_shards() -> None:
          "--rows", "setup", "--shards", "2", "3"], encoding="utf-8", timeout=2 * PATIENCE_SECONDS)
     rows = [line.split(" | ") for line in table.splitlines()[2:]]
     assert [(row[:2], len(row)) for row in rows] == [(["| `setup`", count], 6) for count in "23"]
+
+
+def test_a_real_project_is_timed_only_if_it_passes(tmp_path: Path) -> None:
+    command: list[Argument] = [sys.executable, ROOT / "tools" / "benchmark" / "real.py",
+                               "--build-dir", BUILD, "--rounds=1", "--forks", "-j2", tmp_path]
+    for verb, status in ("pass", 0), ("fail_at_exit", 1):
+        (tmp_path / "CTestTestfile.cmake").write_text("".join(
+            f"add_test({name} {fixture_binary('plain', 'plain')} {name} {verb} -)\n"
+            for name in "abc"))
+        run = subprocess.run(command, capture_output=True, text=True, timeout=2 * PATIENCE_SECONDS)
+        assert (run.returncode, run.stdout.count(" s of CPU |")) == (status, 3 - 3 * status)
+        if status == 0:
+            assert len((tmp_path / "runs").read_text().splitlines()) == 9
 
 
 def test_a_helper_that_outlasts_the_runner_is_counted(tmp_path: Path) -> None:

@@ -150,7 +150,7 @@ A.T0
 A.T1
 """)
     assert "A.T2" not in result.stdout
-    assert (ran(run), worker_processes(run)) == ([], [])
+    assert (ran(run), visits(run, "@environment")) == ([], [])
 
 
 def test_explain_names_an_annotations_line(run_main: Runner) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import WRAPPER, Argument, Result, Runner, fixture_binary
-from script import await_visits, wait_until, write
+from script import await_visits, visits, wait_until, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux and glibc")
 
@@ -35,6 +35,28 @@ def test_one_start_up_lists_and_runs(tmp_path: Path, main: str, flag: str) -> No
 
 
 @pytest.mark.parametrize("main", MAINS)
+@pytest.mark.parametrize("kind", ["worker", "set", "temp"])
+def test_a_start_up_may_read_the_variables_of_its_worker(
+    tmp_path: Path, main: str, kind: str
+) -> None:
+    result = wrap(tmp_path, main, kind)
+    assert result.last_line == PASSED, result
+    assert (lines(tmp_path / "starts"), result.report["binaries"][0]["started"]) == (1, "once")
+
+
+def test_a_listing_leaves_nothing_in_the_folder_of_the_first_worker(tmp_path: Path) -> None:
+    result = wrap(tmp_path, "stock", "main_uses_temp")
+    assert result.last_line == PASSED, result
+    assert "TEST_TMPDIR" in result.report["binaries"][0]["why_afresh"]
+
+
+@pytest.mark.parametrize("kind, words", [
+    ("", "starts once"), ("thread", "starts afresh, since its start-up leaves a thread running")])
+def test_an_explanation_says_how_a_binary_starts(tmp_path: Path, kind: str, words: str) -> None:
+    assert f"start_up {words}" in wrap(tmp_path, "stock", kind, "--parallel_explain").stdout
+
+
+@pytest.mark.parametrize("main", MAINS)
 @pytest.mark.parametrize("launch, starts", [("exec", 5), ("auto", 4), ("fork", 1)])
 def test_only_fork_shares_a_start_up_among_processes(
     tmp_path: Path, main: str, launch: str, starts: int
@@ -49,13 +71,29 @@ def test_only_fork_shares_a_start_up_among_processes(
 
 @pytest.mark.parametrize("main, launch", [("stock", "auto"), ("stock", "fork"), ("linked", "auto")])
 @pytest.mark.parametrize(
-    "kind", ["worker", "set", "file", "alarm", "folder", "child", "shared", "thread", "itself"])
+    "kind", ["file", "alarm", "folder", "child", "shared", "thread"])
 def test_a_start_up_that_cannot_be_shared_is_not(
     tmp_path: Path, main: str, launch: str, kind: str
 ) -> None:
     result = wrap(tmp_path, main, kind, f"--parallel_launch={launch}")
     assert result.last_line == PASSED, result
     assert lines(tmp_path / "starts") == 2
+    assert result.report["binaries"][0]["why_afresh"].startswith("its start-up ")
+
+
+@pytest.mark.parametrize("main, launch", [("stock", "auto"), ("stock", "fork"), ("linked", "auto")])
+def test_a_process_can_run_itself_again(tmp_path: Path, main: str, launch: str) -> None:
+    result = wrap(tmp_path, main, "itself", f"--parallel_launch={launch}")
+    assert (result.last_line, lines(tmp_path / "starts")) == (PASSED, 2), result
+
+
+def test_each_first_process_is_the_worker_that_it_has_taken_itself_for(tmp_path: Path) -> None:
+    run = Runner("wrapper", tmp_path)
+    write(run, {"A.Meets": "await 2 begin A.Meets"})
+    for name in "ab":
+        (tmp_path / name).symlink_to(fixture_binary("scripted", "stock"))
+    assert run.start_command([WRAPPER, "-j2", "a", "b"]).wait().status == 0
+    assert sorted(visit.worker for visit in visits(run, "@start")) == ["gw0", "gw1"]
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_trials_replace_no_report_of_the_entrys_and_run_no_skipped_test(tree: Tr
 def test_each_trial_of_a_discovered_test_has_a_start_up_of_its_own(tree: Tree) -> None:
     tree.discover({**script.passing("A", 6), "A.Fails": "fail"})
     assert finding(tree(DIAGNOSE), "A.Fails") == ("fails_alone", [])
-    trials = {visit.pid for visit in script.visits(tree.run, "A.Fails")[1:]}
+    trials = {visit.pid for visit in script.visits(tree.run, "A.Fails")[-5:]}
     assert len(trials) == 5 and trials < {visit.pid for visit in script.visits(tree.run, "@start")}
 
 

@@ -84,7 +84,9 @@ class Comparison:
         # A binary that is spread breaks the run, with status 3, if no worker can set it up.
         if (result.status != 0) != ("failed" in self.expected.values()):
             faults.append(f"the status is {result.status}")
-        self._note(flags, result, [*faults, *differences(theirs, Record(self.project))])
+        failed = {test["entry"] for test in result.report["tests"] for attempt in test["attempts"]
+                  if attempt["outcome"] in ("failed", "crashed")}
+        self._note(flags, result, [*faults, *differences(theirs, Record(self.project), failed)])
 
     def shared(self, *flags: str) -> None:
         """After `by_default`, with its flags."""

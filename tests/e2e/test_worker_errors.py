@@ -22,6 +22,10 @@ PHASES = [
 ]
 
 
+# So that the process which lists the tests is no worker.
+EXEC = "--parallel_launch=exec"
+
+
 def by_suite(a: str, b: str) -> dict[str, str]:
     return {"A.T0": a, "A.T1": a, "B.T0": b, "B.T1": b}
 
@@ -41,7 +45,8 @@ def test_a_crash_names_its_phase(run: Runner, place: str, phase: str, a: str, b:
 
 @pytest.mark.parametrize("place, phase, a, b", PHASES)
 def test_a_hang_names_its_phase(run: Runner, place: str, phase: str, a: str, b: str) -> None:
-    result = play(run, {**TESTS, place: "in worker hang"}, ONE, "--parallel_setup_timeout=1s")
+    result = play(run, {**TESTS, place: "in worker hang"}, ONE, "--parallel_setup_timeout=1s",
+                  *[EXEC] * (place == "@start"))
     assert result.status == 3
     assert result.verdicts == by_suite(a, b)
     assert error_phases(result) == [phase]
@@ -70,7 +75,7 @@ def test_broken_wins_over_failed(run: Runner) -> None:
 @pytest.mark.parametrize("place", ["@start", "@environment", "@set_up A"])
 def test_a_set_up_that_crashes_is_not_restarted(run: Runner, place: str) -> None:
     script = {**passing("A", 20), place: "in worker abort"}
-    result = play(run, script, "--parallel_jobs=2")
+    result = play(run, script, "--parallel_jobs=2", EXEC)
     assert result.verdicts == all_are("lost", script)
     assert len(worker_processes(run)) <= 2
 

@@ -28,6 +28,7 @@ ENDINGS = ["exit 1", "_exit 7", "segfault", 'shell test "$V" = a:b', "first 1 ex
 # These lists leave out the three cases in which we are stricter than CTest.
 STEPS = ["fail no", "skip no", "abort", "exit 3", "exit_badly", "write_late bad 3"]
 STEPS_ONCE = ["first 1 fail no", "first 1 fail no", "first 1 abort", "first 1 exit_badly"]
+STORED = ["nothing", "nothing", "pid", "seed", "time", "file", "thread"]
 # Each keeps T0, where the steps are that others count on.
 FILTERS = ["*.T0:*.T2", "-*.T1"]
 
@@ -55,6 +56,10 @@ class Program:
     @property
     def is_spread(self) -> bool:
         return self.kind == "whole" and self.main == "linked"
+
+    @property
+    def fails_in_forks(self) -> bool:
+        return self.steps.get("@stores", [""])[0] in ("pid", "seed", "time")
 
     def script(self, *failing: str) -> str:
         steps = {"@start": [], **self.steps, **{test: ["fail new"] for test in failing}}
@@ -142,8 +147,13 @@ class Project(Tree):
         tests = program.tests
         for test in tests:
             program.steps[test] += ["sleep 2", *[self.pick(*STEPS)] * self.maybe(0.15)]
-        # At most one, or the tests that we run after a crash would use up another's turn.
-        if self.maybe(0.35):
+        if program.kind == "discovered" and program.main == "stock" and self.maybe(0.8):
+            program.steps["@stores"] = [self.pick(*STORED)]
+            for test in tests:
+                program.steps[test].insert(0, "use_stored")
+        # At most one, or the tests that we run after a crash would use up another's turn. A fork
+        # that fails anyway would hide it.
+        if self.maybe(0.35) and not program.fails_in_forks:
             program.steps[self.pick(*tests)].append(self.pick(*STEPS_ONCE))
         if not program.is_spread and self.maybe(0.3):
             program.needs_state = True

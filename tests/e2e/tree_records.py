@@ -28,6 +28,7 @@ class Process:
     views: list[View] = field(default_factory=list)  # At its start, and in each test.
     places: list[str] = field(default_factory=list)
     is_in_a_body: bool = False  # At its end, which was then a crash.
+    is_a_fork: bool = False
     parent: Optional["Process"] = None  # If that is a witness too.
 
     @property
@@ -66,6 +67,11 @@ class Record:
         if verb == "look":
             view = _view(list(fields))
             process.parent = self._by_pid.get(view.pop("parent"))
+            process.is_a_fork = view.pop("is a fork") == "yes"
+            # Until main, the library has a socket on which to say whether it can fork.
+            if not process.views and "@stores" not in self._program_that_sees(view).steps:
+                view = {name: value for name, value in view.items()
+                        if value != "socket" or not name.startswith("descriptor ")}
             process.views.append(view)
             process.span.entry = self._entry_that_sees(view)
         elif verb in ("begin", "late"):
@@ -77,10 +83,13 @@ class Record:
                 self._latest_bodies[pid] = self.bodies[-1]
             self._latest_bodies[pid].last = number
 
+    def _program_that_sees(self, view: View) -> Program:
+        return self._programs[Path(view["folder"]).name]
+
     def _entry_that_sees(self, view: View) -> str:
         """A process that serves several discovered tests has its program's name."""
         named = (name for name in self.entries if FILTER + name in view["arguments"])
-        program = self._programs[Path(view["folder"]).name]
+        program = self._program_that_sees(view)
         return next(named, program.name) if program.kind == "discovered" else program.name
 
     def _entry_of(self, place: str, process: Process) -> str:
@@ -142,7 +151,9 @@ def _without_filter(view: View) -> View:
     return view | {"arguments": [word for word in view["arguments"] if not word.startswith(FILTER)]}
 
 
-def _compare_entry(theirs: list[Process], ours: list[Process], program: Program) -> Iterator[str]:
+def _compare_entry(
+    theirs: list[Process], ours: list[Process], program: Program, has_failed: bool
+) -> Iterator[str]:
     attempts: list[list[Process]] = []
     for process in ours:
         # After a crash, the rest of a whole binary's tests run in a further process.
@@ -151,7 +162,9 @@ def _compare_entry(theirs: list[Process], ours: list[Process], program: Program)
         if not goes_on:
             attempts.append([])
         attempts[-1].append(process)
-    if len(attempts) != len(theirs):
+    # A failure in a fork is checked, by up to seven runs.
+    is_checked = bool(ours) and ours[0].is_a_fork and (has_failed or program.fails_in_forks)
+    if not len(theirs) <= len(attempts) <= len(theirs) + 7 * is_checked:
         yield f"it was started {len(attempts)} times, not {len(theirs)}"
     for model, (first, *further) in zip(theirs, attempts):
         if first.places != model.places:
@@ -166,14 +179,14 @@ def _compare_entry(theirs: list[Process], ours: list[Process], program: Program)
             yield f"a test got a second chance, in {tests}"
 
 
-def differences(theirs: Record, ours: Record) -> Iterator[str]:
-    """Between what entries saw under CTest and under our default."""
+def differences(theirs: Record, ours: Record, failed: set[str]) -> Iterator[str]:
+    """Between what entries saw under CTest and under our default, where some have `failed`."""
     processes: dict[str, tuple[list[Process], list[Process]]] = {}
     for side, record in enumerate((theirs, ours)):
         for process in record.own_processes():
             processes.setdefault(process.span.entry, ([], []))[side].append(process)
     for entry, (wanted, seen) in processes.items():
-        for text in _compare_entry(wanted, seen, ours.program_of(entry)):
+        for text in _compare_entry(wanted, seen, ours.program_of(entry), entry in failed):
             yield f"{entry}: {text}"
     if not ours.project.is_parallel and ours.order() != theirs.order():
         yield f"the order is {ours.order()}, not {theirs.order()}"

@@ -56,8 +56,6 @@ void CheckMessage(absl::string_view bytes) {
 void CheckMessages(absl::string_view bytes) {
   CheckMessage<WorkerMessage>(bytes);
   CheckMessage<Order>(bytes);
-  CheckMessage<TemplateOrder>(bytes);
-  CheckMessage<TemplateMessage>(bytes);
   CheckMessage<Description>(bytes);
 }
 

@@ -167,7 +167,9 @@ class Simulation : public Pool, public Reporter {
     return std::move(story_);
   }
 
-  std::string NewUuid() override { return absl::StrCat(++uuids_); }
+  std::string NewUuid(BinaryId /*binary*/) override {
+    return absl::StrCat(++uuids_);
+  }
 
   void Start(const StartRequest& request) override {
     Log("start ", request.process, " as gw", request.worker, ", binary ",

@@ -169,7 +169,9 @@ TEST(Schedule, ManyWorkersAreKeptBusyToTheEnd) {
 
 class CountingPool final : public Pool {
  public:
-  std::string NewUuid() override { return absl::StrCat(starts); }
+  std::string NewUuid(BinaryId /*binary*/) override {
+    return absl::StrCat(starts);
+  }
   void Start(const StartRequest& /*request*/) override { ++starts; }
   void Give(ProcessId /*process*/, const Lease& /*lease*/) override {}
   void Dismiss(ProcessId /*process*/) override {}

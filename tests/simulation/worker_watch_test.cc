@@ -77,7 +77,7 @@ class OneWorker : private Pool, private Reporter {
   Run run{world.record, world.plan, *this, *this};
 
  private:
-  std::string NewUuid() override { return "uuid"; }
+  std::string NewUuid(BinaryId /*binary*/) override { return "uuid"; }
   void Start(const StartRequest& /*request*/) override {}
   void Give(ProcessId /*process*/, const Lease& /*lease*/) override {}
   void Dismiss(ProcessId /*process*/) override {}

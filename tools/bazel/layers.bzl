@@ -26,9 +26,9 @@ LAYERS = {
     "drivers": ["model", "os", "protocol", "preload", "discovery", "schedule", "supervise", "re2"],
     "drivers/linked": ["model", "os", "protocol", "drivers"],
     "drivers/stock": ["model", "os", "protocol", "preload", "discovery", "supervise", "drivers", "json", "re2"],
-    "drivers/command": ["model", "os", "config", "discovery", "discovery/ctest", "drivers", "drivers/stock"],
+    "drivers/command": ["model", "os", "preload", "config", "discovery", "discovery/ctest", "drivers", "drivers/stock"],
     "coordinator": [
-        "model", "os", "protocol", "config", "history", "discovery", "schedule", "supervise",
+        "model", "os", "protocol", "preload", "config", "history", "discovery", "schedule", "supervise",
         "report", "report/files", "report/console", "report/page", "drivers", "stacks",
     ],
     "entry": [

@@ -7,6 +7,9 @@ set(GTEST_PARALLEL_ABSEIL_SOURCE "" CACHE PATH
   "Sources of the installed Abseil, whose tests the benchmark can run")
 
 add_executable(benchmark_measure measure.cc)
+add_library(benchmark_bare_forks MODULE bare_forks.cc)
+target_link_libraries(benchmark_bare_forks PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(benchmark_bare_forks PROPERTIES PREFIX "" SUFFIX "")
 
 # Links the objects benchmark_NAME as benchmark_NAME_stock and benchmark_NAME_linked.
 function(link_with_each_main name)

@@ -70,6 +70,8 @@ def _needed(trials: Sequence[Trial], programs: Programs) -> Iterator[Path]:
         yield programs.suite(trial.workload.program, trial.main)
         if trial.runner in ("wrapper", "tree"):
             yield programs.wrapper
+        if trial.runner == "forks":
+            yield programs.bare_forks
 
 
 def _setting(programs: Programs, cores: int) -> str:

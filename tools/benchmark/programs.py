@@ -60,6 +60,10 @@ class Programs:
         return self.folder / "tools" / "benchmark" / "benchmark_measure"
 
     @property
+    def bare_forks(self) -> Path:
+        return self.measure.with_name("benchmark_bare_forks")
+
+    @property
     def wrapper(self) -> Path:
         return self.folder / "tools" / "gtest_parallel_run"
 

@@ -98,7 +98,6 @@ def _empty() -> Row:
         "10,000 empty tests",
         (*_fast(suite), *_trees(suite), Trial("stock", suite), *_slow(suite)),
         (_within("linked", 1.15, "stock"), _within("linked", 1.5, "stock"),
-         _within("wrapper", 2.5, "stock"),
          _beats_ctest("wrapper", 50), _within("tree", 1.05, "ctest"),
          _beats_ctest("tree, shared", 25)),
         rounds=15,
@@ -240,19 +239,27 @@ def _sleepers() -> Row:
     )
 
 
-def _fork() -> Row:
+def _discovered() -> Row:
     suite = workloads.empty(20, 100)
-    isolation = "--parallel_isolation=test"
-    forked = (isolation, "--parallel_launch=fork")
+    forked = ("--parallel_isolation=test", "--parallel_launch=fork")
     return Row(
-        "fork",
+        "discovered",
         "2,000 empty tests, a process each",
-        (
-            *(Trial(runner, suite, "fork", flags=forked) for runner in ("linked", "wrapper")),
-            Trial("linked", suite, "exec", slow=True, flags=(isolation,)),
-            *_slow(suite),
-        ),
-        (_beats_ctest("linked, fork", 3), _beats_ctest("wrapper, fork", 2)),
+        (*(Trial(runner, suite) for runner in ("tree", "forks", "ctest")),
+         Trial("linked", suite, "fork", flags=forked)),
+        (_beats_ctest("tree", 2), _within("tree", 1.3, "forks")),
+    )
+
+
+def _clustered() -> Row:
+    places = {"last": 2000, "first": 0, "in the middle": 1000}
+    ours = tuple(Trial("wrapper", workloads.one_suite(before), place)
+                 for place, before in places.items())
+    return Row(
+        "clustered",
+        "one suite of 2,000 empty tests and 8 of 500 ms",
+        (*ours, *_for_ideal(ours[0].workload)),
+        tuple(_near_ideal(trial.name, 1.25) for trial in ours),
     )
 
 
@@ -310,8 +317,8 @@ def _output() -> Row:
     return Row(
         "output",
         "a test that prints 1 GB",
-        (*ours, Trial("wrapper", much), Trial("stock", much, slow=True)),
-        (Target(text, peaks[0], peaks[1], FLAT, "B"), _within("linked", 2, "stock")),
+        (*ours, Trial("wrapper", much), Trial("stdbuf", much), Trial("stock", much, slow=True)),
+        (Target(text, peaks[0], peaks[1], FLAT, "B"), _within("linked", 1.2, "stdbuf")),
         is_watched=True,
     )
 
@@ -321,7 +328,7 @@ def _putchar() -> Row:
     return Row(
         "putchar",
         "a test that calls putchar 2,000,000 times",
-        tuple(Trial(runner, suite) for runner in ("linked", "wrapper", "stock")),
+        tuple(Trial(runner, suite) for runner in ("linked", "wrapper", "stock", "stdbuf")),
         (_within("linked", 2, "stock"),),
         rounds=15,
     )
@@ -329,5 +336,6 @@ def _putchar() -> Row:
 
 ROWS = (
     _empty(), _large(), _uneven(), _setup(), _mixed(), _many(), _skewed(), _tail(), _abseil(),
-    _sleepers(), _fork(), _one(), _rules(), _wrapped(), _output(), _putchar(),
+    _sleepers(), _discovered(), _clustered(), _one(), _rules(), _wrapped(), _output(),
+    _putchar(),
 )

@@ -10,7 +10,8 @@ from typing import Sequence
 
 from programs import Programs, output_of
 
-NAMES = ("linked", "wrapper", "tree", "stock", "shards", "xargs", "ctest", "lit")
+NAMES = ("linked", "wrapper", "tree", "stock", "stdbuf", "shards", "forks", "xargs", "ctest",
+         "lit")
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,30 @@ class Stock(Runner):
         return [str(job.program)]
 
 
+class Stdbuf(Stock):
+    name = "stdbuf"
+
+    def prepare(self, job: Job) -> list[str]:
+        return ["stdbuf", "-oL", str(job.program)]
+
+
 class Shards(Stock):
     name = "shards"
 
     def shards(self, job: Job) -> int:
         return job.workers
+
+
+class Forks(Shards):
+    name = "forks"
+    passed = r"^(\d+) forks passed$"
+
+    def __init__(self, library: Path) -> None:
+        self._library = library
+
+    def prepare(self, job: Job) -> list[str]:
+        (job.folder / "forks").write_text("".join(f"\t--gtest_filter={test}\n" for test in job.tests))
+        return ["env", "BARE_FORKS=forks", f"LD_PRELOAD={self._library}", str(job.program)]
 
 
 class Xargs(Stock):
@@ -183,7 +203,7 @@ def installed_lit() -> Path:
 
 def make_runners(names: Sequence[str], programs: Programs, lits: Sequence[Path]) -> list[Runner]:
     runners = [Linked(), Wrapper(programs.wrapper), Tree(programs.wrapper), Stock(),
-               Shards(), Xargs(), CTest()]
+               Stdbuf(), Shards(), Forks(programs.bare_forks), Xargs(), CTest()]
     if Lit.name in names:
         runners += [Lit(lit) for lit in lits]
     return [runner for runner in runners if runner.name in names]

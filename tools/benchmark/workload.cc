@@ -10,6 +10,7 @@
 //
 // ACTION is "burn" (AMOUNT seconds of CPU), "lognormal" (the same on average),
 // "sleep" (seconds), "print" (bytes, by lines) or "putchar" (bytes, singly).
+// Groups of one NAME make the same suites.
 // The tally is a record that no runner has a hand in: its first byte counts
 // start-ups, the others each test's runs.
 
@@ -23,6 +24,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <map>
 #include <numeric>
 #include <random>
 #include <sstream>
@@ -168,6 +170,9 @@ void RegisterGroup(const Group& group, Counter* tally) {
       group.action == "lognormal"
           ? LogNormal(group.suites * group.tests_a_suite, group.amount)
           : std::vector<double>();
+  static std::map<std::string, size_t> tests_so_far;
+  const size_t first = tests_so_far[group.name];
+  tests_so_far[group.name] += group.tests_a_suite;
   size_t index = 0;
   for (size_t suite = 0; suite < group.suites; ++suite) {
     const std::string suite_name = group.name + std::to_string(suite);
@@ -175,8 +180,8 @@ void RegisterGroup(const Group& group, Counter* tally) {
       const double amount = amounts.empty() ? group.amount : amounts[index];
       Counter* runs = tally + index;
       testing::RegisterTest(
-          suite_name.c_str(), ("Test" + std::to_string(test)).c_str(), nullptr,
-          nullptr, "workload.cc", static_cast<int>(test) + 1,
+          suite_name.c_str(), ("Test" + std::to_string(first + test)).c_str(),
+          nullptr, nullptr, "workload.cc", static_cast<int>(first + test) + 1,
           [=] { return new WorkloadTest(action, amount, runs); });
     }
   }

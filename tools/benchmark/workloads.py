@@ -48,9 +48,11 @@ class Workload:
 
     def names(self) -> list[str]:
         """In the order of the tally."""
+        firsts = [sum(each.tests_a_suite for each in self.groups[:place] if each.name == group.name)
+                  for place, group in enumerate(self.groups)]
         return [
-            f"{group.name}{suite}.Test{test}"
-            for group in self.groups
+            f"{group.name}{suite}.Test{first + test}"
+            for group, first in zip(self.groups, firsts)
             for suite in range(group.suites)
             for test in range(group.tests_a_suite)
         ]
@@ -73,6 +75,13 @@ def empty(suites: int, tests_a_suite: int) -> Workload:
 
 def printing(size: float, action: str = "print") -> Workload:
     return Workload((Group("Loud", 1, 1, action, size),))
+
+
+def one_suite(quick_before: int) -> Workload:
+    """Of 2,000 quick tests, with 8 slow ones after so many of them."""
+    groups = (Group("Values", 1, quick_before), Group("Values", 1, 8, "burn", 0.5),
+              Group("Values", 1, 2000 - quick_before))
+    return Workload(tuple(group for group in groups if group.tests_a_suite))
 
 
 EMPTY = empty(100, 100)

@@ -16,6 +16,7 @@
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/discovery/ctest/entries.h"
 #include "gtest_parallel/drivers/batch_link.h"
+#include "gtest_parallel/drivers/command/entry_forks.h"
 #include "gtest_parallel/drivers/command/inner_tests.h"
 #include "gtest_parallel/drivers/command/judge.h"
 #include "gtest_parallel/drivers/stock/printout.h"
@@ -43,10 +44,11 @@ class CommandLink final : public BatchLink {
  public:
   // `ended` counts the driver's programs that have run.
   CommandLink(LinkSetup link_setup, uint64_t& ended,
-              const EntryListener& listener)
+              const EntryListener& listener, Templates& templates)
       : BatchLink(std::move(link_setup)),
         ended_(ended),
         listener_(listener),
+        templates_(templates),
         stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
     if (!setup().target.hears_tests) return;
     printed_.emplace(setup().log);
@@ -74,7 +76,9 @@ class CommandLink final : public BatchLink {
     return entry_ != nullptr && !is_stopped_;
   }
 
-  bool ShowsStacks() const override { return library_ != nullptr; }
+  bool ShowsStacks() const override {
+    return setup().target.entry_library && binary().abilities.shows_stacks;
+  }
 
   void Stop(Force force) override {
     if (has_child() && force == Force::kStacks && !ShowsStacks()) return;
@@ -126,8 +130,6 @@ class CommandLink final : public BatchLink {
       os::LetAnyUserWrite(stem_ + ".running");
       os::Touch(stem_ + ".running").IgnoreError();
       command.variables.emplace(kRunningVariable, stem_ + ".running");
-      if (binary().abilities.is_stock && TakesPreloading(command))
-        library_ = target.entry_library.get();
     }
     return AddFlags(lease.filter, command.arguments);
   }
@@ -164,7 +166,12 @@ class CommandLink final : public BatchLink {
     return absl::OkStatus();
   }
 
-  const os::Descriptor* Library() const override { return library_; }
+  absl::StatusOr<std::unique_ptr<Child>> Start(const Lease& lease,
+                                               os::Command command) override {
+    return entry_ == nullptr ? BatchLink::Start(lease, std::move(command))
+                             : StartEntry(lease, std::move(command), setup(),
+                                          templates_, forked_);
+  }
 
   void Announce() {
     if (std::exchange(announced_, true)) return;
@@ -214,7 +221,8 @@ class CommandLink final : public BatchLink {
   // To CTest, an entry that cannot start has failed.
   Heard Conclude(Event last) override {
     const auto* const refusal = std::get_if<NotStarted>(&last);
-    if (refusal == nullptr || refusal->out_of_resources || entry_ == nullptr)
+    if (refusal == nullptr || (refusal->out_of_resources && !announced_) ||
+        entry_ == nullptr)
       return BatchLink::Conclude(std::move(last));
     Announce();
     return Finish({Outcome::kFailed, kNotRunOpening + refusal->message}, {});
@@ -222,10 +230,13 @@ class CommandLink final : public BatchLink {
 
   Heard ConcludeProcess(Exited exited) override {
     ++ended_;
+    if (forked_.parent) Hear(std::move(forked_));
     LogReader& log = setup().log;
     const uint64_t size = log.file().Size();
     if (listener_.ended && entry_ != nullptr)
-      listener_.ended(*entry_, exited.status, TextOf(log.Read(0, size)));
+      listener_.ended(*entry_, {setup().request.process, exited.status,
+                                setup().clock.Now().wall - started_at_,
+                                TextOf(log.Read(0, size))});
     EntryEnd end = {exited.status, std::nullopt,
                     !setup().catalog.IsWholeEntry(test_), was_running_};
     if (exited.status.code && !is_stopped_) {
@@ -268,6 +279,7 @@ class CommandLink final : public BatchLink {
 
   uint64_t& ended_;
   const EntryListener& listener_;
+  Templates& templates_;
   const std::string stem_;  // Of its files.
   TestId test_ = 0;
   const Entry* entry_ = nullptr;
@@ -275,7 +287,7 @@ class CommandLink final : public BatchLink {
       std::make_shared<EntryProperties>();
   std::optional<PrintedTests> printed_;
   std::optional<bool> was_running_;  // GoogleTest, when the process ended.
-  const os::Descriptor* library_ = nullptr;
+  WasForked forked_;
   Duration started_at_{};
   uint64_t searched_ = 0;
   bool announced_ = false;
@@ -301,11 +313,19 @@ class CommandDriver final : public Driver {
   }
 
   absl::StatusOr<std::unique_ptr<Link>> Start(LinkSetup setup) override {
-    return std::make_unique<CommandLink>(std::move(setup), ended_, listener_);
+    return std::make_unique<CommandLink>(std::move(setup), ended_, listener_,
+                                         templates_);
   }
+
+  void AddDescriptors(std::vector<int>& descriptors) const override {
+    templates_.AddDescriptors(descriptors);
+  }
+  bool Read() override { return templates_.Read(); }
+  void Release() override { templates_.Release(); }
 
   const EntryListener listener_;
   uint64_t ended_ = 0;
+  Templates templates_;
 };
 
 }  // namespace

@@ -11,9 +11,15 @@ namespace gtest_parallel::internal {
 
 // For one who wants entries' own processes as CTest would see them.
 struct EntryListener {
-  // If set, it is told of each that has ended, with all that it printed.
-  std::function<void(const Entry&, const ExitStatus&, std::string output)>
-      ended;
+  struct Ended {
+    ProcessId process = 0;
+    ExitStatus exit;
+    Duration elapsed{};
+    std::string output;  // All that it printed.
+  };
+  // If set, it is told of each. One that no attempt comes to name has only
+  // checked a fork.
+  std::function<void(const Entry&, Ended)> ended;
   bool echoes_all = false;  // GoogleTest's own lines too.
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <list>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,12 +12,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "gtest_parallel/drivers/linked/fork_server.h"
+#include "gtest_parallel/drivers/templates.h"
 #include "gtest_parallel/os/high_descriptors.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/protocol/claims.h"
+#include "gtest_parallel/protocol/frame.h"
 #include "gtest_parallel/protocol/log_size.h"
+#include "gtest_parallel/protocol/messages.h"
 #include "gtest_parallel/protocol/variables.h"
 
 namespace gtest_parallel::internal {
@@ -30,6 +31,39 @@ constexpr int kFewestMessagesToWatch = 16;
 constexpr Duration kBetweenLooks = std::chrono::milliseconds(2);
 constexpr Duration kLongestWatch = std::chrono::milliseconds(10);
 
+// `command`, for a process that plays `role`.
+os::Command CommandFor(const WorkerRole& role, os::Command command) {
+  command.variables[kRoleVariable] = FormatRole(role);
+  command.output = role.log;
+  command.inherited = {role.socket, role.log, role.claims};
+  return command;
+}
+
+// For --parallel_launch=fork. It is forked after its warm-up, and has no
+// worker's identity, since all workers come from it.
+absl::StatusOr<std::shared_ptr<Standby>> StartTemplate(const LinkSetup& setup) {
+  absl::StatusOr<LogReader> log = LogReader::Open(setup.folder, {});
+  if (!log.ok()) return log.status();
+  auto ends = os::SocketPair();
+  if (!ends.ok()) return ends.status();
+  ends->second = os::Descriptor(os::MoveUp(ends->second.Release()));
+
+  WorkerRole role;
+  role.kind = WorkerRole::Kind::kTemplate;
+  role.socket = ends->second.get();
+  role.log = log->outlet();
+  role.claims = setup.claims.descriptor();
+  os::Command command =
+      CommandFor(role, setup.target.Command(setup.run_variables));
+  command.arguments = setup.command.arguments;
+  absl::StatusOr<std::unique_ptr<Child>> child =
+      StartChild(command, *log, setup.guardian, setup.standby.get());
+  if (!child.ok()) return child.status();
+  return std::make_shared<Standby>(std::move(command), *std::move(child),
+                                   *std::move(log), std::move(ends->first),
+                                   setup.guardian);
+}
+
 class LinkedLink final : public Link {
  public:
   explicit LinkedLink(LinkSetup link_setup)
@@ -38,7 +72,8 @@ class LinkedLink final : public Link {
         first_test_(setup().catalog.TestsOf(setup().request.binary).first),
         first_suite_(setup().catalog.tests[first_test_].suite) {}
 
-  absl::Status Start(ForkServer* forks) {
+  // `parent` is the template to fork, if there is one.
+  absl::Status Start(const std::shared_ptr<Standby>& parent) {
     absl::StatusOr<std::pair<os::Descriptor, os::Descriptor>> ends =
         os::SocketPair();
     if (!ends.ok()) return ends.status();
@@ -70,11 +105,12 @@ class LinkedLink final : public Link {
     role.parameters_hash = binary().parameters_hash;
 
     os::Command command = CommandFor(role, std::move(setup().command));
+    far_end_ = std::move(ends->second);
     absl::StatusOr<std::unique_ptr<Child>> child =
-        forks != nullptr
-            ? forks->Fork(std::move(command), std::move(ends->second), log())
-            : StartChild(std::move(command), log(), setup().guardian,
-                         setup().standby.get());
+        parent ? parent->AfterStartUp(
+                     [this, parent, command] { return Fork(*parent, command); })
+               : StartProcess(std::move(command));
+    if (!parent) far_end_.Close();
     if (!child.ok()) return child.status();
     Adopt(*std::move(child));
     return absl::OkStatus();
@@ -132,6 +168,34 @@ class LinkedLink final : public Link {
   size_t TakeBack(size_t keep) override { return claims_.CutTo(keep); }
 
  private:
+  absl::StatusOr<std::unique_ptr<Child>> Fork(Standby& parent,
+                                              const os::Command& command) {
+    const os::Descriptor far_end = std::move(far_end_);
+    if (parent.state() != Standby::State::kWaiting && parent.HasEnded() &&
+        !parent.HasAnswered()) {
+      // The worker would have ended in the same way.
+      log().Append(parent.TakeOutput());
+      log().CloseOutlet();
+      return nullptr;
+    }
+    // Under exec, each worker warms up and prints all that again.
+    if (parent.state() == Standby::State::kWaiting)
+      log().Append(parent.TakeOutput());
+    absl::StatusOr<std::unique_ptr<Child>> child =
+        StartChild(command, log(), setup().guardian, &parent);
+    Starts& starts = *setup().target.starts;
+    starts.has_forked = true;
+    if (!parent.obstacle().empty() && starts.forks_workers) {
+      starts.forks_workers = false;
+      starts.NoteObstacle(parent.obstacle(), {});
+      setup().warn(
+          absl::StrCat("--parallel_launch=fork: workers are started "
+                       "by exec instead, since ",
+                       parent.obstacle()));
+    }
+    return child;
+  }
+
   void Watch(bool is_watching) {
     is_watching_ = is_watching && preview_ != nullptr;
     if (preview_ != nullptr) preview_->Watch(is_watching_);
@@ -233,6 +297,7 @@ class LinkedLink final : public Link {
   const TestId first_test_;
   const SuiteId first_suite_;
   os::Descriptor socket_;
+  os::Descriptor far_end_;  // Until the process has it.
   bool listening_ = true;
   bool is_open_ = true;  // At its far end.
   Preview* preview_ = nullptr;
@@ -306,59 +371,39 @@ class LinkedDriver final : public Driver {
                      selection_.end());
     setup.target.PlaceFlags(setup.command);
     const bool is_forked = forks_ && setup.request.stage == Stage::kWorker &&
-                           setup.request.equipment.IsPlain();
-    const absl::StatusOr<ForkServer*> forks =
-        is_forked ? ServerFor(setup) : nullptr;
-    if (!forks.ok()) return forks.status();
+                           setup.request.equipment.IsPlain() &&
+                           setup.target.starts->forks_workers;
+    const absl::StatusOr<std::shared_ptr<Standby>> parent =
+        is_forked ? TemplateFor(setup) : nullptr;
+    if (!parent.ok()) return parent.status();
     auto link = std::make_unique<LinkedLink>(std::move(setup));
-    if (absl::Status started = link->Start(*forks); !started.ok())
+    if (absl::Status started = link->Start(*parent); !started.ok())
       return started;
     return link;
   }
 
   void AddDescriptors(std::vector<int>& descriptors) const override {
-    for (const auto& [binary, server] : servers_)
-      server->AddDescriptors(descriptors);
+    templates_.AddDescriptors(descriptors);
   }
-
-  bool Read() override {
-    DropIdle(/*only_dead=*/true);
-    bool news = false;
-    for (const auto& [binary, server] : servers_) news = server->Read() || news;
-    return news;
-  }
-
-  void Release() override { servers_.clear(); }
+  bool Read() override { return templates_.Read(); }
+  void Release() override { templates_.Release(); }
 
  private:
-  absl::StatusOr<ForkServer*> ServerFor(const LinkSetup& setup) {
-    for (const auto& [binary, server] : servers_) {
-      if (binary == setup.request.binary && !server->IsDead())
-        return server.get();
-    }
-    // One that has no worker now serves a binary that is done, as a rule. If
-    // not, it is started again.
-    DropIdle(/*only_dead=*/false);
-    os::Command command = setup.target.Command(setup.run_variables);
-    command.arguments = setup.command.arguments;
-    auto server = ForkServer::Start(
-        std::move(command), setup.claims.descriptor(), setup.folder,
-        setup.guardian, setup.standby.get(), setup.warn);
-    if (!server.ok()) return server.status();
-    return servers_.emplace_back(setup.request.binary, *std::move(server))
-        .second.get();
-  }
-
-  void DropIdle(bool only_dead) {
-    servers_.remove_if([&](const auto& entry) {
-      return !entry.second->HasChildren() &&
-             (!only_dead || entry.second->IsDead());
-    });
+  absl::StatusOr<std::shared_ptr<Standby>> TemplateFor(const LinkSetup& setup) {
+    const Templates::Key key = {setup.target.starts.get()};
+    if (std::shared_ptr<Standby> known = templates_.Find(key)) return known;
+    absl::StatusOr<std::shared_ptr<Standby>> started = StartTemplate(setup);
+    if (!started.ok()) return started;
+    templates_.Follow(*started);
+    // As a rule, the one that has been idle longest serves a binary that is
+    // done. If not, it is started again.
+    templates_.Keep(key, *started, setup.workers, setup.workers);
+    return started;
   }
 
   const bool forks_;
   const std::vector<std::string> selection_;
-  std::list<std::pair<BinaryId, std::unique_ptr<ForkServer>>> servers_;
+  Templates templates_;
 };
 
 }  // namespace

@@ -557,7 +557,9 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   if (style.names_json_cases) PrintOtherFailedCases(out, record);
   PrintDisabled(out, record);
   out.Add(HintAtDiagnosis(record));
-  if (!record.advice.empty() && !style.brief) out.AddLine(record.advice);
+  for (const std::string& hint : record.hints) {
+    if (!style.brief) out.AddLine(hint);
+  }
   if (!record.kept_folder.empty())
     out.AddLine("Temporary folders are kept in " + record.kept_folder);
   if (!record.left_out.empty()) out.AddLine(LeftOutNote(record));

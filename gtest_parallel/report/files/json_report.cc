@@ -472,6 +472,8 @@ void Fields(Io& io, Ref<Io, Binary> binary) {
   io.Field("googletest_minor", binary.googletest_minor);
   io.Hex("collection_hash", binary.collection_hash, "", absl::kZeroPad16);
   io.IfAny("start_up", binary.start_up);
+  io.IfAny("started", binary.started);
+  io.IfAny("why_afresh", binary.why_afresh);
 }
 
 // All but the lists that may be long.
