@@ -137,9 +137,9 @@ const std::vector<Flag>& AllFlags() {
        "in a build tree it is entry, which runs each entry as CTest does.",
        Set<ParseIsolation, &Settings::isolation>},
       {"", "launch", kLaunches,
-       "exec starts each process afresh. fork (Linux) forks them from one that "
-       "has started up. The default, auto, is exec, but the process that lists "
-       "a binary goes on to run its tests.",
+       "exec starts each process afresh. The default, auto, forks a program "
+       "for its entries, and lets the process that lists a binary go on to run "
+       "it. fork (Linux) also forks workers from one that has started up.",
        Set<ParseEnum<Launch, kLaunches>, &Settings::launch>},
       {"", "launcher", "'COMMAND...'",
        "Start every process of a test binary through this command, such as "

@@ -128,8 +128,9 @@ class DebuggerLink final : public Link {
     debugging_.announce(command);
     unheeded_.emplace();
     absl::StatusOr<os::Process> process = os::Process::Spawn(command);
-    if (process.ok()) process_.emplace(*std::move(process));
-    return process.status();
+    if (!process.ok()) return process.status();
+    process_.emplace(*std::move(process));
+    return absl::OkStatus();
   }
 
   std::optional<Event> End() override {

@@ -253,6 +253,16 @@ TEST(Batches, TheLastAreDealtOutSoThatASlowSuiteIsShared) {
   EXPECT_LE(OverIdeal(world), 1.05);
 }
 
+TEST(Batches, SlowNeighboursInOneSuiteAreShared) {
+  for (int before = 0; before <= 2000; before += 125) {
+    World world(2, Main::kUnlinked);
+    world.Add("S", {{Act::kPass, kEmpty}}, before);
+    world.Add("S", {{Act::kPass, 500ms}}, 8);
+    world.Add("S", {{Act::kPass, kEmpty}}, 2000 - before);
+    EXPECT_LE(OverIdeal(world), 1.25) << before;
+  }
+}
+
 TEST(Batches, ASlowStartIsPaidOnceForQuickTests) {
   for (const Main driver : {Main::kLasting, Main::kUnlinked}) {
     World world(2, driver);
