@@ -148,8 +148,9 @@ def test_ctrl_backslash_shows_the_pid_and_stacks_and_disturbs_no_test(run: Runne
     with open(log, "w") as file:
         running = start(run, {"A.Waits": ["thread", "poll 1000", "await 1 cue"]}, stdout=file)
     (visit,) = await_visits(run, running, "A.Waits")
-    wait_until(lambda: len(list(Path(f"/proc/{visit.pid}/task").iterdir())) == 2
-               and state_of(visit.pid) == "S", "it sleeps")
+    # Until a new thread has run, it blocks all signals.
+    wait_until(lambda: [state_of(int(task.name)) for task in Path(
+        f"/proc/{visit.pid}/task").iterdir()] == ["S", "S"], "both threads sleep")
     running.process.send_signal(signal.SIGQUIT)
     wait_until(lambda: log.read_text().count("*** Stack") == 2, "both stacks are shown")
     cue(run)

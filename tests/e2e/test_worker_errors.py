@@ -128,7 +128,8 @@ def test_an_environment_that_fails_fatally_is_shown_once(run: Runner) -> None:
     result = play(run, script, "--parallel_jobs=2")
     assert result.last_line == "FAILED: 4 selected = 4 skipped; 1 failure outside tests"
     assert error_phases(result, "failure") == ["Environment set-up"]
-    assert result.stdout.count("no server") == 1
+    assert result.stdout.removesuffix(summary(result)).count("no server") == 1
+    assert summary(result).count("no server") == 1
     assert ran(run) == []
 
 

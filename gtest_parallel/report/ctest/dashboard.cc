@@ -18,7 +18,7 @@ namespace {
 std::string Element(absl::string_view name, const absl::AlphaNum& content) {
   return absl::StrCat(
       "<", name, ">",
-      absl::StrReplaceAll(XmlCharacters(content.Piece()),
+      absl::StrReplaceAll(XmlCharacters(WithControlsMarked(content.Piece())),
                           {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}}),
       "</", name, ">\n");
 }

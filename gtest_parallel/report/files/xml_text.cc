@@ -2,19 +2,37 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "gtest_parallel/model/text.h"
 
 namespace gtest_parallel::internal {
+namespace {
+
+bool IsForbiddenInXml(char c) {
+  return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' &&
+         c != '\r';
+}
+
+}  // namespace
+
+std::string WithControlsMarked(absl::string_view bytes) {
+  std::string text;
+  for (const char c : bytes) {
+    if (IsForbiddenInXml(c)) {
+      absl::StrAppendFormat(&text, "[NON-XML-CHAR-0x%X]", c);
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
 
 // XML has no way to write these characters. Stock drops the controls too.
 std::string XmlCharacters(absl::string_view bytes) {
   std::string text = ValidUtf8(bytes);
-  const auto forbidden = [](char c) {
-    return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' &&
-           c != '\r';
-  };
-  text.erase(std::remove_if(text.begin(), text.end(), forbidden), text.end());
+  text.erase(std::remove_if(text.begin(), text.end(), IsForbiddenInXml),
+             text.end());
   absl::StrReplaceAll(
       {{"\xEF\xBF\xBE", "\xEF\xBF\xBD"}, {"\xEF\xBF\xBF", "\xEF\xBF\xBD"}},
       &text);

@@ -13,6 +13,10 @@ namespace gtest_parallel::internal {
 // Without what XML cannot hold. Markup is left as it is.
 std::string XmlCharacters(absl::string_view bytes);
 
+// As in CTest's files: a control character that XML cannot hold gives way to
+// a mark with its number.
+std::string WithControlsMarked(absl::string_view bytes);
+
 // A blank, and name="value".
 std::string Attribute(absl::string_view name, const absl::AlphaNum& value);
 
