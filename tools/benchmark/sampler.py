@@ -64,7 +64,7 @@ class Sampler:
         self._row, self._trial, self._runner = row, trial, runner
         self._measure = programs.measure
         self._workload = trial.workload.scaled(scale)
-        self._tally = folder / "tally"
+        self._tally, self._starts = folder / "tally", folder / "tally.starts"
         self._has_history = False
 
         stock = programs.suite(self._workload.program, "stock")
@@ -92,7 +92,8 @@ class Sampler:
         if job.folder.exists() and not self._has_history:
             shutil.rmtree(job.folder)
         job.folder.mkdir(exist_ok=True)
-        self._tally.write_bytes(bytes(1 + self._workload.size))
+        self._tally.write_bytes(bytes(self._workload.size))
+        self._starts.write_bytes(b"")
         outputs = [job.folder / f"output-{shard}.txt" for shard in range(self._runner.shards(job))]
         try:
             measured = self._launch(len(outputs))
@@ -144,8 +145,8 @@ class Sampler:
     def _check_tally(self) -> int:
         """Returns the number of start-ups."""
         tally, selected = self._tally.read_bytes(), len(self._job.tests)
-        if (once := tally.count(self._job.binaries, 1, 1 + selected)) != selected:
+        if (once := tally.count(self._job.binaries, 0, selected)) != selected:
             raise RunFailed(f"{once} of {selected} tests ran exactly once")
-        if tally.count(0, 1 + selected) != self._workload.size - selected:
+        if tally.count(0, selected) != self._workload.size - selected:
             raise RunFailed("tests ran that were not selected")
-        return tally[0]
+        return self._starts.stat().st_size

@@ -45,7 +45,7 @@ class Suite:
 
     def run(self, *flags: str, index: int = 0, total: int = 1) -> Run:
         tally, report = self.folder / "tally", self.folder / "report.json"
-        tally.write_bytes(bytes(self.workload.size + 1))
+        tally.write_bytes(bytes(self.workload.size))
         report.unlink(missing_ok=True)
         shard = {"GTEST_SHARD_INDEX": str(index), "GTEST_TOTAL_SHARDS": str(total),
                  "BENCHMARK_TALLY": str(tally)}

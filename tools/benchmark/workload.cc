@@ -6,13 +6,13 @@
 //   BENCHMARK_START        CPU seconds before main
 //   BENCHMARK_ENVIRONMENT  CPU seconds of the Environment's set-up
 //   BENCHMARK_SUITE_SETUP  CPU seconds of each suite's set-up
-//   BENCHMARK_TALLY        a file of zeros, with one byte more than the tests
+//   BENCHMARK_TALLY        a file of zeros, with a byte for each test
 //
 // ACTION is "burn" (AMOUNT seconds of CPU), "lognormal" (the same on average),
 // "sleep" (seconds), "print" (bytes, by lines) or "putchar" (bytes, singly).
 // Groups of one NAME make the same suites.
-// The tally is a record that no runner has a hand in: its first byte counts
-// start-ups, the others each test's runs.
+// The tally is a record that no runner has a hand in. Its bytes count each
+// test's runs, and each start-up adds a byte to the file TALLY.starts.
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -113,6 +113,24 @@ std::vector<double> LogNormal(size_t count, double mean) {
   return values;
 }
 
+size_t tests_in_all = 0;
+
+// Not before main: a start-up that has read a file which then changes is not
+// forked again.
+Counter* MapTally() {
+  const int file = open(Variable("BENCHMARK_TALLY"), O_RDWR);
+  if (file < 0 ||
+      lseek(file, 0, SEEK_END) != static_cast<off_t>(tests_in_all)) {
+    Refuse("BENCHMARK_TALLY must name a file of " +
+           std::to_string(tests_in_all) + " bytes");
+  }
+  void* bytes =
+      mmap(nullptr, tests_in_all, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (bytes == MAP_FAILED) Refuse("cannot map BENCHMARK_TALLY");
+  close(file);
+  return static_cast<Counter*>(bytes);
+}
+
 class BurningEnvironment : public testing::Environment {
  public:
   void SetUp() override {
@@ -122,8 +140,8 @@ class BurningEnvironment : public testing::Environment {
 
 class WorkloadTest : public testing::Test {
  public:
-  WorkloadTest(Action action, double amount, Counter* runs)
-      : action_(action), amount_(amount), runs_(runs) {}
+  WorkloadTest(Action action, double amount, size_t place)
+      : action_(action), amount_(amount), place_(place) {}
 
   static void SetUpTestSuite() {
     Burn(std::strtod(Variable("BENCHMARK_SUITE_SETUP"), nullptr));
@@ -131,13 +149,14 @@ class WorkloadTest : public testing::Test {
 
   void TestBody() override {
     action_(amount_);
-    ++*runs_;
+    static Counter* const tally = MapTally();
+    ++tally[place_];
   }
 
  private:
   Action action_;
   double amount_;
-  Counter* runs_;
+  size_t place_;  // In the tally.
 };
 
 std::vector<Group> ReadGroups() {
@@ -151,20 +170,15 @@ std::vector<Group> ReadGroups() {
   return groups;
 }
 
-Counter* MapTally(size_t size) {
-  const int file = open(Variable("BENCHMARK_TALLY"), O_RDWR);
-  if (file < 0 || lseek(file, 0, SEEK_END) != static_cast<off_t>(size)) {
-    Refuse("BENCHMARK_TALLY must name a file of " + std::to_string(size) +
-           " bytes");
-  }
-  void* bytes =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (bytes == MAP_FAILED) Refuse("cannot map BENCHMARK_TALLY");
+void CountStartUp() {
+  const int file =
+      open((std::string(Variable("BENCHMARK_TALLY")) + ".starts").c_str(),
+           O_WRONLY | O_APPEND | O_CREAT, 0600);
+  if (write(file, "+", 1) != 1) Refuse("cannot count the start-up");
   close(file);
-  return static_cast<Counter*>(bytes);
 }
 
-void RegisterGroup(const Group& group, Counter* tally) {
+void RegisterGroup(const Group& group) {
   const Action action = FindAction(group.action);
   const std::vector<double> amounts =
       group.action == "lognormal"
@@ -178,26 +192,19 @@ void RegisterGroup(const Group& group, Counter* tally) {
     const std::string suite_name = group.name + std::to_string(suite);
     for (size_t test = 0; test < group.tests_a_suite; ++test, ++index) {
       const double amount = amounts.empty() ? group.amount : amounts[index];
-      Counter* runs = tally + index;
+      const size_t place = tests_in_all++;
       testing::RegisterTest(
           suite_name.c_str(), ("Test" + std::to_string(first + test)).c_str(),
           nullptr, nullptr, "workload.cc", static_cast<int>(first + test) + 1,
-          [=] { return new WorkloadTest(action, amount, runs); });
+          [=] { return new WorkloadTest(action, amount, place); });
     }
   }
 }
 
 bool RegisterWorkload() {
-  const std::vector<Group> groups = ReadGroups();
-  size_t tests = 0;
-  for (const Group& group : groups) tests += group.suites * group.tests_a_suite;
-  Counter* tally = MapTally(1 + tests);
-  ++*tally++;
+  CountStartUp();
   Burn(std::strtod(Variable("BENCHMARK_START"), nullptr));
-  for (const Group& group : groups) {
-    RegisterGroup(group, tally);
-    tally += group.suites * group.tests_a_suite;
-  }
+  for (const Group& group : ReadGroups()) RegisterGroup(group);
   testing::AddGlobalTestEnvironment(new BurningEnvironment);
   return true;
 }
