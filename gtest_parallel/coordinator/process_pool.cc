@@ -133,10 +133,11 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
     held.temp->Admit(os::TempFolder::Guests::kWrite);
   }
 
-  os::Variables variables =
-      WorkerVariables(request, held.temp ? held.temp->path() : "", held.inputs);
-  if (!held.temp) variables.erase(kTempVariable);
-  variables.insert(variables_.begin(), variables_.end());
+  os::Variables variables = variables_;
+  for (auto& [name, value] : WorkerVariables(
+           request, held.temp ? held.temp->path() : "", held.inputs)) {
+    if (held.temp || name != kTempVariable) variables[name] = std::move(value);
+  }
   os::Command command = target.Command(std::move(variables));
   if (target.own_cpus > 0) {
     std::multiset<int> taken;

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cstring>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -34,14 +35,17 @@ std::optional<Message> TakeWhole(std::string& inbox) {
 // it lacks.
 std::vector<std::string> Changes(const os::Variables& before,
                                  const os::Variables& after) {
+  std::vector<os::Variables::value_type> differing;
+  std::set_symmetric_difference(before.begin(), before.end(), after.begin(),
+                                after.end(), std::back_inserter(differing));
   std::vector<std::string> changes;
-  for (const auto& [name, value] : after) {
-    const auto old = before.find(name);
-    if (old == before.end() || old->second != value)
+  for (const auto& [name, value] : differing) {
+    const auto now = after.find(name);
+    if (now == after.end()) {
+      changes.push_back(name);
+    } else if (now->second == value) {
       changes.push_back(absl::StrCat(name, "=", value));
-  }
-  for (const auto& [name, value] : before) {
-    if (after.count(name) == 0) changes.push_back(name);
+    }
   }
   return changes;
 }
@@ -283,14 +287,22 @@ bool Standby::Send(os::ForkOrder::Kind kind, const os::Command& command) {
   order.numbers.front() = 1;
   std::string bytes(sizeof order, '\0');
   size_t list = 0;
-  for (const std::vector<std::string>& texts :
-       {command.arguments, Changes({}, command.variables),
-        Changes(command_.variables, command.variables)}) {
-    const size_t start = bytes.size();
-    for (const std::string& text : texts)
-      bytes.append(text.c_str(), text.size() + 1);
-    order.bytes.at(list++) = static_cast<uint32_t>(bytes.size() - start);
-  }
+  size_t start = bytes.size();
+  const auto end_list = [&] {
+    order.bytes.at(list++) = static_cast<uint32_t>(
+        bytes.size() - std::exchange(start, bytes.size()));
+  };
+  const absl::string_view nul("", 1);
+  for (const std::string& argument : command.arguments)
+    absl::StrAppend(&bytes, argument, nul);
+  end_list();
+  for (const auto& [name, value] : command.variables)
+    absl::StrAppend(&bytes, name, "=", value, nul);
+  end_list();
+  for (const std::string& change :
+       Changes(command_.variables, command.variables))
+    absl::StrAppend(&bytes, change, nul);
+  end_list();
   std::memcpy(bytes.data(), &order, sizeof order);
   return os::Send(socket_, bytes, descriptors);
 }

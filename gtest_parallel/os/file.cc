@@ -229,6 +229,12 @@ void LetAnyUserWrite(const std::string& path) {
   if (geteuid() == 0 && Touch(path).ok()) chmod(path.c_str(), 0622);
 }
 
+absl::Status MakeLink(const std::string& path, const std::string& target) {
+  return symlink(target.c_str(), path.c_str()) == 0
+             ? absl::OkStatus()
+             : Failure("cannot make the link " + path);
+}
+
 void RemoveFile(const std::string& path) { unlink(path.c_str()); }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

@@ -81,6 +81,8 @@ absl::Status Append(const std::string& path, absl::string_view bytes);
 absl::Status Touch(const std::string& path);
 // For root alone: creates an empty file that others can write, but not read.
 void LetAnyUserWrite(const std::string& path);
+// A symbolic link at `path`.
+absl::Status MakeLink(const std::string& path, const std::string& target);
 void RemoveFile(const std::string& path);
 bool Exists(const std::string& path);
 bool IsFolder(const std::string& path);

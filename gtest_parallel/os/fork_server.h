@@ -18,6 +18,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "gtest_parallel/os/fork_orders.h"
 #include "gtest_parallel/os/platform.h"
@@ -70,7 +71,11 @@ class ForkServer {
       if (order.kind == ForkOrder::Kind::kBecome) return ReapGoBetweens();
       is_template |= order.kind == ForkOrder::Kind::kFork;
       if (order.free_group > 0) waitpid(order.free_group, nullptr, 0);
-      Send(is_up_to_date() ? Fork() : Forked{-ESTALE, 0});
+      if (is_up_to_date()) {
+        Fork();
+      } else {
+        Send(Forked{-ESTALE, 0});
+      }
       for (const int descriptor : request_.descriptors) {
         if (descriptor >= 0) close(descriptor);
       }
@@ -154,10 +159,29 @@ class ForkServer {
     sigprocmask(SIG_SETMASK, &before, nullptr);
   }
 
+  // The system may queue a new process behind a test on another CPU, while this
+  // one goes idle and the coordinator waits. So forks are born here.
+  static void KeepToThisCpu() {
+#if GTEST_PARALLEL_LINUX
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(static_cast<size_t>(sched_getcpu()), &one);
+    is_kept_ = sched_getaffinity(0, sizeof cpus_, &cpus_) == 0 &&
+               sched_setaffinity(0, sizeof one, &one) == 0;
+#endif
+  }
+
+  static void UseAllCpus() {
+#if GTEST_PARALLEL_LINUX
+    if (is_kept_) sched_setaffinity(0, sizeof cpus_, &cpus_);
+#endif
+  }
+
   // A go-between founds a process group, forks, and ends. So the new process
   // leads no group, as one that the coordinator starts, and becomes the
   // coordinator's child.
-  [[gnu::noinline]] static pid_t StartGoBetween(const Pipe& pipe) {
+  [[gnu::noinline]] static pid_t StartGoBetween(const Pipe& pipe,
+                                                const Pipe& gate) {
 #if GTEST_PARALLEL_LINUX
     const pid_t group = vfork();
 #else
@@ -169,22 +193,36 @@ class ForkServer {
     if (id < 0 || (id > 0 && !has_terminal_))
       Tell(pipe, {id < 0 ? -errno : id, getpgrp()});
     if (id != 0) _exit(0);
-    // It may have taken the CPU from the go-between, for which all wait.
-    while (getppid() == getpgrp()) sched_yield();
+    UseAllCpus();
+    close(gate[1]);
     if (has_terminal_) {
       TendTerminal(pipe);
     } else {
       Close(pipe);
     }
+    for (char none = 0; read(gate[0], &none, 1) < 0 && errno == EINTR;) {
+    }
+    close(gate[0]);
     _longjmp(in_fork_, 1);  // NOLINT(cert-err52-cpp)
   }
 
-  static Forked Fork() {
-    Pipe ends = {};
-    if (pipe(ends.data()) != 0) return {-errno, 0};
-    const pid_t group = StartGoBetween(ends);
+  // The new process waits at a gate until the coordinator has its answer. If it
+  // took our CPU first, the coordinator would stand still for a whole test.
+  static void Fork() {
+    Pipe ends = {-1, -1};
+    Pipe gate = {-1, -1};
+    const bool has_pipes = pipe(ends.data()) == 0 && pipe(gate.data()) == 0;
+    Send(has_pipes ? Fork(ends, gate) : Forked{-errno, 0});
+    Close(ends);
+    Close(gate);
+  }
+
+  static Forked Fork(Pipe& ends, const Pipe& gate) {
+    KeepToThisCpu();
+    const pid_t group = StartGoBetween(ends, gate);
+    UseAllCpus();
     Forked forked = {group < 0 ? -errno : -ECHILD, 0};
-    close(ends[1]);
+    close(std::exchange(ends[1], -1));
     // It stays unreaped while the group is in use, so that the group's id
     // cannot come to name another.
     siginfo_t ended = {};
@@ -195,7 +233,6 @@ class ForkServer {
     }
     while (read(ends[0], &forked, sizeof forked) < 0 && errno == EINTR) {
     }
-    close(ends[0]);
     return forked;
   }
 
@@ -209,6 +246,10 @@ class ForkServer {
   static inline winsize terminal_size_ = {};
   static inline ForkRequest request_;
   static inline std::jmp_buf in_fork_;
+#if GTEST_PARALLEL_LINUX
+  static inline cpu_set_t cpus_;
+  static inline bool is_kept_ = false;
+#endif
 };
 
 }  // namespace gtest_parallel::internal::os

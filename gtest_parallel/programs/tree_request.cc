@@ -201,7 +201,10 @@ std::string KeepOnlyFailedEntries(const Settings& settings,
 std::vector<std::string> FilesToWatch(const TreeRequest& request) {
   TreeRequest now = request;
   ReadEntries({}, now).IgnoreError();  // The run will say what is wrong.
-  const EntryTargets maker({{}, {}, os::AllVariables(), now.preset});
+  EntryTargets::Surroundings surroundings;
+  surroundings.variables = os::AllVariables();
+  surroundings.preset = now.preset;
+  const EntryTargets maker(std::move(surroundings));
   std::vector<Target> targets;
   for (size_t index = 0; index < now.choices.size(); ++index) {
     const Entry& entry = *now.entries[index];

@@ -1,5 +1,6 @@
 #include "gtest_parallel/discovery/ctest/regex.h"
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -61,9 +62,15 @@ std::string Translate(absl::string_view rest) {
 }  // namespace
 
 CmakeRegex::CmakeRegex(absl::string_view pattern) {
-  RE2::Options options(RE2::Latin1);
-  options.set_log_errors(false);
-  regex_ = std::make_shared<RE2>(Translate(pattern), options);
+  // Thousands of entries may have the same one.
+  static auto& known = *new std::map<std::string, std::shared_ptr<const RE2>>;
+  std::shared_ptr<const RE2>& regex = known[std::string(pattern)];
+  if (!regex) {
+    RE2::Options options(RE2::Latin1);
+    options.set_log_errors(false);
+    regex = std::make_shared<RE2>(Translate(pattern), options);
+  }
+  regex_ = regex;
 }
 
 }  // namespace gtest_parallel::internal

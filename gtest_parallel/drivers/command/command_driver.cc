@@ -19,9 +19,11 @@
 #include "gtest_parallel/drivers/command/entry_forks.h"
 #include "gtest_parallel/drivers/command/inner_tests.h"
 #include "gtest_parallel/drivers/command/judge.h"
+#include "gtest_parallel/drivers/command/running_mark.h"
 #include "gtest_parallel/drivers/stock/printout.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/limits.h"
+#include "gtest_parallel/os/temp_folder.h"
 #include "gtest_parallel/os/terminal.h"
 
 namespace gtest_parallel::internal {
@@ -29,8 +31,6 @@ namespace {
 
 // How often a pipe that the program has passed on is checked for its end.
 constexpr Duration kBetweenLooksAtWriters = std::chrono::milliseconds(2);
-// GoogleTest writes this file as it begins, and removes it as it returns.
-constexpr const char* kRunningVariable = "TEST_PREMATURE_EXIT_FILE";
 
 // Has GoogleTest write no XML or JSON.
 void WithholdReports(os::Command& command) {
@@ -44,12 +44,13 @@ class CommandLink final : public BatchLink {
  public:
   // `ended` counts the driver's programs that have run.
   CommandLink(LinkSetup link_setup, uint64_t& ended,
-              const EntryListener& listener, Templates& templates)
+              const EntryListener& listener, Templates& templates,
+              const std::string& folder)
       : BatchLink(std::move(link_setup)),
         ended_(ended),
         listener_(listener),
         templates_(templates),
-        stem_(absl::StrCat(setup().folder, "/", setup().request.uuid)) {
+        stem_(absl::StrCat(folder, "/", setup().request.uuid)) {
     if (!setup().target.hears_tests) return;
     printed_.emplace(setup().log);
     auto& echo = setup().log.echo();
@@ -59,7 +60,6 @@ class CommandLink final : public BatchLink {
   CommandLink(const CommandLink&) = delete;
   CommandLink& operator=(const CommandLink&) = delete;
   ~CommandLink() override {
-    if (printed_) os::RemoveFile(stem_ + ".running");
     if (has_flag_file_) os::RemoveFile(stem_ + ".flags");
   }
 
@@ -126,11 +126,7 @@ class CommandLink final : public BatchLink {
       WithholdReports(command);
     // A process that read our terminal from the background would be stopped.
     if (!os::StdinIsTerminal()) command.input = 0;
-    if (printed_) {
-      os::LetAnyUserWrite(stem_ + ".running");
-      os::Touch(stem_ + ".running").IgnoreError();
-      command.variables.emplace(kRunningVariable, stem_ + ".running");
-    }
+    if (printed_) mark_.emplace(stem_ + ".running", command.variables);
     return AddFlags(lease.filter, command.arguments);
   }
 
@@ -207,12 +203,7 @@ class CommandLink final : public BatchLink {
   std::optional<Event> End() override {
     std::optional<Event> end = BatchLink::End();
     // A GoogleTest that the program has left running may write the file later.
-    if (end && printed_ && !awaits_writers_) {
-      // It stays empty if GoogleTest never began, or never got the variable.
-      const absl::StatusOr<std::string> mark =
-          os::ReadFile(stem_ + ".running", kKiB);
-      if (!mark.ok() || !mark->empty()) was_running_ = mark.ok();
-    }
+    if (end && mark_ && !awaits_writers_) was_running_ = mark_->IsRunning();
     awaits_writers_ =
         end && has_child() && LeavesProcesses() && setup().log.HasWriters();
     return awaits_writers_ ? std::nullopt : end;
@@ -286,6 +277,7 @@ class CommandLink final : public BatchLink {
   std::shared_ptr<const EntryProperties> properties_ =
       std::make_shared<EntryProperties>();
   std::optional<PrintedTests> printed_;
+  std::optional<RunningMark> mark_;
   std::optional<bool> was_running_;  // GoogleTest, when the process ended.
   WasForked forked_;
   Duration started_at_{};
@@ -313,19 +305,29 @@ class CommandDriver final : public Driver {
   }
 
   absl::StatusOr<std::unique_ptr<Link>> Start(LinkSetup setup) override {
+    if (!folder_) {
+      auto folder = os::TempFolder::CreateUnique(setup.folder + "/");
+      if (!folder.ok()) return folder.status();
+      folder->Admit(os::TempFolder::Guests::kWrite);
+      folder_ = *std::move(folder);
+    }
     return std::make_unique<CommandLink>(std::move(setup), ended_, listener_,
-                                         templates_);
+                                         templates_, folder_->path());
   }
 
   void AddDescriptors(std::vector<int>& descriptors) const override {
     templates_.AddDescriptors(descriptors);
   }
   bool Read() override { return templates_.Read(); }
-  void Release() override { templates_.Release(); }
+  void Release() override {
+    templates_.Release();
+    folder_.reset();
+  }
 
   const EntryListener listener_;
   uint64_t ended_ = 0;
   Templates templates_;
+  std::optional<os::TempFolder> folder_;  // For the files of its links.
 };
 
 }  // namespace
