@@ -14,6 +14,7 @@
 #include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/model/limits.h"
 #include "gtest_parallel/os/high_descriptors.h"
+#include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/socket.h"
 #include "gtest_parallel/preload/orders.h"
 
@@ -280,6 +281,9 @@ bool Standby::Send(os::ForkOrder::Kind kind, const os::Command& command) {
     order.free_group = *free;
     groups_.erase(free);
   }
+  // An earlier fork may have the template's CPU, and we are about to leave
+  // ours.
+  if (!groups_.empty()) order.cpu = os::CurrentCpu();
   std::vector<int> descriptors = {command.output};
   descriptors.insert(descriptors.end(), command.inherited.begin(),
                      command.inherited.end());

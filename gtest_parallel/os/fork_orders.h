@@ -49,6 +49,7 @@ struct ForkOrder {
   Kind kind = Kind::kBecome;
   bool writes_stacks = false;
   int32_t free_group = 0;  // Of an earlier fork; its id may now be used again.
+  int32_t cpu = -1;  // Where the fork is to begin, if not on the template's.
   std::array<uint32_t, 3> bytes = {};  // Of each list.
   // The numbers for the descriptors that come with it; the first is stdout.
   std::array<int32_t, 4> numbers = {};

@@ -159,13 +159,14 @@ class ForkServer {
     sigprocmask(SIG_SETMASK, &before, nullptr);
   }
 
-  // The system may queue a new process behind a test on another CPU, while this
-  // one goes idle and the coordinator waits. So forks are born here.
-  static void KeepToThisCpu() {
+  // The system may queue a new process behind a test on one CPU, while another
+  // goes idle. So a fork is born on one that is known to be free.
+  static void KeepToFreeCpu() {
 #if GTEST_PARALLEL_LINUX
     cpu_set_t one;
     CPU_ZERO(&one);
-    CPU_SET(static_cast<size_t>(sched_getcpu()), &one);
+    const int cpu = request_.order.cpu;
+    CPU_SET(static_cast<size_t>(cpu < 0 ? sched_getcpu() : cpu), &one);
     is_kept_ = sched_getaffinity(0, sizeof cpus_, &cpus_) == 0 &&
                sched_setaffinity(0, sizeof one, &one) == 0;
 #endif
@@ -218,7 +219,7 @@ class ForkServer {
   }
 
   static Forked Fork(Pipe& ends, const Pipe& gate) {
-    KeepToThisCpu();
+    KeepToFreeCpu();
     const pid_t group = StartGoBetween(ends, gate);
     UseAllCpus();
     Forked forked = {group < 0 ? -errno : -ECHILD, 0};

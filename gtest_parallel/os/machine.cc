@@ -99,6 +99,14 @@ std::vector<int> AllowedCpus() {
   return cpus;
 }
 
+int CurrentCpu() {
+#if GTEST_PARALLEL_LINUX
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
 double LoadAverage() {
   double load = 0;
   return getloadavg(&load, 1) == 1 ? load : 0;

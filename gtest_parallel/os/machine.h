@@ -19,6 +19,9 @@ std::vector<int> AllowedCpus();
 // Over the last minute; 0 if the system does not say.
 double LoadAverage();
 
+// The one that runs this thread now, or -1.
+int CurrentCpu();
+
 // The tightest CPU quota, rounded up, on the cgroups that the file `membership`
 // lists (/proc/self/cgroup) or on their parents under `root` (/sys/fs/cgroup).
 std::optional<int> CgroupCpuQuota(const std::string& membership,

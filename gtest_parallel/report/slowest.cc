@@ -38,6 +38,7 @@ Times SlowestTests(const RunRecord& record, size_t count) {
 Times SlowestSuites(const RunRecord& record, size_t count) {
   std::map<SuiteId, Duration> sums;
   for (const auto& [elapsed, test] : TimesOfTests(record)) {
+    if (record.catalog.IsWholeEntry(test)) continue;
     Duration& sum = sums[record.catalog.tests[test].suite];
     sum = Later(sum, elapsed);
   }

@@ -365,12 +365,11 @@ void PrintSlowest(Printer& out, const RunRecord& record) {
     out.AddLine("[ SLOWEST  ] Tests:");
     for (const auto& [time, test] : SlowestTests(record, count))
       print_row(time, NameAndOrigin(catalog, test));
-    out.AddLine("[ SLOWEST  ] Suites, each with one set-up:");
-    for (const auto& [time, id] : SlowestSuites(record, count))
-      print_row(time, catalog.suites[id].name +
-                          (catalog.IsWholeEntry(catalog.suites[id].first)
-                               ? ""
-                               : BinaryMark(catalog, id)));
+    const auto suites = SlowestSuites(record, count);
+    if (!suites.empty())
+      out.AddLine("[ SLOWEST  ] Suites, each with one set-up:");
+    for (const auto& [time, id] : suites)
+      print_row(time, catalog.suites[id].name + BinaryMark(catalog, id));
   } else if (const std::optional<TestId> test = BoundingTest(record);
              test && out.style().print_time && !out.style().brief) {
     out.AddLine("[   SLOW   ] " + NameAndOrigin(catalog, *test) + " took " +
