@@ -28,7 +28,7 @@ function(_gtest_parallel_objects part)
 endfunction()
 
 _gtest_parallel_objects(os os)
-_gtest_parallel_objects(input model protocol config history discovery stacks)
+_gtest_parallel_objects(input model protocol config history footprint discovery stacks)
 _gtest_parallel_objects(core schedule supervise)
 _gtest_parallel_objects(report report report/console report/files report/page)
 _gtest_parallel_objects(process worker drivers drivers/linked coordinator entry)

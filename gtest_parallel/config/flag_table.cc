@@ -228,8 +228,8 @@ const std::vector<Flag>& AllFlags() {
        Set<ParseEnum<CiKind, kCiKinds>, &Settings::ci>},
 
       {"While You Edit", "only_changed", "",
-       "Leave out each binary or entry that passed whole under this flag, and "
-       "is the same since.",
+       "Leave out each binary or entry that passed whole under this flag, if "
+       "its programs, the files that it read and its variables are the same.",
        Set<ParseBool, &Settings::only_changed>},
       {"", "build", "[=COMMAND]",
        "Build first, with this shell command or with cmake --build. If that "

@@ -144,7 +144,7 @@ void FailIfNothingRuns(const Catalog& catalog, Job& job) {
   };
   // Entries obey such flags themselves.
   if (job.entry_driver || !job.errors.empty() ||
-      (job.unchanged && !job.unchanged->left_out().empty()))
+      (job.unchanged && job.unchanged->HasLeftOut()))
     return;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
     if (const auto [first, end] = catalog.TestsOf(binary); first == end)
@@ -219,10 +219,10 @@ absl::Status CollectNamedTargets(Listing& listing, Job& job) {
   if (job.unchanged) {
     job.targets.erase(std::remove_if(job.targets.begin(), job.targets.end(),
                                      [&](const Target& target) {
-                                       return job.unchanged->LeavesOut(job,
-                                                                       target);
+                                       return job.unchanged->LeavesOut(target);
                                      }),
                       job.targets.end());
+    for (Target& target : job.targets) job.unchanged->Observe(target);
   }
   std::optional<size_t> count;
   return CollectTargets(listing, job, [&](BinaryId id) {

@@ -265,7 +265,6 @@ RunRecord OpenRecord(Job& job) {
                             !record.catalog.binaries[binary].is_listed;
   }
   record.settings = job.settings;
-  if (job.unchanged) record.left_out = job.unchanged->left_out();
   record.run_id = job.run_id;
   record.started = std::chrono::system_clock::now() -
                    std::chrono::duration_cast<std::chrono::microseconds>(
@@ -348,7 +347,7 @@ void ExtendPlan(const Job& job, const History& history, BinaryId binary,
 
 void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
                               Notes& notes) {
-  if (!record.left_out.empty()) return;
+  if (job.unchanged && job.unchanged->HasLeftOut()) return;
   if (job.settings.replay.empty()) WarnOfEmptyFilter(record, notes);
   std::vector<Rule> rules = RulesOfTargets(job);
   const auto is_for_all = [](const Rule& rule) { return rule.tests == "*"; };

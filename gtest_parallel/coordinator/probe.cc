@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest_parallel/config/policies.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/coordinator/worker_variables.h"
 #include "gtest_parallel/protocol/variables.h"
 
@@ -41,6 +42,7 @@ void Probe::StartAfresh() {
 }
 
 os::Command Probe::Question() {
+  Unchanged::Ignore(setting_.folder->folder(), target_.observing);
   os::Command command = target_.Command(setting_.variables);
   command.variables[kListingVariable] = stem_;
   command.arguments.insert(command.arguments.begin() + 1,

@@ -14,6 +14,7 @@
 #include "gtest_parallel/config/resources.h"
 #include "gtest_parallel/coordinator/equipping.h"
 #include "gtest_parallel/coordinator/kept_folders.h"
+#include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/coordinator/worker_variables.h"
 #include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/model/text.h"
@@ -139,6 +140,7 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
     if (held.temp || name != kTempVariable) variables[name] = std::move(value);
   }
   os::Command command = target.Command(std::move(variables));
+  if (!runs_entry) Observe(held, nullptr);
   if (target.own_cpus > 0) {
     std::multiset<int> taken;
     for (const auto& [process, other] : processes_)
@@ -188,6 +190,24 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   return absl::OkStatus();
 }
 
+void ProcessPool::Observe(Held& held, const Entry* entry) {
+  if (!job_.unchanged || !job_.unchanged->Observes() || held.observing) return;
+  held.observing = job_.unchanged->BeginProcess(job_.targets[held.binary],
+                                                entry, run_folder_->folder());
+  if (entry != nullptr) held.earlier_orphans = run_folder_->LivingOrphans();
+}
+
+// A new orphan may be another entry's. Then both run again.
+void ProcessPool::EndObserving(const Held& held) {
+  if (!held.observing) return;
+  const std::set<pid_t> orphans =
+      held.is_spared ? run_folder_->LivingOrphans() : std::set<pid_t>();
+  job_.unchanged->EndProcess(
+      *held.observing,
+      !std::includes(held.earlier_orphans.begin(), held.earlier_orphans.end(),
+                     orphans.begin(), orphans.end()));
+}
+
 void ProcessPool::Start(const StartRequest& request) {
   Held& held = processes_[request.process];
   held.binary = request.binary;
@@ -203,7 +223,12 @@ Link* ProcessPool::LinkOf(ProcessId process) const {
 }
 
 void ProcessPool::Give(ProcessId process, const Lease& lease) {
-  LinkOf(process)->Give(lease);
+  Held& held = processes_.at(process);
+  if (held.runs_entry) {
+    Observe(held, record_.catalog.tests[lease.tests.front()].entry.get());
+    held.link->Observe(held.observing.value_or(os::Observing()));
+  }
+  held.link->Give(lease);
 }
 
 void ProcessPool::Dismiss(ProcessId process) { LinkOf(process)->Dismiss(); }
@@ -232,6 +257,7 @@ void ProcessPool::Release(ProcessId process) {
   // Before its folder goes, in which they may be writing.
   Held& held = released.mapped();
   held.link.reset();
+  EndObserving(held);
   if (held.is_spared) return;
   held.provisioner.reset();
   run_folder_->orphans().KillMarked(kUuidVariable, held.uuid);

@@ -75,11 +75,15 @@ class ProcessPool final : public Pool, private Work {
     std::vector<int> cpus;                      // If it keeps to some.
     WorkerInputs inputs;
     std::unique_ptr<Child> provisioner;
+    std::optional<os::Observing> observing;
+    std::set<pid_t> earlier_orphans;  // Only while it is observed.
     std::unique_ptr<Link> link;
   };
 
   absl::Status Prepare();
   absl::Status Open(const StartRequest& request, Held& held);
+  void Observe(Held& held, const Entry* entry);
+  void EndObserving(const Held& held);
   Link* LinkOf(ProcessId process) const;
 
   Duration TimeToDoze() const;

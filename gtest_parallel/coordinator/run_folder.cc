@@ -19,10 +19,18 @@ absl::StatusOr<RunFolder> RunFolder::Open() {
 
 void RunFolder::TendOrphans() {
   std::vector<os::Family> living = orphans_->ReapEnded();
-  if (!guardian_) return;
-  for (const os::Family& orphan : living) guardian_->Watch(orphan);
-  for (const os::Family& orphan : listed_orphans_) guardian_->Forget(orphan);
+  if (guardian_) {
+    for (const os::Family& orphan : living) guardian_->Watch(orphan);
+    for (const os::Family& orphan : listed_orphans_) guardian_->Forget(orphan);
+  }
   listed_orphans_ = std::move(living);
+}
+
+std::set<pid_t> RunFolder::LivingOrphans() {
+  TendOrphans();
+  std::set<pid_t> ids;
+  for (const os::Family& orphan : listed_orphans_) ids.insert(orphan.process);
+  return ids;
 }
 
 std::string RunFolder::Keep(os::TempFolder& folder,

@@ -32,6 +32,7 @@ class RunFolder {
   // Reaps the orphans that have ended, and lists the others with the guardian.
   // No mark finds a server that writes its title over its variables.
   void TendOrphans();
+  std::set<pid_t> LivingOrphans();
 
   // Has one of its folders outlive it, unless that is empty. Returns the path.
   std::string Keep(os::TempFolder& folder, const std::string& subject);

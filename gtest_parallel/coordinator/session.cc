@@ -80,6 +80,12 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
   for (BinaryId binary = 0; binary < job.targets.size(); ++binary)
     session->starts_.Add(session->record_.catalog, binary);
 
+  if (job.unchanged && job.unchanged->MayLeaveOut() && !job.folder.empty()) {
+    session->plan_.leaves_out = [&unchanged =
+                                     *job.unchanged](const Entry& entry) {
+      return unchanged.LeavesOut(entry);
+    };
+  }
   session->plan_.keep_passed =
       job.outputs.HasReports() || job.settings.diagnose;
 
@@ -122,13 +128,16 @@ int Session::Finish() {
        {HintOnStarts(job_, record_), job_.advise ? job_.advise(record_) : ""}) {
     if (!hint.empty()) record_.hints.push_back(std::move(hint));
   }
+  for (const std::string& warning : job_.unchanged
+                                        ? job_.unchanged->Finish(record_)
+                                        : std::vector<std::string>())
+    reporter_->Warned(record_.warnings.emplace_back(warning));
   job_.outputs.Finish(record_);
   // History is only a hint. Its loss is worth a word only if the user named a
   // file.
   const absl::Status saved = history_.Save(record_);
   if (!saved.ok() && !job_.settings.history.empty())
     reporter_->Noticed(absl::StrCat("history is not saved: ", saved.message()));
-  Unchanged::Save(job_, record_);
   if (const absl::Status added = AddJobSummary(record_); !added.ok())
     reporter_->Noticed(added.message());
   reporter_->RunFinished(record_);
@@ -182,7 +191,8 @@ int PrintExplanation(Job& job) {
     if (!plan.ok()) return Refuse(plan.status());
   }
   os::WriteStdout(AsLogText(Explain(record.catalog, job.settings, rules) +
-                            ExplainStarts(record.catalog)));
+                            ExplainStarts(record.catalog) +
+                            (job.unchanged ? job.unchanged->Explain() : "")));
   return kExitPassed;
 }
 

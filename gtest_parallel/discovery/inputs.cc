@@ -1,6 +1,8 @@
 #include "gtest_parallel/discovery/inputs.h"
 
 #include <filesystem>
+#include <optional>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -18,85 +20,60 @@ std::string PathFrom(const std::string& folder, absl::string_view path) {
 }
 
 // As ldd does. The loader runs none of the program's code for it.
-std::optional<std::vector<std::string>> AskLoader(const std::string& loader,
-                                                  const std::string& program,
-                                                  const Target& target) {
+std::set<std::string> AskLoader(const std::string& loader,
+                                const std::string& program,
+                                const Target& target) {
   os::Command command =
       os::CommandOf({loader, "--list", os::RealPath(program)});
   command.variables = target.Command(std::move(command.variables)).variables;
   command.folder = target.folder;
-  const std::optional<std::string> listing =
-      os::OutputOf(std::move(command), kTimeToListLibraries);
-  if (!listing || absl::StrContains(*listing, "=> not found"))
-    return std::nullopt;
+  const std::string listing =
+      os::OutputOf(std::move(command), kTimeToListLibraries).value_or("");
   static const auto& entry =
       *new RE2(R"(\t(?:.* => )?(.*/.*) \(0x[0-9a-f]+\))", RE2::Latin1);
-  std::vector<std::string> libraries;
-  for (const absl::string_view line : absl::StrSplit(*listing, '\n')) {
+  std::set<std::string> libraries;
+  for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
     if (std::string path; RE2::FullMatch(std::string(line), entry, &path))
-      libraries.push_back(PathFrom(target.folder, path));
+      libraries.insert(PathFrom(target.folder, path));
   }
   return libraries;
 }
 
 }  // namespace
 
-const InputFinder::File& InputFinder::FileAt(const std::string& path) {
-  const auto [known, is_new] = files_.try_emplace(path);
-  File& file = known->second;
-  const std::optional<os::FileStamp> stamp =
-      is_new ? os::StampOf(path) : std::nullopt;
-  if (!stamp) return file;
-  file.is_regular = stamp->is_regular;
-  file.is_folder = os::IsFolder(path);
-  if (const auto header = file.is_regular ? os::HeaderOf(path) : std::nullopt)
-    file.loader = header->loader;
-  return file;
-}
-
-void InputFinder::AddLibraries(const std::string& program,
-                               const std::string& loader, const Target& target,
-                               Inputs& inputs) {
-  std::vector<std::string> key = {program, target.folder};
-  for (const auto& [name, value] : target.variables) {
-    if (absl::StartsWith(name, "LD_")) key.insert(key.end(), {name, value});
-  }
-  key.insert(key.end(), target.withheld.begin(), target.withheld.end());
-  const auto [known, is_new] = libraries_.try_emplace(std::move(key));
-  std::optional<std::vector<std::string>>& libraries = known->second;
-  if (is_new) libraries = AskLoader(loader, program, target);
-  inputs.is_doubtful |= !libraries;
-  if (libraries)
-    inputs.code.insert(inputs.code.end(), libraries->begin(), libraries->end());
-}
-
-Inputs InputFinder::Find(const Target& target,
-                         const std::vector<std::string>& more) {
-  Inputs inputs;
-  const auto add = [&](absl::string_view word, bool is_run) {
-    const std::string path = PathFrom(target.folder, word);
-    const File& file = FileAt(path);
-    inputs.is_doubtful |= file.is_folder || (is_run && !file.loader);
-    if (is_run || file.loader) {
-      inputs.code.push_back(path);
-    } else if (file.is_regular) {
-      inputs.data.push_back(path);
+std::vector<std::string> ProgramsOf(const std::vector<Target>& targets) {
+  std::set<std::string> programs;
+  std::set<std::vector<std::string>> asked;
+  for (const Target& target : targets) {
+    // All but the program that bears on which libraries it gets.
+    std::vector<std::string> question = {"", target.folder};
+    for (const auto& [name, value] : target.variables) {
+      if (absl::StartsWith(name, "LD_"))
+        question.insert(question.end(), {name, value});
     }
-    if (file.loader && !file.loader->empty())
-      AddLibraries(path, *file.loader, target, inputs);
-  };
-  add(target.path, /*is_run=*/true);
-  if (!target.launcher.empty()) add(target.launcher.front(), /*is_run=*/true);
-  for (const auto* words :
-       {&target.launcher, &target.gtest_flags, &target.arguments, &more}) {
-    for (const absl::string_view word : *words) {
-      if (word.empty() || absl::StartsWith(word, "--gtest_filter=")) continue;
-      add(word, /*is_run=*/false);
-      if (const size_t equals = word.find('='); equals < word.size() - 1)
-        add(word.substr(equals + 1), /*is_run=*/false);
+    question.insert(question.end(), target.withheld.begin(),
+                    target.withheld.end());
+    const auto add_if_compiled = [&](absl::string_view word) {
+      const std::string& path = question.front() =
+          PathFrom(target.folder, word);
+      if (!os::StampOf(path).value_or(os::FileStamp()).is_regular ||
+          !asked.insert(question).second)
+        return;
+      const std::optional<os::ProgramHeader> header = os::HeaderOf(path);
+      if (header) programs.insert(path);
+      if (header && !header->loader.empty())
+        programs.merge(AskLoader(header->loader, path, target));
+    };
+    programs.insert(PathFrom(target.folder, target.path));
+    if (!target.launcher.empty()) programs.insert(target.launcher.front());
+    add_if_compiled(target.path);
+    for (const auto* words : {&target.launcher, &target.arguments}) {
+      for (const absl::string_view word : *words)
+        add_if_compiled(
+            word.substr(absl::StartsWith(word, "-") ? word.find('=') + 1 : 0));
     }
   }
-  return inputs;
+  return {programs.begin(), programs.end()};
 }
 
 }  // namespace gtest_parallel::internal

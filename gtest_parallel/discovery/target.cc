@@ -23,6 +23,7 @@ os::Command Target::Command(os::Variables base) const {
     command.variables.erase(variable);
   command.folder = folder;
   command.runs_tests = true;
+  command.observing = observing;
   return command;
 }
 

@@ -102,6 +102,7 @@ struct Target {
   std::shared_ptr<const os::Descriptor> library;
   std::shared_ptr<Starts> starts = std::make_shared<Starts>();
   std::weak_ptr<Standby> standby;    // The process that was started to list it.
+  os::Observing observing;           // For all its processes but entries' own.
   os::Variables coverage_variables;  // They differ from run to run.
 
   // Without `gtest_flags`. Its variables are `base`, and then the target's.

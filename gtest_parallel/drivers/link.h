@@ -66,6 +66,11 @@ class Link {
   // Passes on some of what has arrived. False if nothing had.
   virtual bool Read() = 0;
 
+  // Before Give, for a link that starts its process only then.
+  void Observe(os::Observing observing) {
+    setup_.command.observing = std::move(observing);
+  }
+
   // As in Pool.
   virtual void Give(const Lease& lease) = 0;
   virtual void Dismiss() = 0;

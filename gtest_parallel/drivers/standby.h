@@ -80,6 +80,9 @@ class Standby : public std::enable_shared_from_this<Standby> {
   uint64_t memory() const { return memory_; }
   Duration start_up_time() const { return start_up_time_; }
   Duration Age() const { return os::MonotonicNow() - started_at_; }
+  os::CallListener* listener() const {
+    return command_.observing.listener.get();
+  }
   Identity& identity() { return identity_; }
   // What its start-up has printed. Each process is to show that as its own,
   // unless it has been taken.

@@ -15,6 +15,7 @@
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
 #include "gtest_parallel/coordinator/session.h"
+#include "gtest_parallel/discovery/inputs.h"
 #include "gtest_parallel/entry/own_run.h"
 #include "gtest_parallel/entry/rounds.h"
 #include "gtest_parallel/os/started_under.h"

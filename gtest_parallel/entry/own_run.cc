@@ -178,19 +178,20 @@ int CoordinateOwnTests(const CommandLine& command_line, const Bridge& bridge,
   target.folder = folder;
   target.rules = *std::move(rules);
   target.driver = MakeLinkedDriver(job.settings, job.flags);
+  Notes notes;
+  job.unchanged = Unchanged::For(job, notes.lines);
+  if (job.unchanged && job.unchanged->LeavesOut(target)) {
+    for (Test& test : job.catalog.tests) test.selection = Selection::kExcluded;
+  }
   if (job.settings.explain) return PrintExplanation(job);
   if (!job.settings.debugger.value.empty()) {
     absl::StatusOr<EventLoop> loop = EventLoop::Open();
     return loop.ok() ? Debug(job, *loop) : Refuse(loop.status());
   }
 
-  Notes notes;
   const absl::StatusOr<bool> in_process = ChooseInProcess(job, notes);
   if (!in_process.ok()) return Refuse(in_process.status());
-  job.unchanged = Unchanged::For(job, notes.lines);
-  if (job.unchanged && job.unchanged->LeavesOut(job, target)) {
-    for (Test& test : job.catalog.tests) test.selection = Selection::kExcluded;
-  }
+  if (job.unchanged && !*in_process) job.unchanged->Observe(target);
   const auto session = Session::Open(job, *in_process, std::move(notes));
   if (!session.ok()) return Refuse(session.status());
   if (*in_process) return RunInProcess(**session, bridge, hooks);

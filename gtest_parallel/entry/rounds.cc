@@ -9,7 +9,6 @@
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/discovery/cmake_cache.h"
-#include "gtest_parallel/discovery/inputs.h"
 #include "gtest_parallel/drivers/child.h"
 #include "gtest_parallel/entry/watched_files.h"
 #include "gtest_parallel/model/text.h"
@@ -264,16 +263,6 @@ os::Command OwnCommand(std::vector<std::string> arguments,
   command.folder = folder;
   command.in_foreground = true;
   return command;
-}
-
-std::vector<std::string> ProgramsOf(const std::vector<Target>& targets) {
-  InputFinder finder;
-  std::set<std::string> programs;
-  for (const Target& target : targets) {
-    const Inputs inputs = finder.Find(target);
-    programs.insert(inputs.code.begin(), inputs.code.end());
-  }
-  return {programs.begin(), programs.end()};
 }
 
 int RunRounds(const Settings& settings, const Project& project) {

@@ -27,9 +27,6 @@ struct Project {
 os::Command OwnCommand(std::vector<std::string> arguments,
                        const std::string& folder);
 
-// Those of the targets.
-std::vector<std::string> ProgramsOf(const std::vector<Target>& targets);
-
 inline bool WantsRounds(const Settings& settings) {
   return settings.build || settings.watch;
 }

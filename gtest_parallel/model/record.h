@@ -124,6 +124,8 @@ struct RunRecord {
   bool says_skipped = false;
   // The binaries or entries that --parallel_only_changed has left out.
   std::vector<std::string> left_out;
+  // The others, under the words that complete "it ran, since".
+  std::map<std::string, std::vector<std::string>> why_run;
   std::string kept_folder;  // It holds the temporary folders that are kept.
   std::vector<EntryTime> entry_times;  // Of the first iteration.
   std::vector<std::string> hints;      // How the run could have been faster.

@@ -116,6 +116,8 @@ class Launch {
     for (const auto& [name, value] : command.variables)
       texts_.push_back(absl::StrCat(name, "=", value));
     variables_ = Pointers(texts_);
+    if (const auto& [observer, listener] = command.observing; listener)
+      observed_as_ = observer->Expect(listener);
   }
 
   // Starts a child that calls `enter_group`, and then becomes the program.
@@ -126,6 +128,7 @@ class Launch {
     if (id != 0) return id;
     if (enter_group() >= 0 && Arrange()) {
       if (command_.fills_low_descriptors) FillLowDescriptors();
+      if (observed_as_) command_.observing.observer->Enter(*observed_as_);
       BlockedSignals::HandOverToProgram();
       execve(command_.launcher.empty() ? command_.program.c_str()
                                        : arguments_.front(),
@@ -171,6 +174,7 @@ class Launch {
   std::vector<char*> for_shell_;
   std::vector<std::string> texts_;
   std::vector<char*> variables_;
+  std::optional<uint64_t> observed_as_;
 };
 
 // In a forked child: has `start` make the process that is wanted, on a terminal

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "gtest_parallel/os/environment.h"
 #include "gtest_parallel/os/file.h"
+#include "gtest_parallel/os/observer.h"
 
 namespace gtest_parallel::internal::os {
 
@@ -37,6 +38,7 @@ struct Command {
   bool in_foreground = false;
   PrivateNetwork* network = nullptr;  // Null: ours.
   std::vector<int> cpus;  // The only ones that it may run on. Empty: ours.
+  Observing observing;
 };
 
 struct WaitStatus {

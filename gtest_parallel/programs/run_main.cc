@@ -21,6 +21,7 @@
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/discovery/ctest/custom_commands.h"
 #include "gtest_parallel/discovery/ctest/real_ctest.h"
+#include "gtest_parallel/discovery/inputs.h"
 #include "gtest_parallel/discovery/launcher.h"
 #include "gtest_parallel/drivers/command/command_driver.h"
 #include "gtest_parallel/drivers/linked/linked_driver.h"

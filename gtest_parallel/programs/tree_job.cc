@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -82,28 +83,46 @@ void RemarkOn(const TreeRequest& request, Job& job, Notes& notes) {
   }
 }
 
-// An entry that is in an order always runs.
+// Most entries must wait for their turn, since those before may change their
+// files. What can be told now spares a listing.
 void LeaveOutUnchanged(const Job& job, TreeRequest& request) {
-  if (!job.unchanged) return;
-  const EntryTargets maker(
-      {job.settings, job.launcher, job.variables, request.preset});
+  Unchanged& unchanged = *job.unchanged;
+  if (!unchanged.MayLeaveOut()) return;
   std::set<std::string> awaited;
-  for (const auto& entry : request.entries)
-    awaited.insert(entry->properties->depends.begin(),
-                   entry->properties->depends.end());
+  std::vector<size_t> chosen;
   for (size_t index = 0; index < request.entries.size(); ++index) {
     const Entry& entry = *request.entries[index];
+    awaited.insert(entry.properties->depends.begin(),
+                   entry.properties->depends.end());
+    if (IsChosen(request.choices[index]) && !entry.disabled)
+      chosen.push_back(index);
+  }
+  const bool all_hold = std::all_of(
+      chosen.begin(), chosen.end(),
+      [&](size_t index) { return unchanged.Holds(*request.entries[index]); });
+  for (const size_t index : chosen) {
+    const Entry& entry = *request.entries[index];
     const EntryProperties& has = *entry.properties;
-    if (!IsChosen(request.choices[index]) || entry.command.empty() ||
-        entry.disabled || awaited.count(entry.name) > 0 ||
-        !has.depends.empty() || !has.fixtures_required.empty() ||
-        !has.fixtures_setup.empty() || !has.fixtures_cleanup.empty())
-      continue;
-    Target target = maker.AsCommand(entry);
-    target.gtest_flags = request.gtest_flags;
-    if (job.unchanged->LeavesOut(job, target, &entry))
+    const bool is_first =
+        job.settings.jobs.value_or(1) > 1 && has.depends.empty() &&
+        awaited.count(entry.name) == 0 && has.fixtures_setup.empty() &&
+        has.fixtures_required.empty() && has.fixtures_cleanup.empty();
+    if ((all_hold || is_first || job.settings.explain) &&
+        unchanged.LeavesOut(entry))
       request.choices[index] = Choice::kNo;
   }
+}
+
+std::function<Target(const Entry&)> DescriberOfEntries(
+    const EntryTargets::Surroundings& surroundings,
+    const TreeRequest& request) {
+  return [maker = std::make_shared<EntryTargets>(surroundings),
+          flags = request.gtest_flags](const Entry& entry) {
+    Target target = maker->AsCommand(entry);
+    target.gtest_flags = flags;
+    target.rules = maker->RulesOf(entry, /*has_our_main=*/false);
+    return target;
+  };
 }
 
 // It asks CTest anew, but only if an entry has run since it last did.
@@ -164,26 +183,33 @@ absl::Status CollectTree(TreeRequest& request, Listing& listing, Job& job,
                    {"--gtest_shuffle",
                     absl::StrCat("--gtest_random_seed=", job.flags.seed)});
   RemarkOn(request, job, notes);
-  LeaveOutUnchanged(job, request);
+  EntryTargets::Surroundings surroundings = {settings,
+                                             job.launcher,
+                                             job.variables,
+                                             request.preset,
+                                             request.tree.DefaultTimeout(),
+                                             options.has_timeout,
+                                             request.tree.variables()};
+  if (job.unchanged) {
+    job.unchanged->DescribeEntriesBy(DescriberOfEntries(surroundings, request));
+    LeaveOutUnchanged(job, request);
+  }
   if (settings.only_failed) {
     const std::string note = KeepOnlyFailedEntries(settings, request);
     if (!note.empty()) notes.lines.push_back(note);
   }
   settings.only_failed &= !options.reruns_failed;  // That runs them whole.
+  surroundings.settings.only_failed = settings.only_failed;
   job.is_narrowed = !std::all_of(choices.begin(), choices.end(), IsChosen);
 
   const auto tree = std::make_shared<TreeTargets>(
       request.entries, choices,
-      TreeTargets::Wishes{{settings, job.launcher, job.variables,
-                           request.preset, request.tree.DefaultTimeout(),
-                           options.has_timeout, request.tree.variables()},
-                          job.flags,
-                          job.ShardToCollect(),
-                          request.gtest_flags,
-                          options.is_random,
-                          WorkersOf(job),
-                          FinderOfLatePrograms(request.tree)});
+      TreeTargets::Wishes{surroundings, job.flags, job.ShardToCollect(),
+                          request.gtest_flags, options.is_random,
+                          WorkersOf(job), FinderOfLatePrograms(request.tree)});
   job.targets = tree->TakeTargets();
+  for (BinaryId id = 0; job.unchanged && id < job.targets.size(); ++id)
+    job.unchanged->Observe(job.targets[id], tree->EntriesOf(id));
   job.advise = [tree,
                 has_jobs = settings.jobs.has_value()](const RunRecord& record) {
     return AdviceOn(record, {os::UsableCpus(), has_jobs,

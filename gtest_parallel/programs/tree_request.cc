@@ -23,6 +23,7 @@
 #include "gtest_parallel/discovery/ctest/lists.h"
 #include "gtest_parallel/discovery/ctest/presets.h"
 #include "gtest_parallel/discovery/ctest/regex.h"
+#include "gtest_parallel/discovery/inputs.h"
 #include "gtest_parallel/entry/rounds.h"
 #include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/filter.h"

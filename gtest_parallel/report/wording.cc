@@ -131,8 +131,29 @@ std::string LeftOutNote(const RunRecord& record) {
   return absl::StrCat(
       "This run left out ", count,
       count == 1 ? " binary or entry" : " binaries or entries",
-      " that passed earlier and did not change. A change to a data file goes "
-      "unnoticed unless a test's command names the file.");
+      " that passed earlier, and whose files and variables are the same.");
+}
+
+std::vector<std::string> WhyTheRestRan(const RunRecord& record) {
+  constexpr size_t kMostReasons = 8;
+  std::vector<std::pair<std::string, std::vector<std::string>>> reasons(
+      record.why_run.begin(), record.why_run.end());
+  std::stable_sort(reasons.begin(), reasons.end(),
+                   [](const auto& a, const auto& b) {
+                     return a.second.size() > b.second.size();
+                   });
+  std::vector<std::string> lines;
+  for (const auto& [reason, names] : reasons) {
+    if (lines.size() == kMostReasons) {
+      lines.emplace_back("--parallel_explain gives the other reasons.");
+      break;
+    }
+    lines.push_back(PrintableLine(absl::StrCat(
+        names.front(), " ran, since ", reason,
+        names.size() > 1 ? absl::StrCat("; so did ", names.size() - 1, " more.")
+                         : ".")));
+  }
+  return lines;
 }
 
 std::string Location(const Part& part) {

@@ -40,6 +40,8 @@ std::string ReasonOf(const TestResult& result);
 
 // A sentence on what --parallel_only_changed has left out; empty if nothing.
 std::string LeftOutNote(const RunRecord& record);
+// A line for each of the commonest reasons why it has run the others.
+std::vector<std::string> WhyTheRestRan(const RunRecord& record);
 
 // "a.cc:7", "a.cc" or "unknown file", as GoogleTest has it.
 std::string Location(const Part& part);

@@ -2,6 +2,7 @@
 #define GTEST_PARALLEL_SCHEDULE_PLAN_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -31,6 +32,8 @@ struct Plan {
   // entries that are to run only some of their tests.
   std::map<TestId, Duration> not_before;
   std::map<TestId, std::string> entry_filters;
+  // If set, it is asked of each entry when its turn has come.
+  std::function<bool(const Entry&)> leaves_out;
   bool fail_fast = false;
   // These binaries, and in them what failed last time, start before all else.
   std::set<BinaryId> failed_last_time;

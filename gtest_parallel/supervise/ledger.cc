@@ -314,7 +314,7 @@ void Ledger::Close(Duration elapsed) {
                 "no worker reported it");
     }
   }
-  // The tests that were heard inside these entries have taken their places.
+  // These have been withdrawn.
   for (const TestId test : expected_) {
     if (!record_.last_results[test].verdict)
       record_.catalog.tests[test].selection = Selection::kExcluded;

@@ -31,7 +31,8 @@ class Ledger {
 
   // Each of these is now owed a verdict. They may be new to the catalog.
   void Expect(const std::vector<TestId>& tests, int64_t iteration);
-  // For an entry without attempts, whose tests have taken its place.
+  // For a test without attempts that is left out after all, or an entry whose
+  // tests have taken its place.
   void Withdraw(TestId test, int64_t iteration);
   // How many tests are still owed one.
   uint64_t Unsettled() const { return record_.counts.selected - settled_; }

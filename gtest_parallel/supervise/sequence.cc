@@ -65,11 +65,24 @@ std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) {
   return std::nullopt;
 }
 
+void Sequence::LeaveOutUnchanged(Step& step) {
+  const auto leaves_out = [&](TestId test) {
+    const Entry* const entry = record_.catalog.tests[test].entry.get();
+    if (entry == nullptr || !plan_.leaves_out(*entry)) return false;
+    ledger_.Withdraw(test, step.iteration);
+    return true;
+  };
+  step.tests.erase(
+      std::remove_if(step.tests.begin(), step.tests.end(), leaves_out),
+      step.tests.end());
+}
+
 void Sequence::Advance() {
   for (; !ready_.empty(); ready_.pop_front()) {
     const size_t index = ready_.front();
-    const Step& step = steps_[index];
+    Step& step = steps_[index];
     const std::optional<Refusal> refusal = RefusalOf(step);
+    if (!refusal && plan_.leaves_out) LeaveOutUnchanged(step);
     if (!record_.catalog.binaries[step.binary].is_listed) {
       if (listing_.count(step.binary) == 0)
         wanted_.push_back({step.binary, !refusal});

@@ -71,6 +71,7 @@ class Sequence {
   };
 
   std::optional<Refusal> RefusalOf(const Step& step);
+  void LeaveOutUnchanged(Step& step);
   void Queue(const Step& step);
   // False if it is not to be repeated.
   bool Repeat(Step& step);

@@ -47,6 +47,12 @@ def write(run: Runner, script: Script) -> None:
     (run.folder / "journal").write_text("")
 
 
+def keep_no_journal(run: Runner) -> None:
+    """A binary whose journal others have written to is not left out as unchanged."""
+    (run.folder / "journal").unlink(missing_ok=True)
+    (run.folder / "journal").symlink_to("/dev/null")
+
+
 def start(
     run: Runner, script: Script, *flags: Argument, fixture: str = "scripted", **options: Any
 ) -> Running:

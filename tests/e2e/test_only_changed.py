@@ -1,5 +1,6 @@
-"""--parallel_only_changed."""
+"""--parallel_only_changed for named binaries, and its record. See also test_footprints.py."""
 
+import json
 import os
 import re
 import shutil
@@ -10,13 +11,13 @@ from typing import Optional
 import pytest
 
 from harness import WRAPPER, Argument, Result, Runner, Variables, fixture_binary
-from script import check_accounts, passing, ran, write
-from trees import Tree, shell
+from script import check_accounts, keep_no_journal, passing, write
 
 FLAG = "--parallel_only_changed"
 
 
 def copies(run: Runner, *names: str, main: str = "stock") -> None:
+    keep_no_journal(run)
     write(run, passing("A", 2))
     for name in names:
         shutil.copy(fixture_binary("scripted", main), run.folder / name)
@@ -45,15 +46,15 @@ def test_it_goes_by_content_and_says_what_it_left_out(wrapper: Runner) -> None:
     copies(wrapper, "a")  # Rebuilt, to the same bytes.
     alter(wrapper.folder / "b")
     result = wrap(wrapper, FLAG, "a", "b", "c")
-    assert (left_out(result), sorted(ran(wrapper))) == (["a", "c"], ["A.T0", "A.T1"])
+    assert left_out(result) == ["a", "c"]
+    assert f"b ran, since {wrapper.folder}/b has changed.\n" in result.stdout
     assert result.last_line == "PASSED: 2 selected = 2 passed; 2 left out as unchanged"
     said = result.report["left_out"]
-    assert said["count"] == 2 and "unnoticed" in said["note"] and said["note"] in result.stdout
+    assert said["count"] == 2 and said["note"] in result.stdout
 
     write(wrapper, passing("A", 2))
     result = wrap(wrapper, FLAG, "a", "b", "c", "--gtest_output=xml:run.xml", "--parallel_html=p")
     assert result.last_line == "PASSED: 0 selected; 3 left out as unchanged"
-    assert (wrapper.folder / "journal").read_text() == ""
 
 
 def test_a_linked_binary_leaves_itself_out(linked: Runner) -> None:
@@ -83,34 +84,57 @@ def test_what_has_not_passed_whole_runs_again(
         assert left_out(wrap(wrapper, FLAG, "a", *given)) == []
 
 
+def test_a_failure_that_the_record_would_have_hidden_drops_it(wrapper: Runner) -> None:
+    copies(wrapper, "a", "b")
+    flags = ["a", "b", "--parallel_history=times.json"]
+    write(wrapper, {"A.T0": 'shell test "$GTEST_PARALLEL_WORKER_COUNT" = 1'})
+    assert wrap(wrapper, FLAG, "-j1", *flags).status == 0
+    result = wrap(wrapper, "-j2", *flags)
+    assert result.status == 1 and "the record of passes is dropped" in result.stdout
+    assert not (wrapper.folder / "times.json.passed").exists()
+
+
 def test_a_failure_in_a_run_without_the_flag_undoes_the_pass(wrapper: Runner) -> None:
     copies(wrapper, "a")
     wrap(wrapper, FLAG, "a")
     write(wrapper, {"A.T0": "fail"})
-    assert wrap(wrapper, "a").status == 1
-    assert wrap(wrapper, FLAG, "a").status == 1
+    assert "record of passes" not in wrap(wrapper, "a").stdout
+    write(wrapper, passing("A", 2))
+    assert left_out(wrap(wrapper, FLAG, "a")) == []
 
 
-def test_a_library_an_argument_a_named_file_or_a_rule_makes_a_difference(wrapper: Runner) -> None:
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
+@pytest.mark.parametrize("flags", [[], ["--parallel_launch=fork", "--parallel_isolation=test"]])
+def test_a_data_file_that_no_command_names_counts(run: Runner, flags: list[str]) -> None:
+    keep_no_journal(run)
+    write(run, {**passing("A", 2), "A.Reads": "shell grep -q good data && : >$TEST_TMPDIR/$$"})
+    (run.folder / "data").write_text("good")
+    assert [len(run("scripted", FLAG, *flags).verdicts) for _ in range(2)] == [3, 0]
+    (run.folder / "data").write_text("evil")
+    assert run("scripted", FLAG, *flags).verdicts["A.Reads"] == "failed"
+
+
+def test_a_library_an_argument_or_a_flag_makes_a_difference(wrapper: Runner) -> None:
     copies(wrapper, "a")
     listing = subprocess.check_output(["ldd", wrapper.folder / "a"], text=True)
     (wrapper.folder / "lib").mkdir()
-    library = Path(shutil.copy(re.findall(r"\S+/libm\.so\S*", listing)[0], wrapper.folder / "lib"))
-    data = wrapper.folder / "data"
-    data.write_text("one")
 
     def runs(*words: str) -> bool:
-        variables = {"LD_LIBRARY_PATH": library.parent}
+        variables = {"LD_LIBRARY_PATH": wrapper.folder / "lib"}
         return not left_out(wrap(wrapper, FLAG, "a", *words, env=variables))
 
     assert runs() and not runs()
+    library = Path(shutil.copy(re.findall(r"\S+/libm\.so\S*", listing)[0], wrapper.folder / "lib"))
+    assert runs() and not runs()
     alter(library)
     assert runs() and not runs()
-    assert runs("--", "--input=data") and not runs("--", "--input=data")
-    data.write_text("two")
-    assert runs("--", "--input=data")
-    assert runs("--", "lib") and runs("--", "lib")  # A folder may hold anything.
-    assert runs("--parallel_rule=A.T0 skip") and runs()
+    for slots in 1, 2:
+        (wrapper.folder / f"slots{slots}").write_text(json.dumps({
+            "version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "0", "slots": slots}]}]}))
+    for words in (["--", "--input=data"], ["--parallel_rule=A.T0 skip"],
+                  ["--parallel_setup_timeout=9m"], ["--parallel_setup_timeout=8m"],
+                  ["--parallel_resources=slots2"], ["--parallel_resources=slots1"]):
+        assert runs(*words) and not runs(*words)
 
 
 def test_a_shard_leaves_nothing_out(wrapper: Runner) -> None:
@@ -127,26 +151,3 @@ def test_a_damaged_memory_of_passes_is_none(wrapper: Runner) -> None:
     memory = wrapper.folder / "times.json.passed"
     memory.write_bytes(memory.read_bytes()[:-9])
     assert [left_out(wrap(wrapper, *flags)) for _ in range(2)] == [[], ["a"]]
-
-
-def test_a_tree_leaves_out_entries_but_no_script_or_fixture(tree: Tree) -> None:
-    tree.discover({"A.Passes": [], "A.Fails": "fail"})
-    tree.build.mkdir()
-    built = shutil.copy("/usr/bin/true", tree.build / "built")
-    needed = tree.run.folder / "needed"
-    needed.write_text("one")
-    tree.add("plain", [built])
-    tree.add("requires", [built], required_files="needed")
-    tree.add("script", shell("true"))
-    tree.add("set_up", [built], fixtures_setup="db")
-    tree.add("user", [built], fixtures_required="db")
-    tree.add("declares", [built], environment_modification="MODE=string_append:x")
-
-    # Beside a failure, a test has not been seen to let its process exit cleanly.
-    flags = [FLAG, "--parallel_rule=A.Fails isolation=test"]
-    assert left_out(tree(*flags)) == []
-    result = tree(*flags)
-    assert left_out(result) == ["A.Passes", "plain", "requires", "declares"]
-    assert list(result.verdicts) == ["A.Fails", "script", "set_up", "user"]
-    needed.write_text("two")
-    assert left_out(tree(*flags, env={"MODE": "other"})) == ["A.Passes", "plain"]

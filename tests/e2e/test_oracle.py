@@ -40,14 +40,13 @@ def test_the_wrapper_has_the_same_verdicts_however_it_starts_processes(
         script.update({name: ("first 1 fail once",) for name, steps in script.items()
                        if steps == ("first 2 fail twice",)})
     stories = []
-    for launch in "exec", "auto", "fork":
-        launched = Program(script, program.flags,
-                           [*flags, "--parallel_jobs=1", f"--parallel_launch={launch}"])
-        result = perform("wrapper", launched, tmp_path / launch).result
+    for start in "launch=exec", "launch=auto", "launch=fork", "only_changed":
+        launched = Program(script, program.flags, [*flags, "--parallel_jobs=1", f"--parallel_{start}"])
+        result = perform("wrapper", launched, tmp_path / start).result
         # How far a batch gets before a signal stops it is a matter of chance.
         is_cut_short = "--gtest_fail_fast" in program.flags or program.does("set fail_fast")
         stories.append((result.status, {} if is_cut_short else result.verdicts))
-    assert stories[1:] == [stories[0]] * 2, program
+    assert stories[1:] == [stories[0]] * 3, program
     shutil.rmtree(tmp_path)
 
 

@@ -68,11 +68,11 @@ class Comparison:
             self.faults += [heading, *(f"* {fault}" for fault in dict.fromkeys(faults)),
                             repr(result)]
 
-    def by_default(self, *flags: str) -> None:
+    def by_default(self, *flags: str, is_observed: bool = False) -> None:
         self.expected = self.project.with_ctest(*self.flags, *flags, **self.options)
         theirs = Record(self.project)
         assert not list(theirs.breaches(theirs.spans())), "CTest itself keeps no such order"
-        result, fates = self._ours(*flags)
+        result, fates = self._ours(*flags, *["--parallel_only_changed"] * is_observed)
         # CTest lets a skip make up for an earlier failure, and we do not.
         self.skipped_late = {
             test["entry"] for test in result.report["tests"]
@@ -108,12 +108,12 @@ def project(wrapper: Runner, seed: int) -> Iterator[Project]:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_entries_fare_as_under_ctest(
-    project: Project, programs: str, monkeypatch: pytest.MonkeyPatch
+    project: Project, seed: int, programs: str, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setenv("PATH", programs)
     comparison = Comparison(project)
     selection = project.pick(*SELECTIONS) if project.maybe(0.4) else []
-    comparison.by_default(*selection)
+    comparison.by_default(*selection, is_observed=seed % 3 == 0)
     sequel = project.pick("none", "shared", "shared", "changed", "changed", "rerun", "rerun")
     if sequel == "shared":
         comparison.shared(*selection)

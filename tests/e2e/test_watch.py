@@ -1,6 +1,7 @@
 """--parallel_build, and --parallel_watch on a real pseudo-terminal."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -10,8 +11,8 @@ import pytest
 
 from foreground import Foreground
 from harness import WRAPPER, Argument, Runner, fixture_binary
-from script import (await_visits, is_alive, passing, play, ran, survivors, visits, wait_until,
-                    write)
+from script import (await_visits, is_alive, keep_no_journal, passing, play, ran, survivors, visits,
+                    wait_until, write)
 from trees import Tree, shell
 
 IDLE = "Ctrl-C ends it"
@@ -102,16 +103,18 @@ def test_a_watch_builds_after_each_saved_source_and_outlasts_a_failed_build(tree
 def test_a_watch_runs_what_has_changed_and_last_times_failures_first(wrapper: Runner) -> None:
     for name in "abc":
         link(wrapper, name)
-    write(wrapper, passing("A", 3))
-    watch = Watch(wrapper, WRAPPER, "-j1", "a", "b", "c")
+    keep_no_journal(wrapper)
+    write(wrapper, {**passing("A", 3), "A.T2": "shell test ! -e broken.$(cat /proc/$PPID/comm)"})
+    watch = Watch(wrapper, WRAPPER, "-j1", "a", "b", "c", "--parallel_console=gtest")
     assert "PASSED: 9 selected = 9 passed\r\n" in watch.until()
-    write(wrapper, {**passing("A", 3), "A.T2": "fail"})
+    (wrapper.folder / "broken.c").touch()
     link(wrapper, "c", b"1")
     assert "FAILED: 3 selected = 2 passed + 1 failed; 2 left out" in watch.until()
-    write(wrapper, passing("A", 3))
+    (wrapper.folder / "broken.c").unlink()
     link(wrapper, "a", b"1")
-    assert "PASSED: 6 selected = 6 passed; 1 left out" in watch.until()
-    assert ran(wrapper)[0] == "A.T2"
+    text = watch.until()
+    assert "PASSED: 6 selected = 6 passed; 1 left out" in text
+    assert re.findall(r"RUN .*(A\.T\d)", text)[0] == "A.T2"
     assert watch.type_ctrl_c() == -signal.SIGINT
 
 
@@ -251,6 +254,7 @@ def test_a_watch_sees_an_edit_outside_the_top_folder(tree: Tree, generator: str)
 def test_keys_run_the_same_again_or_all_or_what_failed(wrapper: Runner) -> None:
     for name in "ab":
         link(wrapper, name)
+    keep_no_journal(wrapper)
     write(wrapper, passing("A", 3))
     watch = Watch(wrapper, WRAPPER, "a", "b")
     assert "r: again, a: all, f: only failed; q or " in watch.until()

@@ -11,6 +11,7 @@ LAYERS = {
     "preload": ["os"],
     "config": ["model", "os", "json", "re2"],
     "history": ["model", "os", "json"],
+    "footprint": ["model", "os", "re2"],
     "stacks": ["model", "os", "re2"],
     "discovery": ["model", "os", "re2"],
     "discovery/ctest": ["bridge", "model", "os", "config", "discovery", "json", "re2"],
@@ -28,7 +29,8 @@ LAYERS = {
     "drivers/stock": ["model", "os", "protocol", "preload", "discovery", "supervise", "drivers", "json", "re2"],
     "drivers/command": ["model", "os", "preload", "config", "discovery", "discovery/ctest", "drivers", "drivers/stock"],
     "coordinator": [
-        "model", "os", "protocol", "preload", "config", "history", "discovery", "schedule", "supervise",
+        "model", "os", "protocol", "preload", "config", "history", "footprint", "discovery", "schedule",
+        "supervise",
         "report", "report/files", "report/console", "report/page", "drivers", "stacks",
     ],
     "entry": [

@@ -60,6 +60,13 @@ std::vector<bool> TreeTargets::CouldShare() const {
   return could;
 }
 
+std::vector<const Entry*> TreeTargets::EntriesOf(BinaryId binary) const {
+  std::vector<const Entry*> entries;
+  for (const size_t index : pieces_[binary].group.members)
+    entries.push_back(entries_[index].get());
+  return entries;
+}
+
 // Whether something needs the names of its tests before they have run.
 bool TreeTargets::NamesTests(const Piece& piece) const {
   const std::vector<size_t>& members = piece.group.members;

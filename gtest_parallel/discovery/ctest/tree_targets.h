@@ -48,6 +48,7 @@ class TreeTargets {
   uint64_t tests_in_all_shards() const { return runnable_; }
   // By BinaryId: whether --parallel_isolation=worker would have it share.
   std::vector<bool> CouldShare() const;
+  std::vector<const Entry*> EntriesOf(BinaryId binary) const;
 
  private:
   struct Piece {

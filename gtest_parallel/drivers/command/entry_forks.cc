@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "gtest_parallel/drivers/command/call_relay.h"
 #include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal {
@@ -25,6 +26,8 @@ absl::StatusOr<std::unique_ptr<Child>> StartFrom(
     const std::shared_ptr<Standby>& parent, os::Command command,
     LinkSetup& setup, WasForked& forked) {
   Starts& starts = *setup.target.starts;
+  if (os::CallListener* const relay = parent->listener())
+    static_cast<CallRelay*>(relay)->TurnTo(command.observing.listener);
   if (parent->state() == Standby::State::kGoingOn) {
     starts.NoteObstacle(parent->obstacle(), parent->start_up_time());
     ++starts.afresh;
@@ -77,8 +80,11 @@ absl::StatusOr<std::unique_ptr<Child>> StartEntry(const Lease& lease,
     // An earlier entry may have rebuilt the program.
     if (is_last || !WhyNoPreloading(command).empty())
       return StartAfresh(std::move(command), setup);
+    os::Command first = command;
+    if (auto& listener = first.observing.listener)
+      listener = std::make_shared<CallRelay>(listener);
     absl::StatusOr<std::shared_ptr<Standby>> started =
-        Standby::Start(command, *library,
+        Standby::Start(first, *library,
                        preload::kWatchInputs +
                            (WritesStacks(setup) ? preload::kWriteStacks : 0),
                        setup.folder, setup.guardian);
