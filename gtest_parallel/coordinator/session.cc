@@ -86,6 +86,12 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
       return unchanged.LeavesOut(entry);
     };
   }
+  if (job.unchanged && job.unchanged->Observes()) {
+    session->plan_.disturbance_of = [&unchanged =
+                                         *job.unchanged](const Entry& entry) {
+      return unchanged.StopIfDisturbed(entry);
+    };
+  }
   session->plan_.keep_passed =
       job.outputs.HasReports() || job.settings.diagnose;
 

@@ -263,6 +263,7 @@ void Unchanged::Observe(Target& target,
 os::Observing Unchanged::BeginProcess(const Target& target, const Entry* entry,
                                       const std::string& run_folder) {
   ++running_;
+  if (entry != nullptr && SubjectOf(*entry).is_disturbed) return {};
   os::Observing observing = target.observing;
   if (observing.listener && entry != nullptr) {
     os::Observing& own = SubjectOf(*entry).observing;
@@ -285,6 +286,14 @@ void Unchanged::EndProcess(const os::Observing& observing,
     observing.listener->Hear(
         {os::Call::Kind::kEscapes, "leaves a process running"});
   ObservationOf(observing).Settle();
+}
+
+std::string Unchanged::StopIfDisturbed(const Entry& entry) {
+  Subject& subject = SubjectOf(entry);
+  if (!subject.observing.listener || subject.is_disturbed) return "";
+  std::string disturbance = ObservationOf(subject.observing).Disturbance();
+  subject.is_disturbed = !disturbance.empty();
+  return disturbance;
 }
 
 Footprint Unchanged::FootprintOf(const Subject& subject,
@@ -349,11 +358,14 @@ std::vector<std::string> Unchanged::Finish(RunRecord& record) {
       std::optional<Footprint> footprint;
       if (observing.listener)
         footprint = FootprintOf(subject, ObservationOf(observing));
-      if (footprint && footprint->needs_privileges && fate.went_wrong) {
-        warnings.push_back(absl::StrCat(
-            PrintableLine(subject.name + " " + footprint->escape),
-            ", which gains no privileges while it is observed. Run it again: "
-            "it will not be observed any more"));
+      if (const std::string disturbance =
+              footprint && fate.went_wrong && !subject.is_disturbed
+                  ? ObservationOf(observing).Disturbance()
+                  : "";
+          !disturbance.empty()) {
+        warnings.push_back(
+            absl::StrCat(PrintableLine(subject.name + " " + disturbance),
+                         ". That may be why it failed, so run it again"));
       }
       const Footprint* const old = fate.went_wrong ? PassOf(subject) : nullptr;
       if ((footprint && footprint->needs_privileges) ||

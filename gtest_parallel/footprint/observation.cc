@@ -118,6 +118,7 @@ void Observation::NoteRun(const std::string& program) {
   if (os::LosesPrivileges(program)) {
     needs_privileges_ = true;
     escape_ = "runs the set-uid program " + program;
+    disturbance_ = escape_ + ", which gains no privileges while it is observed";
   }
   std::string file = program;
   for (int depth = 0; depth < 6 && !file.empty(); ++depth) {
@@ -152,6 +153,10 @@ void Observation::Hear(const os::Call& call) {
     case Kind::kIsObserved:
       ++observed_;
       return;
+    case Kind::kWasInterrupted:
+      if (disturbance_.empty())
+        disturbance_ = "got a signal while one of its calls was being observed";
+      return Escape(disturbance_);
     case Kind::kReads:
       return NoteRead(name);
     case Kind::kLists:
@@ -186,6 +191,11 @@ void Observation::Settle() {
       Escape("shares processes with an entry that also writes " + name);
     path.after = std::move(state);
   }
+}
+
+std::string Observation::Disturbance() {
+  const std::lock_guard lock(mutex_);
+  return disturbance_;
 }
 
 void Observation::Describe(FactStore& store, Footprint& footprint) {

@@ -27,6 +27,8 @@ class Observation final : public os::CallListener {
 
   // When one of its processes has ended: looks at what they have written.
   void Settle();
+  // How we may have changed what it does, or nothing. This completes "it".
+  std::string Disturbance();
   // Sets what it knows of the footprint.
   void Describe(FactStore& store, Footprint& footprint);
 
@@ -58,6 +60,7 @@ class Observation final : public os::CallListener {
   size_t started_ = 0;
   size_t observed_ = 0;
   std::string escape_;
+  std::string disturbance_;
   bool needs_privileges_ = false;
 };
 

@@ -452,9 +452,16 @@ int EnterCallFilter() {
   return filter;
 }
 
-void AnswerCall(const Descriptor& filter, CallListener& listener) {
+void AnswerCall(const Descriptor& filter, CallListener& listener,
+                std::optional<uint64_t>& last) {
   seccomp_notif call = {};
-  if (ioctl(filter.get(), SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
+  const bool has_come =
+      ioctl(filter.get(), SECCOMP_IOCTL_NOTIF_RECV, &call) == 0;
+  // The system numbers them in a row, and withdraws one that is interrupted.
+  if (!has_come || (last && call.id != *last + 1))
+    listener.Hear({Call::Kind::kWasInterrupted});
+  if (!has_come) return;
+  last = call.id;
   const Caller caller(call, listener);
   const auto decoder = Decoders().find(call.data.nr);
   if (call.data.arch == kArchitecture && decoder != Decoders().end()) {
@@ -463,7 +470,8 @@ void AnswerCall(const Descriptor& filter, CallListener& listener) {
     caller.Escape("makes a system call that we do not know");
   }
   seccomp_notif_resp answer = {call.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-  ioctl(filter.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
+  if (ioctl(filter.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer) != 0)
+    listener.Hear({Call::Kind::kWasInterrupted});
 }
 
 bool LosesPrivileges(const std::string& program) {
@@ -482,7 +490,8 @@ namespace gtest_parallel::internal::os {
 
 bool PrepareCallFilter() { return false; }
 int EnterCallFilter() { return -1; }
-void AnswerCall(const Descriptor& /*filter*/, CallListener& /*listener*/) {}
+void AnswerCall(const Descriptor& /*filter*/, CallListener& /*listener*/,
+                std::optional<uint64_t>& /*last*/) {}
 bool LosesPrivileges(const std::string& /*program*/) { return false; }
 
 }  // namespace gtest_parallel::internal::os

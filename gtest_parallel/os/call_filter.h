@@ -5,6 +5,10 @@
 #ifndef GTEST_PARALLEL_OS_CALL_FILTER_H_
 #define GTEST_PARALLEL_OS_CALL_FILTER_H_
 
+#include <cstdint>
+#include <optional>
+#include <string>
+
 #include "gtest_parallel/os/calls.h"
 #include "gtest_parallel/os/file.h"
 
@@ -19,8 +23,9 @@ bool PrepareCallFilter();
 int EnterCallFilter();
 
 // Tells the listener of the call that waits on that descriptor, and lets it go
-// on.
-void AnswerCall(const Descriptor& filter, CallListener& listener);
+// on. `last` is the number that the call before had.
+void AnswerCall(const Descriptor& filter, CallListener& listener,
+                std::optional<uint64_t>& last);
 
 // Whether the filter takes privileges from that program.
 bool LosesPrivileges(const std::string& program);

@@ -15,6 +15,9 @@ struct Call {
     // second follows, it has run unobserved.
     kIsStarted,
     kIsObserved,
+    // A signal has come while an earlier call waited for us. That may have
+    // failed with EINTR, as it never would without us.
+    kWasInterrupted,
 
     // `text` is a path from the root, with its links unresolved.
     kReads,  // Or only looks for.

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -64,18 +65,24 @@ void Observer::Enter(uint64_t number) const {
 }
 
 void Observer::Serve() {
-  std::vector<std::pair<Descriptor, std::shared_ptr<CallListener>>> filters;
+  struct Filter {
+    Descriptor descriptor;
+    std::shared_ptr<CallListener> listener;
+    std::optional<uint64_t> last_call;
+  };
+  std::vector<Filter> filters;
   std::vector<pollfd> awaited;
   while (true) {
     awaited.clear();
-    for (const auto& [filter, listener] : filters)
-      awaited.push_back({filter.get(), POLLIN, 0});
+    for (const Filter& filter : filters)
+      awaited.push_back({filter.descriptor.get(), POLLIN, 0});
     awaited.push_back({inbox_.get(), POLLIN, 0});
     if (poll(awaited.data(), static_cast<nfds_t>(awaited.size()), -1) < 0)
       continue;
     for (size_t index = filters.size(); index-- > 0;) {
       if ((awaited[index].revents & POLLIN) != 0) {
-        AnswerCall(filters[index].first, *filters[index].second);
+        Filter& filter = filters[index];
+        AnswerCall(filter.descriptor, *filter.listener, filter.last_call);
       } else if (awaited[index].revents != 0) {
         std::swap(filters[index], filters.back());
         filters.pop_back();
@@ -91,9 +98,10 @@ void Observer::Serve() {
     if (bytes.size() != sizeof number || sent.empty()) continue;
     std::memcpy(&number, bytes.data(), sizeof number);
     const std::lock_guard lock(mutex_);
-    filters.emplace_back(std::move(sent.front()),
-                         std::move(expected_.extract(number).mapped()));
-    filters.back().second->Hear({Call::Kind::kIsObserved});
+    filters.push_back({std::move(sent.front()),
+                       std::move(expected_.extract(number).mapped()),
+                       {}});
+    filters.back().listener->Hear({Call::Kind::kIsObserved});
   }
 }
 

@@ -34,6 +34,10 @@ struct Plan {
   std::map<TestId, std::string> entry_filters;
   // If set, it is asked of each entry when its turn has come.
   std::function<bool(const Entry&)> leaves_out;
+  // If set, it is asked of an entry that has failed. Unless the answer is
+  // empty, it says how observing the entry may have caused that, and stops
+  // observing.
+  std::function<std::string(const Entry&)> disturbance_of;
   bool fail_fast = false;
   // These binaries, and in them what failed last time, start before all else.
   std::set<BinaryId> failed_last_time;

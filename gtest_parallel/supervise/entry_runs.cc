@@ -44,7 +44,7 @@ constexpr Duration kLongestAgeing = std::chrono::seconds(10);
 
 // A timeout would take too long to repeat, and nothing makes up for a
 // sanitizer's report.
-bool MayBeForksFault(const EntryRuns::Ended& ended) {
+bool MayBeOurFault(const EntryRuns::Ended& ended) {
   const Outcome outcome = ended.attempt.outcome;
   const auto& tests = ended.printed.tests;
   return (outcome == Outcome::kFailed || outcome == Outcome::kCrashed) &&
@@ -97,7 +97,7 @@ void EntryRuns::Complete(Lease& lease) {
   }
   // Reruns and repeats are meant to vary, as the seed of one start-up does not.
   if (plan_.forks_entries && lease.attempt == 1 && lease.iteration == 0 &&
-      !goes_on &&
+      !goes_on && !state.starts_afresh &&
       record_.not_forked.count(record_.catalog.BinaryOf(entry).path) == 0)
     lease.start = StartBy::kForkIfItPays;
 }
@@ -205,11 +205,27 @@ bool EntryRuns::TakeCutOff(Ended& ended) {
   return goes_on;
 }
 
+bool EntryRuns::RunAgainIfDisturbed(const Ended& ended) {
+  if (!plan_.disturbance_of || !MayBeOurFault(ended) || !ledger_.AllowsReruns())
+    return false;
+  const Catalog& catalog = record_.catalog;
+  const std::string disturbance =
+      plan_.disturbance_of(*catalog.tests[ended.entry].entry);
+  if (disturbance.empty()) return false;
+  ledger_.Warn(absl::StrCat(
+      PrintableLine(catalog.FullName(ended.entry) + " " + disturbance),
+      ", and failed. It runs again unobserved, and that counts"));
+  StateOf(ended.entry).starts_afresh = true;
+  scheduler_.Queue(
+      {{ended.entry}, ended.iteration, ended.number, Purpose::kVerdicts});
+  return true;
+}
+
 void EntryRuns::Take(Ended ended, Duration now) {
   std::unique_ptr<Check>& check = StateOf(ended.entry).check;
   if (check) return ContinueCheck(std::move(ended), now);
-  if (!ended.forked.parent || !MayBeForksFault(ended) ||
-      !ledger_.AllowsReruns())
+  if (RunAgainIfDisturbed(ended)) return;
+  if (!ended.forked.parent || !MayBeOurFault(ended) || !ledger_.AllowsReruns())
     return Enter(std::move(ended), now);
   check = std::make_unique<Check>();
   check->first = std::move(ended);
@@ -238,7 +254,7 @@ void EntryRuns::ContinueCheck(Ended ended, Duration now) {
   State& state = StateOf(entry);
   std::unique_ptr<Check> check = std::move(state.check);
   const ForkCheck::Step step = check->steps.Next();
-  const bool has_failed = MayBeForksFault(ended);
+  const bool has_failed = MayBeOurFault(ended);
   const Outcome outcome = ended.attempt.outcome;
   const bool counts =
       (has_failed || outcome == Outcome::kPassed ||

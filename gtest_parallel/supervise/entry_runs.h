@@ -81,6 +81,7 @@ class EntryRuns {
   };
 
   struct State {
+    bool starts_afresh = false;
     std::unique_ptr<Check> check;
     // The check's first run afresh. It is the rerun, if the entry gets one.
     std::unique_ptr<Ended> early_rerun;
@@ -98,6 +99,7 @@ class EntryRuns {
   void NoteTime(const Ended& ended);
   // True if the tests after the one in flight are to run.
   bool TakeCutOff(Ended& ended);
+  bool RunAgainIfDisturbed(const Ended& ended);
   void QueueCheck(const Check& check, Duration now);
   void ContinueCheck(Ended ended, Duration now);
   void Enter(Ended ended, Duration now);

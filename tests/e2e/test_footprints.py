@@ -173,6 +173,16 @@ def test_what_cannot_be_observed_always_runs_and_says_why(tree: Tree) -> None:
     assert "pipe runs, since it uses the pipe" in said and "plain is left out" in said
 
 
+def test_a_call_that_a_signal_interrupts_fails_no_entry(tree: Tree) -> None:
+    # Its handlers lack SA_RESTART, and its stat() does not try again.
+    tree.add("entry", python(
+        "import os, signal; signal.signal(signal.SIGALRM, lambda *_: 0); "
+        "signal.setitimer(signal.ITIMER_REAL, 1e-4, 1e-4); "
+        "found = [os.path.exists('/') for _ in range(20000)]; signal.alarm(0); "
+        "os.stat('/'); assert all(found)"))
+    assert tree(FLAG).verdicts == {"entry": "passed"}
+
+
 def test_a_run_inside_an_observed_run_leaves_nothing_out(tree: Tree) -> None:
     keep_no_journal(tree.run)
     inner = f"'{WRAPPER}' '{fixture_binary('scripted', 'stock')}' {FLAG}"
@@ -201,10 +211,9 @@ def test_a_set_uid_program_gets_its_privileges_back() -> None:
             f'add_test(direct {program} -u)\nadd_test(child sh -c "{program} -u")\n'
             'set_tests_properties(direct child PROPERTIES PASS_REGULAR_EXPRESSION "^0")\n')
         command = [shutil.copy(WRAPPER, run.home), ".", FLAG]
-        first, *later = (run.start_command(command).wait() for _ in range(3))
-        assert first.verdicts == {"direct": "passed", "child": "failed"}
-        assert "Run it again" in first.stdout
-        assert [each.verdicts for each in later] == [{"direct": "passed", "child": "passed"}] * 2
+        runs = [run.start_command(command).wait() for _ in range(3)]
+        assert [each.verdicts for each in runs] == [{"direct": "passed", "child": "passed"}] * 3
+        assert ["It runs again unobserved" in each.stdout for each in runs] == [True, False, False]
     finally:
         run.close()
 
