@@ -58,7 +58,8 @@ def test_a_crash_keeps_output_that_was_never_flushed(run_main: Runner) -> None:
     assert only_attempt(result, "A.Dies")["output"] == "last words\n"
 
 
-@pytest.mark.parametrize("end", ["print", "fail", "abort", "segfault", "overflow", "exit 0", "hang"])
+@pytest.mark.parametrize(
+    "end", ["print", "fail", "abort", "segfault", "overflow", "exit 0", "hang"])
 def test_an_unfinished_line_stays_with_its_test(run_main: Runner, end: str) -> None:
     script = {"A.First": ["unfinished last words", end], "A.Next": "unfinished more"}
     result = play(run_main, script, ONE, *["--parallel_rule=A.First timeout=2s"] * (end == "hang"))

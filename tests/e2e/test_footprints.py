@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from harness import WRAPPER, Result, fixture_binary
+from harness import WRAPPER, Argument, Result, fixture_binary
 from script import keep_no_journal
 from trees import Tree, entry_results, shell
 from unprivileged import IS_ROOT, UnprivilegedRunner
@@ -82,7 +82,7 @@ def test_what_would_fail_an_entry_runs_it(tree: Tree, case: str) -> None:
 
 
 @pytest.mark.parametrize("flags", [[], ["-j2"], ["--parallel_launch=exec"]])
-def test_each_fork_has_its_own_files_and_those_of_the_start_up(tree: Tree, flags: list[str]) -> None:
+def test_each_fork_has_its_own_files_and_the_start_ups(tree: Tree, flags: list[str]) -> None:
     keep_no_journal(tree.run)
     steps = {f"S.{name}": f"shell grep -q good {name}" for name in "ABCDE"}
     do(tree, "for name in A B C D E; do echo good >$name; done")
@@ -122,6 +122,14 @@ def test_an_entry_is_judged_when_its_turn_comes(tree: Tree, flags: list[str]) ->
     assert tree(FLAG, *flags).verdicts == {"up": "passed", "user": "failed"}
 
 
+def test_the_program_that_stands_in_for_ctest_says_what_it_left_out(tree: Tree) -> None:
+    tree.add("entry", ["true"])
+    settle(tree)
+    command: list[Argument] = [WRAPPER.with_name("gtest_parallel_ctest"), "--test-dir", tree.build]
+    result = tree.run.start_command([*command, FLAG, "--no-tests=error"]).wait()
+    assert (result.status, result.stderr) == (0, "") and "1 left out as unchanged" in result.stdout
+
+
 def test_required_files_count(tree: Tree) -> None:
     do(tree, ": >needed")
     tree.add("entry", ["true"], required_files="needed")
@@ -149,7 +157,8 @@ CONNECT = "import socket; socket.socket({0}).connect({1})"
 
 
 @pytest.mark.parametrize("family, address", [
-    ("", "('127.0.0.1', 0)"), ("socket.AF_UNIX", "'socket'"), ("socket.AF_UNIX", r"'\0%x' % id(s)")])
+    ("", "('127.0.0.1', 0)"), ("socket.AF_UNIX", "'socket'"),
+    ("socket.AF_UNIX", r"'\0%x' % id(s)")])
 def test_an_entry_may_talk_to_itself(tree: Tree, family: str, address: str) -> None:
     talk = SERVE.format(family, address) + CONNECT.format(family, "s.getsockname()")
     tree.add("entry", python(talk + "; import pathlib; pathlib.Path('socket').unlink(True)"))
@@ -218,9 +227,9 @@ def test_a_set_uid_program_gets_its_privileges_back() -> None:
         run.close()
 
 
-STEPS = ["grep -qs a {0}", "! grep -qs b {0}", "test -e {0}", "cp {0} {1}", "echo a >{0}", "echo b >{0}",
-         "echo a >>{0}", "rm -f {0}", "mv {0} {1}", "ln -f {0} {1}", "ln -sf {0} {1}",
-         "test $(ls | wc -l) -lt 5", "test $(cat {0} | wc -l) -lt 3"]
+STEPS = ["grep -qs a {0}", "! grep -qs b {0}", "test -e {0}", "cp {0} {1}", "echo a >{0}",
+         "echo b >{0}", "echo a >>{0}", "rm -f {0}", "mv {0} {1}", "ln -f {0} {1}",
+         "ln -sf {0} {1}", "test $(ls | wc -l) -lt 5", "test $(cat {0} | wc -l) -lt 3"]
 EDITS = ["echo a >{0}", "echo b >{0}", "rm -f {0}", "ln -sf {0} {1}", "cp {0} {1}", ":"]
 
 

@@ -130,7 +130,8 @@ def test_a_library_an_argument_or_a_flag_makes_a_difference(wrapper: Runner) -> 
     assert runs() and not runs()
     for slots in 1, 2:
         (wrapper.folder / f"slots{slots}").write_text(json.dumps({
-            "version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "0", "slots": slots}]}]}))
+            "version": {"major": 1, "minor": 0},
+            "local": [{"gpus": [{"id": "0", "slots": slots}]}]}))
     for words in (["--", "--input=data"], ["--parallel_rule=A.T0 skip"],
                   ["--parallel_setup_timeout=9m"], ["--parallel_setup_timeout=8m"],
                   ["--parallel_resources=slots2"], ["--parallel_resources=slots1"]):

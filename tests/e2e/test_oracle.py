@@ -41,7 +41,8 @@ def test_the_wrapper_has_the_same_verdicts_however_it_starts_processes(
                        if steps == ("first 2 fail twice",)})
     stories = []
     for start in "launch=exec", "launch=auto", "launch=fork", "only_changed":
-        launched = Program(script, program.flags, [*flags, "--parallel_jobs=1", f"--parallel_{start}"])
+        launched = Program(script, program.flags,
+                           [*flags, "--parallel_jobs=1", f"--parallel_{start}"])
         result = perform("wrapper", launched, tmp_path / start).result
         # How far a batch gets before a signal stops it is a matter of chance.
         is_cut_short = "--gtest_fail_fast" in program.flags or program.does("set fail_fast")

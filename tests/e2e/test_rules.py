@@ -6,7 +6,7 @@ import pytest
 
 from harness import Runner
 from script import (Script, all_are, any_overlap, bodies, outcomes, passing, play, ran, start,
-                    summary, visits, worker_processes)
+                    summary, visits)
 
 FOUR = "--parallel_jobs=4"
 # Time for an overlap to show, were the rule not kept.

@@ -79,6 +79,14 @@ def test_a_leak_does_not_hide_behind_a_failure_that_is_excused(run: Runner, excu
     assert (result.status, [error["phase"] for error in result.report["errors"]]) == (3, ["exit"])
 
 
+def test_observing_changes_no_verdict(run: Runner) -> None:
+    leak = among_others(run, "address_faults", "*.Leaks", "--parallel_only_changed")
+    assert leak.status == 3 and "400 byte(s) leaked" in leak.stdout
+    for fixture in ("address_faults", "thread_faults"):
+        clean = among_others(run, fixture, "*.Before", "--parallel_only_changed")
+        assert (clean.status, clean.stderr, clean.report["warnings"]) == (0, "", [])
+
+
 def test_diagnosis_traces_a_leak_to_its_test(run: Runner) -> None:
     result = among_others(run, "address_faults", "*.Leaks:*.Last", "--parallel_diagnose")
     (error,) = result.report["errors"]

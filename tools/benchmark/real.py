@@ -64,8 +64,9 @@ def _commands(
     if not subject.is_dir():
         binaries = [str(Path(each).resolve()) for each in (subject, *arguments.rest)]
         (folder / "programs").write_text("\0".join(binaries))
-        return {"xargs": ["xargs", "-0", "--arg-file=programs", "-n1", f"-P{arguments.jobs}", "env"],
-                "we": [ours, f"-j{arguments.jobs}", *binaries]}
+        jobs = arguments.jobs
+        return {"xargs": ["xargs", "-0", "--arg-file=programs", "-n1", f"-P{jobs}", "env"],
+                "we": [ours, f"-j{jobs}", *binaries]}
     flags = [f"-j{arguments.jobs}"] * (arguments.jobs > 1) + arguments.rest
     commands = {"ctest": ["ctest", "--test-dir", str(subject), *flags],
                 "we": [ours, str(subject), *flags]}

@@ -105,7 +105,8 @@ class Forks(Shards):
         self._library = library
 
     def prepare(self, job: Job) -> list[str]:
-        (job.folder / "forks").write_text("".join(f"\t--gtest_filter={test}\n" for test in job.tests))
+        (job.folder / "forks").write_text(
+            "".join(f"\t--gtest_filter={test}\n" for test in job.tests))
         return ["env", "BARE_FORKS=forks", f"LD_PRELOAD={self._library}", str(job.program)]
 
 
