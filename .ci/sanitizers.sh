@@ -8,9 +8,10 @@ left_out=(
   # These need builds of their own.
   --ignore=tests/packaging --ignore=tests/e2e/test_{benchmark,examples,real_suites,sanitizers}.py
   --deselect=tests/e2e/test_page.py::test_sanitizer_reports_are_problems
+  --deselect=tests/e2e/test_tree_diagnosis.py::test_a_leak_at_an_entrys_exit_is_traced_to_its_test
   # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
   # or when short of memory, descriptors or processes.
-  --ignore=tests/e2e/test_{debugger,hostile_machine,limits,started_under}.py
+  --ignore=tests/e2e/test_{debug_flag,debugger,hostile_machine,limits,started_under}.py
   # A sanitized binary does not stand by, and is not forked.
   --ignore=tests/e2e/test_{entry_forks,standby}.py
 )

@@ -1,6 +1,7 @@
 """With more binaries than workers, tests run while later binaries are still being listed."""
 
 import signal
+from itertools import groupby
 from typing import Any
 
 import pytest
@@ -30,7 +31,8 @@ def test_each_binary_runs_before_the_next_is_listed_and_never_beside_it(run: Run
     assert result.last_line == "PASSED: 3 selected = 3 passed"
     assert "[==========] Running the tests of 3 programs.\n" in result.stdout
     steps = [visit for visit in visits(run) if visit.place in ("@start", "A.T0")]
-    assert [visit.place for visit in steps] == ["@start", "A.T0"] * 3
+    # A sanitized binary starts twice.
+    assert [place for place, _ in groupby(visit.place for visit in steps)] == ["@start", "A.T0"] * 3
     assert not any_overlap(visits(run))
 
 

@@ -167,7 +167,7 @@ def test_the_installed_program_runs_the_consumers_tree(prefix: Path, consumer: P
     output = call(prefix / "bin/gtest_parallel_run", consumer, "--parallel_history=off",
                   env={"TROUBLE": "exit"}, status=1)
     assert f"[  FAILED  ] {TROUBLE} [discovered.{TROUBLE}]" in output
-    assert "[  FAILED  ] suite_test.main" in output
+    assert "[  FAILED  ] suite_test\n" in output
     assert "[       OK ] OwnMain.RunsInAWorker [own_main]" in output
 
 
