@@ -50,7 +50,7 @@ class Listing::Waiting final : public Work {
 };
 
 Listing::~Listing() {
-  for (const auto& [standby, due] : standbys_) standby->Kill();
+  for (const auto& [standby, limit, due] : standbys_) standby->Kill();
 }
 
 void Listing::Want(BinaryId target) {
@@ -80,14 +80,15 @@ absl::Status Listing::Await(const std::vector<BinaryId>& targets) {
 }
 
 void Listing::Close() {
-  for (const auto& [standby, due] : standbys_) standby->Dismiss();
+  for (const auto& [standby, limit, due] : standbys_) standby->Dismiss();
   Waiting waiting(*this, nullptr);
   loop_.Finish(waiting);
 }
 
 bool Listing::HasRoomToStandBy() const {
   uint64_t bytes = 0;
-  for (const auto& [standby, due] : standbys_) bytes += standby->memory();
+  for (const auto& [standby, limit, due] : standbys_)
+    bytes += standby->memory();
   return IsRoomToWait(standbys_.size(), bytes);
 }
 
@@ -121,7 +122,9 @@ void Listing::Begin(int most, const std::function<bool(int worker)>& is_busy) {
             ProbeOf(queued_.front())
                 .Begin(Library(), target.may_stand_by && HasRoomToStandBy(),
                        worker))
-      standbys_.emplace_back(std::move(standby), kNever);
+      standbys_.push_back(
+          {std::move(standby),
+           std::min(setting_.timeout, target.policy.entry_limit)});
   }
 }
 
@@ -130,7 +133,7 @@ void Listing::Read() {
     for (const BinaryId target : std::exchange(queued_, {}))
       running_.push_back(target);
     for (const BinaryId target : running_) ProbeOf(target).Abandon();
-    for (const auto& [standby, due] : standbys_) {
+    for (const auto& [standby, limit, due] : standbys_) {
       if (standby->state() == Standby::State::kLeaving) standby->Kill();
     }
   }
@@ -145,11 +148,11 @@ void Listing::Read() {
 
 void Listing::TendStandbys() {
   std::vector<Standby*> templates;
-  for (auto& [standby, due] : standbys_) {
+  for (auto& [standby, limit, due] : standbys_) {
     if (standby->last_use() > 0) templates.push_back(standby.get());
     if (standby->state() != Standby::State::kLeaving) continue;
     const Duration now = job_.clock.Now().active;
-    due = std::min(due, Later(now, setting_.timeout));
+    due = std::min(due, Later(now, limit));
     standby->Read();
     if (now >= due) standby->Signal(os::GroupSignal::kKill);
   }
@@ -162,7 +165,7 @@ void Listing::TendStandbys() {
         ->Dismiss();
   }
   standbys_.remove_if([](const auto& entry) {
-    return entry.first->state() == Standby::State::kGone;
+    return entry.standby->state() == Standby::State::kGone;
   });
 }
 
@@ -170,7 +173,7 @@ int Listing::Busy() const {
   return static_cast<int>(running_.size()) +
          static_cast<int>(std::count_if(
              standbys_.begin(), standbys_.end(), [](const auto& entry) {
-               return entry.first->state() == Standby::State::kLeaving;
+               return entry.standby->state() == Standby::State::kLeaving;
              }));
 }
 
@@ -181,19 +184,18 @@ Duration Listing::AddDescriptors(std::vector<int>& descriptors) const {
     probe->AddDescriptors(descriptors);
     due = std::min(due, probe->IsOver() ? Duration() : probe->deadline());
   }
-  for (const auto& [standby, left_by] : standbys_) {
+  for (const auto& [standby, limit, left_by] : standbys_) {
     if (standby->state() != Standby::State::kLeaving) continue;
     standby->AddDescriptors(descriptors);
-    due = std::min(due, left_by == kNever && setting_.timeout != kNever
-                            ? Duration()
-                            : left_by);
+    due = std::min(due,
+                   left_by == kNever && limit != kNever ? Duration() : left_by);
   }
   return due;
 }
 
 void Listing::Signal(os::GroupSignal signal) const {
   for (const BinaryId target : running_) probes_.at(target).Signal(signal);
-  for (const auto& [standby, due] : standbys_) standby->Signal(signal);
+  for (const auto& [standby, limit, due] : standbys_) standby->Signal(signal);
 }
 
 }  // namespace gtest_parallel::internal

@@ -76,8 +76,12 @@ class Listing {
   Job& job_;
   EventLoop& loop_;
   std::shared_ptr<const os::Descriptor> library_;
-  // Each with the time by which it must have left, once it is leaving.
-  std::list<std::pair<std::shared_ptr<Standby>, Duration>> standbys_;
+  struct Kept {
+    std::shared_ptr<Standby> standby;
+    Duration limit;  // On its exit, once it has been dismissed.
+    Duration due = kNever;
+  };
+  std::list<Kept> standbys_;
   std::map<BinaryId, Probe> probes_;  // Those that have been wanted.
   std::deque<BinaryId> queued_;
   std::list<BinaryId> running_;

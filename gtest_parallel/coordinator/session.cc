@@ -87,10 +87,10 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
     };
   }
   if (job.unchanged && job.unchanged->Observes()) {
-    session->plan_.disturbance_of = [&unchanged =
-                                         *job.unchanged](const Entry& entry) {
-      return unchanged.StopIfDisturbed(entry);
-    };
+    session->plan_.lacked_privileges =
+        [&unchanged = *job.unchanged](const Entry& entry) {
+          return unchanged.StopIfUnprivileged(entry);
+        };
   }
   session->plan_.keep_passed =
       job.outputs.HasReports() || job.settings.diagnose;

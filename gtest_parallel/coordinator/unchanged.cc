@@ -263,7 +263,7 @@ void Unchanged::Observe(Target& target,
 os::Observing Unchanged::BeginProcess(const Target& target, const Entry* entry,
                                       const std::string& run_folder) {
   ++running_;
-  if (entry != nullptr && SubjectOf(*entry).is_disturbed) return {};
+  if (entry != nullptr && SubjectOf(*entry).is_unobserved) return {};
   os::Observing observing = target.observing;
   if (observing.listener && entry != nullptr) {
     os::Observing& own = SubjectOf(*entry).observing;
@@ -288,12 +288,11 @@ void Unchanged::EndProcess(const os::Observing& observing,
   ObservationOf(observing).Settle();
 }
 
-std::string Unchanged::StopIfDisturbed(const Entry& entry) {
+bool Unchanged::StopIfUnprivileged(const Entry& entry) {
   Subject& subject = SubjectOf(entry);
-  if (!subject.observing.listener || subject.is_disturbed) return "";
-  std::string disturbance = ObservationOf(subject.observing).Disturbance();
-  subject.is_disturbed = !disturbance.empty();
-  return disturbance;
+  return subject.observing.listener &&
+         ObservationOf(subject.observing).LackedPrivileges() &&
+         !std::exchange(subject.is_unobserved, true);
 }
 
 Footprint Unchanged::FootprintOf(const Subject& subject,
@@ -358,14 +357,17 @@ std::vector<std::string> Unchanged::Finish(RunRecord& record) {
       std::optional<Footprint> footprint;
       if (observing.listener)
         footprint = FootprintOf(subject, ObservationOf(observing));
-      if (const std::string disturbance =
-              footprint && fate.went_wrong && !subject.is_disturbed
-                  ? ObservationOf(observing).Disturbance()
-                  : "";
-          !disturbance.empty()) {
-        warnings.push_back(
-            absl::StrCat(PrintableLine(subject.name + " " + disturbance),
-                         ". That may be why it failed, so run it again"));
+      if (footprint && fate.went_wrong && !subject.is_unobserved &&
+          (footprint->needs_privileges ||
+           ObservationOf(observing).WasInterrupted())) {
+        warnings.push_back(absl::StrCat(
+            PrintableLine(subject.name),
+            footprint->needs_privileges
+                ? " ran a set-uid program, which gains no privileges while it "
+                  "is observed"
+                : " got a signal while one of its calls was being observed",
+            ". If its failure is a surprise, run it without "
+            "--parallel_only_changed"));
       }
       const Footprint* const old = fate.went_wrong ? PassOf(subject) : nullptr;
       if ((footprint && footprint->needs_privileges) ||

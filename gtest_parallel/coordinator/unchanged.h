@@ -53,9 +53,9 @@ class Unchanged {
                      const os::Observing& observing) {
     if (observing.listener) ObservationOf(observing).Ignore(run_folder);
   }
-  // For an entry whose own process has failed. If that may be our doing, it
-  // says how, and the entry is not observed again in this run.
-  std::string StopIfDisturbed(const Entry& entry);
+  // For an entry whose own process has failed: whether it has lacked a set-uid
+  // program's privileges. It is then not observed again.
+  bool StopIfUnprivileged(const Entry& entry);
   bool Observes() const { return observer_ != nullptr; }
 
   // For --parallel_explain.
@@ -74,7 +74,7 @@ class Unchanged {
     const Entry* entry = nullptr;
     std::optional<Target> target;  // Only for a binary.
     std::optional<bool> is_left_out;
-    bool is_disturbed = false;
+    bool is_unobserved = false;
     os::Observing observing;  // Of an entry's own processes.
   };
 

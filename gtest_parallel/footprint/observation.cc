@@ -75,7 +75,6 @@ std::string Observation::Look(const std::string& name) {
 void Observation::NoteRead(const std::string& name) {
   if (IsIgnored(name)) return;
   Path& path = paths_[name];
-  if (path.is_only_appended) Escape("adds to " + name + " and then reads it");
   if (path.is_written) return;
   std::string state = Look(name);
   if (!path.before) {
@@ -95,12 +94,8 @@ void Observation::NoteWritten(const std::string& name, os::Call::Kind kind) {
   if (IsIgnored(name)) return;
   if (kind == os::Call::Kind::kChanges) NoteRead(name);
   Path& path = paths_[name];
-  if (kind == os::Call::Kind::kReplaces) path.is_only_appended = false;
   if (std::exchange(path.is_written, true)) return;
-  if (!path.before) {
-    path.is_only_appended =
-        Look(name) != "device" && kind == os::Call::Kind::kAppends;
-  }
+  if (!path.before) Look(name);
   // A file that it makes and removes again needs its folder all the same.
   NoteRead(std::filesystem::path(name).parent_path());
 }
@@ -118,7 +113,6 @@ void Observation::NoteRun(const std::string& program) {
   if (os::LosesPrivileges(program)) {
     needs_privileges_ = true;
     escape_ = "runs the set-uid program " + program;
-    disturbance_ = escape_ + ", which gains no privileges while it is observed";
   }
   std::string file = program;
   for (int depth = 0; depth < 6 && !file.empty(); ++depth) {
@@ -129,7 +123,6 @@ void Observation::NoteRun(const std::string& program) {
   }
 }
 
-// For a hard link too, through which the first name may be written.
 void Observation::NoteMoved(const std::string& from, const std::string& to) {
   NoteWritten(from, os::Call::Kind::kChanges);
   NoteWritten(to, os::Call::Kind::kChanges);
@@ -154,9 +147,8 @@ void Observation::Hear(const os::Call& call) {
       ++observed_;
       return;
     case Kind::kWasInterrupted:
-      if (disturbance_.empty())
-        disturbance_ = "got a signal while one of its calls was being observed";
-      return Escape(disturbance_);
+      was_interrupted_ = true;
+      return Escape("got a signal while one of its calls was being observed");
     case Kind::kReads:
       return NoteRead(name);
     case Kind::kLists:
@@ -165,7 +157,6 @@ void Observation::Hear(const os::Call& call) {
       return NoteRun(name);
     case Kind::kChanges:
     case Kind::kReplaces:
-    case Kind::kAppends:
       return NoteWritten(name, call.kind);
     case Kind::kMoves:
       return NoteMoved(name, WithoutEmptySteps(call.destination));
@@ -193,9 +184,14 @@ void Observation::Settle() {
   }
 }
 
-std::string Observation::Disturbance() {
+bool Observation::LackedPrivileges() {
   const std::lock_guard lock(mutex_);
-  return disturbance_;
+  return needs_privileges_;
+}
+
+bool Observation::WasInterrupted() {
+  const std::lock_guard lock(mutex_);
+  return was_interrupted_;
 }
 
 void Observation::Describe(FactStore& store, Footprint& footprint) {

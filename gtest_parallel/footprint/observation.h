@@ -27,8 +27,9 @@ class Observation final : public os::CallListener {
 
   // When one of its processes has ended: looks at what they have written.
   void Settle();
-  // How we may have changed what it does, or nothing. This completes "it".
-  std::string Disturbance();
+  // Whether it has run a set-uid program, which then gained no privileges.
+  bool LackedPrivileges();
+  bool WasInterrupted();
   // Sets what it knows of the footprint.
   void Describe(FactStore& store, Footprint& footprint);
 
@@ -38,7 +39,6 @@ class Observation final : public os::CallListener {
     std::optional<std::string> names;
     std::optional<std::string> after;
     bool is_written = false;
-    bool is_only_appended = false;
   };
 
   bool IsIgnored(const std::string& path) const;
@@ -60,7 +60,7 @@ class Observation final : public os::CallListener {
   size_t started_ = 0;
   size_t observed_ = 0;
   std::string escape_;
-  std::string disturbance_;
+  bool was_interrupted_ = false;
   bool needs_privileges_ = false;
 };
 

@@ -85,16 +85,14 @@ class Caller {
   }
 
   void Open(const std::string& path, uint64_t flags) const {
-    const bool reads = (flags & O_ACCMODE) != O_WRONLY;
     const bool writes =
         (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0 &&
         (flags & O_TMPFILE) != O_TMPFILE;
-    const bool needs_file = (flags & (O_CREAT | O_EXCL)) != O_CREAT;
-    Tell(!writes                             ? Call::Kind::kReads
-         : needs_file                        ? Call::Kind::kChanges
-         : (flags & O_TRUNC) != 0            ? Call::Kind::kReplaces
-         : (flags & O_APPEND) != 0 && !reads ? Call::Kind::kAppends
-                                             : Call::Kind::kChanges,
+    const bool replaces =
+        (flags & (O_CREAT | O_EXCL | O_TRUNC)) == (O_CREAT | O_TRUNC);
+    Tell(replaces ? Call::Kind::kReplaces
+         : writes ? Call::Kind::kChanges
+                  : Call::Kind::kReads,
          path);
   }
 
@@ -305,6 +303,9 @@ void MoveAt(const Caller& caller) {
   caller.Move(caller.PathAt(1), caller.PathAt(3));
 }
 
+// Contents do not show that two names are one file.
+void MakeHardLink(const Caller& caller) { caller.Escape("makes a hard link"); }
+
 void ChangeView(const Caller& caller) {
   caller.Escape("changes its view of the file system");
 }
@@ -346,7 +347,7 @@ const std::map<int, Decoder>& Decoders() {
       {SYS_utimensat, OnPathAt<kChanges>},
       {SYS_truncate, OnPath<kChanges>},
       {SYS_setxattr, OnPath<kChanges>},
-      {SYS_linkat, MoveAt},
+      {SYS_linkat, MakeHardLink},
       {SYS_renameat, MoveAt},
       {SYS_renameat2, MoveAt},
       {SYS_socket, [](C c) { c.MakeSocket(); }},
@@ -384,11 +385,7 @@ const std::map<int, Decoder>& Decoders() {
       {SYS_lchown, OnPath<kChanges>},
       {SYS_utime, OnPath<kChanges>},
       {SYS_utimes, OnPath<kChanges>},
-      {SYS_link,
-       [](C c) {
-         c.Move(c.PathOf(AT_FDCWD, c.Argument(0)),
-                c.PathOf(AT_FDCWD, c.Argument(1)));
-       }},
+      {SYS_link, MakeHardLink},
       {SYS_rename,
        [](C c) {
          c.Move(c.PathOf(AT_FDCWD, c.Argument(0)),

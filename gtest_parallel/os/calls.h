@@ -25,8 +25,7 @@ struct Call {
     kRuns,
     kChanges,   // What comes of it depends on what is there.
     kReplaces,  // It does not.
-    kAppends,
-    kMoves,  // To `destination`.
+    kMoves,     // To `destination`.
 
     // `text` is a port on loopback, a socket's path, or "@" and its name.
     kListens,

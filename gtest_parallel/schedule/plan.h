@@ -34,10 +34,9 @@ struct Plan {
   std::map<TestId, std::string> entry_filters;
   // If set, it is asked of each entry when its turn has come.
   std::function<bool(const Entry&)> leaves_out;
-  // If set, it is asked of an entry that has failed. Unless the answer is
-  // empty, it says how observing the entry may have caused that, and stops
-  // observing.
-  std::function<std::string(const Entry&)> disturbance_of;
+  // If set, it is asked of an entry that has failed: whether to be observed has
+  // cost it a set-uid program's privileges. Its next run has them.
+  std::function<bool(const Entry&)> lacked_privileges;
   bool fail_fast = false;
   // These binaries, and in them what failed last time, start before all else.
   std::set<BinaryId> failed_last_time;

@@ -205,16 +205,16 @@ bool EntryRuns::TakeCutOff(Ended& ended) {
   return goes_on;
 }
 
-bool EntryRuns::RunAgainIfDisturbed(const Ended& ended) {
-  if (!plan_.disturbance_of || !MayBeOurFault(ended) || !ledger_.AllowsReruns())
-    return false;
+bool EntryRuns::RunAgainWithPrivileges(const Ended& ended) {
   const Catalog& catalog = record_.catalog;
-  const std::string disturbance =
-      plan_.disturbance_of(*catalog.tests[ended.entry].entry);
-  if (disturbance.empty()) return false;
+  if (!plan_.lacked_privileges || !MayBeOurFault(ended) ||
+      !ledger_.AllowsReruns() ||
+      !plan_.lacked_privileges(*catalog.tests[ended.entry].entry))
+    return false;
   ledger_.Warn(absl::StrCat(
-      PrintableLine(catalog.FullName(ended.entry) + " " + disturbance),
-      ", and failed. It runs again unobserved, and that counts"));
+      PrintableLine(catalog.FullName(ended.entry)),
+      " ran a set-uid program, which gains no privileges while it is observed, "
+      "and failed. It runs again unobserved, and that counts"));
   StateOf(ended.entry).starts_afresh = true;
   scheduler_.Queue(
       {{ended.entry}, ended.iteration, ended.number, Purpose::kVerdicts});
@@ -224,7 +224,7 @@ bool EntryRuns::RunAgainIfDisturbed(const Ended& ended) {
 void EntryRuns::Take(Ended ended, Duration now) {
   std::unique_ptr<Check>& check = StateOf(ended.entry).check;
   if (check) return ContinueCheck(std::move(ended), now);
-  if (RunAgainIfDisturbed(ended)) return;
+  if (RunAgainWithPrivileges(ended)) return;
   if (!ended.forked.parent || !MayBeOurFault(ended) || !ledger_.AllowsReruns())
     return Enter(std::move(ended), now);
   check = std::make_unique<Check>();

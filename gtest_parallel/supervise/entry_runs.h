@@ -99,7 +99,7 @@ class EntryRuns {
   void NoteTime(const Ended& ended);
   // True if the tests after the one in flight are to run.
   bool TakeCutOff(Ended& ended);
-  bool RunAgainIfDisturbed(const Ended& ended);
+  bool RunAgainWithPrivileges(const Ended& ended);
   void QueueCheck(const Check& check, Duration now);
   void ContinueCheck(Ended ended, Duration now);
   void Enter(Ended ended, Duration now);

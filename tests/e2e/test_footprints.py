@@ -182,14 +182,15 @@ def test_what_cannot_be_observed_always_runs_and_says_why(tree: Tree) -> None:
     assert "pipe runs, since it uses the pipe" in said and "plain is left out" in said
 
 
-def test_a_call_that_a_signal_interrupts_fails_no_entry(tree: Tree) -> None:
+def test_a_call_that_a_signal_interrupts_gets_no_second_chance_but_a_warning(tree: Tree) -> None:
     # Its handlers lack SA_RESTART, and its stat() does not try again.
     tree.add("entry", python(
         "import os, signal; signal.signal(signal.SIGALRM, lambda *_: 0); "
         "signal.setitimer(signal.ITIMER_REAL, 1e-4, 1e-4); "
-        "found = [os.path.exists('/') for _ in range(20000)]; signal.alarm(0); "
-        "os.stat('/'); assert all(found)"))
-    assert tree(FLAG).verdicts == {"entry": "passed"}
+        "[os.path.exists('/') for _ in range(20000)]; signal.alarm(0); "
+        "os.stat('/'); raise SystemExit(1)"))
+    result = tree(FLAG)
+    assert result.verdicts == {"entry": "failed"} and "entry got a signal while" in result.stdout
 
 
 def test_a_run_inside_an_observed_run_leaves_nothing_out(tree: Tree) -> None:
@@ -233,7 +234,7 @@ STEPS = ["grep -qs a {0}", "! grep -qs b {0}", "test -e {0}", "cp {0} {1}", "ech
 EDITS = ["echo a >{0}", "echo b >{0}", "rm -f {0}", "ln -sf {0} {1}", "cp {0} {1}", ":"]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FOOTPRINT_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FOOTPRINT_SEEDS", "24"))))
 def test_no_entry_that_a_full_run_fails_is_left_out(tree: Tree, seed: int) -> None:
     """The oracle is a run of all the commands, in a copy of the files."""
     chance = random.Random(seed)
@@ -253,6 +254,8 @@ def test_no_entry_that_a_full_run_fails_is_left_out(tree: Tree, seed: int) -> No
     for _ in range(8):
         do(tree, "rm -rf copy; cp -a files copy")
         failing = [name for name, text in entries.items() if not passes(text, copy)]
-        verdicts = tree(FLAG).verdicts
-        assert [name for name in entries if verdicts.get(name) == "failed"] == failing, entries
+        result = tree(FLAG)
+        verdicts = result.verdicts
+        assert [name for name in entries if verdicts.get(name) == "failed"] == failing, (
+            str(entries), result)
         passes(step(EDITS), files)

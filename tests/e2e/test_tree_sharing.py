@@ -174,3 +174,9 @@ def test_a_main_that_keeps_its_arguments_runs_its_suite_once(tree: Tree, flags: 
     binary = fixture_binary("composed", "stock")
     tree.add("t", ["sh", "-c", 'exec "$0"', binary, "--gtest_filter=*"])
     assert (tree(*flags).status, ran(tree.run)) == (0, ["S.T0", "S.T1"])
+
+
+def test_a_start_up_that_is_not_needed_has_its_entrys_limit_for_its_exit(tree: Tree) -> None:
+    tree.add("other", ["true"])
+    tree.add_whole({"@no_start": (), "S.A": (), "@exit": "hang"}, timeout=2)
+    assert tree(SHARE, "-j2", "--gtest_filter=other").verdicts == {"other": "passed"}
