@@ -69,13 +69,18 @@ std::string FileStates::StateOf(Fact::Kind kind, const std::string& path) {
   fs::file_status status = fs::symlink_status(path, error);
   std::string state;
   if (fs::is_symlink(status)) {
-    state = absl::StrCat(fs::read_symlink(path, error).string(), " -> ");
+    state = absl::StrCat(fs::read_symlink(path, error).string(), " -> ",
+                         os::RealPath(path), " ");
     status = fs::status(path, error);
   }
   if (!fs::status_known(status)) return state + error.message();
   if (!fs::exists(status)) return state + kMissing;
   absl::StrAppend(&state, static_cast<int>(status.permissions()), " ");
-  if (fs::is_regular_file(status)) return state + DigestOf(path);
+  if (fs::is_regular_file(status)) {
+    // To copy a file onto itself fails, under whichever names.
+    absl::StrAppend(&state, fs::hard_link_count(path, error), " ");
+    return state + DigestOf(path);
+  }
   // What is opened from a folder is heard of by the folder's real path.
   if (fs::is_directory(status)) return state + os::RealPath(path);
   if (fs::is_socket(status)) return "socket";
