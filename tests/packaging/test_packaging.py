@@ -168,7 +168,7 @@ def test_the_installed_program_runs_the_consumers_tree(prefix: Path, consumer: P
                   env={"TROUBLE": "exit"}, status=1)
     assert f"[  FAILED  ] {TROUBLE} [discovered.{TROUBLE}]" in output
     assert "[  FAILED  ] suite_test\n" in output
-    assert "[       OK ] OwnMain.RunsInAWorker [own_main]" in output
+    assert "[       OK ] own_main" in output
 
 
 def test_the_installed_ctest_stands_in_for_cmakes(prefix: Path, consumer: Path) -> None:
