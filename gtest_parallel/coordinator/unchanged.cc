@@ -24,6 +24,13 @@ std::string ProgramOf(const Target& target) {
   return PathFromTarget(target, target.path);
 }
 
+// We look for these ourselves, so no call of the entry's shows them.
+void AddRequiredFiles(const Target& target, const Entry& entry,
+                      os::CallListener& listener) {
+  for (const std::string& file : entry.properties->required_files)
+    listener.Hear({os::Call::Kind::kReads, PathFromTarget(target, file)});
+}
+
 // A watch goes back to the same tests, so there a filter's are the whole.
 bool RunsAllItsTests(const Job& job) {
   return (job.flags.filter == "*" || job.settings.is_watched) &&
@@ -253,11 +260,8 @@ void Unchanged::Observe(Target& target,
             : CanObserve(SubjectOf(target))))
     return;
   target.observing = NewObservation(target, target.policy.turns.size() > 1);
-  for (const Entry* entry : entries) {
-    for (const std::string& file : entry->properties->required_files)
-      target.observing.listener->Hear(
-          {os::Call::Kind::kReads, PathFromTarget(target, file)});
-  }
+  for (const Entry* entry : entries)
+    AddRequiredFiles(target, *entry, *target.observing.listener);
 }
 
 os::Observing Unchanged::BeginProcess(const Target& target, const Entry* entry,
@@ -268,9 +272,7 @@ os::Observing Unchanged::BeginProcess(const Target& target, const Entry* entry,
   if (observing.listener && entry != nullptr) {
     os::Observing& own = SubjectOf(*entry).observing;
     if (!own.listener) own = NewObservation(target, /*has_turns=*/false);
-    for (const std::string& file : entry->properties->required_files)
-      own.listener->Hear(
-          {os::Call::Kind::kReads, PathFromTarget(target, file)});
+    AddRequiredFiles(target, *entry, *own.listener);
     observing = own;
   }
   Ignore(run_folder, observing);

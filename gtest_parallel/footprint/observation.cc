@@ -19,11 +19,15 @@ namespace {
 
 constexpr size_t kMostPaths = 100000;
 
+bool IsRegularFile(const std::string& path) {
+  return os::StampOf(path).value_or(os::FileStamp()).is_regular;
+}
+
 // What the system opens by itself to run the file: a script's interpreter, or a
 // program's loader. Empty if there is none.
 std::string InterpreterOf(const std::string& program) {
   constexpr uint64_t kLongestFirstLine = 256;
-  if (!os::StampOf(program).value_or(os::FileStamp()).is_regular) return "";
+  if (!IsRegularFile(program)) return "";
   absl::StatusOr<os::Descriptor> opened = os::OpenToRead(program);
   if (!opened.ok()) return "";
   const os::LogFile file(*std::move(opened));
@@ -95,7 +99,8 @@ void Observation::NoteWritten(const std::string& name, os::Call::Kind kind) {
   if (kind == os::Call::Kind::kChanges) NoteRead(name);
   Path& path = paths_[name];
   if (std::exchange(path.is_written, true)) return;
-  if (!path.before) Look(name);
+  // Of a file that it replaces, only the kind matters, so that is not read.
+  if (!path.before && !IsRegularFile(name)) Look(name);
   // A file that it makes and removes again needs its folder all the same.
   NoteRead(std::filesystem::path(name).parent_path());
 }
