@@ -40,6 +40,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/dependencies.cmake)
 include(cmake/archives.cmake)
+include(cmake/code_reader.cmake)
 include(cmake/add_test.cmake)
 add_subdirectory(gtest_parallel)
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -105,15 +105,17 @@ add_library(gtest_parallel::main ALIAS gtest_parallel_main)
 _gtest_parallel_objects(program drivers/stock drivers/command report/merge discovery/ctest)
 _gtest_parallel_objects(tree report/ctest programs/arguments.cc programs/ctest_*.cc
   programs/hand_over.cc programs/tree_*.cc)
+_gtest_parallel_objects(code ${code_sources})
+target_link_libraries(gtest_parallel_code_objects PRIVATE ${code_headers})
 add_library(gtest_parallel_internal STATIC EXCLUDE_FROM_ALL
   ${objects} $<TARGET_OBJECTS:gtest_parallel_program_objects>
-  $<TARGET_OBJECTS:gtest_parallel_tree_objects>)
-target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries})
+  $<TARGET_OBJECTS:gtest_parallel_tree_objects> $<TARGET_OBJECTS:gtest_parallel_code_objects>)
+target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries} ${code_libraries})
 
 # The wrapper carries this library within it, and preloads it into test binaries.
 add_library(gtest_parallel_preload MODULE EXCLUDE_FROM_ALL
-  preload/appearance.cc preload/arguments.cc preload/files_read.cc preload/handlers.cc
-  preload/preload.cc preload/start_up.cc preload/stream_socket.cc)
+  preload/appearance.cc preload/arguments.cc preload/files_read.cc preload/functions.cc
+  preload/handlers.cc preload/preload.cc preload/start_up.cc preload/stream_socket.cc)
 target_include_directories(gtest_parallel_preload PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_features(gtest_parallel_preload PRIVATE cxx_std_17)
 target_compile_options(gtest_parallel_preload PRIVATE
@@ -135,6 +137,7 @@ foreach(name run merge)
     # GoogleTest reads its own flags for it. The bridge comes without its engine.
     add_dependencies(gtest_parallel_run gtest_parallel)
     target_sources(gtest_parallel_run PRIVATE "${image}")
+    target_link_options(gtest_parallel_run PRIVATE ${code_link_options})
     target_include_directories(gtest_parallel_run PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(gtest_parallel_run PRIVATE $<TARGET_FILE:gtest_parallel> GTest::gmock)
   endif()

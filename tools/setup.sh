@@ -8,7 +8,8 @@ set -euo pipefail
 # PACKAGE:COMMAND is not installed if the command is there by other means.
 # llvm-N-tools, whose N is the system's own, has lit: a peer in the benchmark.
 build=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
-  libgtest-dev libgmock-dev googletest libabsl-dev libre2-dev nlohmann-json3-dev libsqlite3-dev)
+  libgtest-dev libgmock-dev googletest libabsl-dev libre2-dev nlohmann-json3-dev libsqlite3-dev
+  libcapstone-dev libxxhash-dev)
 test=(bazel-bootstrap:bazel ccache:ccache chromium:chromium davix-tests dpkg-dev file:file gdb:gdb git:git
   iproute2 libfaketime libxml2-utils:xmllint llvm:llvm-symbolizer llvm-N-tools:lit mpich:mpirun procps
   make:make colcon:colcon python3-colcon-cmake python3-colcon-test-result catch2 doctest-dev

@@ -92,17 +92,11 @@ bool Listing::HasRoomToStandBy() const {
   return IsRoomToWait(standbys_.size(), bytes);
 }
 
-std::shared_ptr<const os::Descriptor> Listing::Library() {
-  if (job_.settings.launch == Launch::kExec ||
-      (job_.settings.explain && job_.flags.list_tests) || !os::CanForkWorkers())
-    return nullptr;
-  if (!image_.empty()) {
-    absl::StatusOr<os::Descriptor> file =
-        os::NamelessMemory(folder()->folder());
-    if (file.ok() && os::WriteAll(file->get(), std::exchange(image_, "")).ok())
-      library_ = std::make_shared<os::Descriptor>(*std::move(file));
-  }
-  return library_;
+std::shared_ptr<const os::Descriptor> Listing::Library() const {
+  return job_.settings.launch == Launch::kExec ||
+                 (job_.settings.explain && job_.flags.list_tests)
+             ? nullptr
+             : library_;
 }
 
 void Listing::Begin(int most, const std::function<bool(int worker)>& is_busy) {

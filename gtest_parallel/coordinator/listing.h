@@ -20,12 +20,13 @@ namespace gtest_parallel::internal {
 // and owns the processes that then stand by. It may go on beside the run.
 class Listing {
  public:
-  // `library` holds the bytes of the library to preload.
-  Listing(Drivers drivers, std::string library, Job& job, EventLoop& loop)
+  // `library` is the one to preload, or null.
+  Listing(Drivers drivers, std::shared_ptr<const os::Descriptor> library,
+          Job& job, EventLoop& loop)
       : setting_(std::move(drivers), job),
-        image_(std::move(library)),
         job_(job),
-        loop_(loop) {}
+        loop_(loop),
+        library_(std::move(library)) {}
   Listing(const Listing&) = delete;
   Listing& operator=(const Listing&) = delete;
   ~Listing();
@@ -45,8 +46,8 @@ class Listing {
   Finding& FindingOf(BinaryId target) { return ProbeOf(target).finding(); }
   // One that is being listed, if any is.
   std::optional<BinaryId> Oldest() const;
-  // Null if none is to be preloaded. Only after Await.
-  std::shared_ptr<const os::Descriptor> Library();
+  // Null if none is to be preloaded.
+  std::shared_ptr<const os::Descriptor> Library() const;
   const Drivers& drivers() const { return setting_.drivers; }
   Duration timeout() const { return setting_.timeout; }  // Of one listing.
   // Null before Await.
@@ -72,7 +73,6 @@ class Listing {
   void TendStandbys();
 
   Probe::Setting setting_;
-  std::string image_;  // Until it is in `library_`.
   Job& job_;
   EventLoop& loop_;
   std::shared_ptr<const os::Descriptor> library_;

@@ -151,25 +151,79 @@ void CoverInnerTests(const Catalog& catalog, BinaryId binary, Policies& own) {
   }
 }
 
+// A footprint belongs to a process. Where a process is costly, a suite has one.
+void IsolateToRecord(const Job& job, const Catalog& catalog, BinaryId binary,
+                     const Hints& hints, Policies& own) {
+  constexpr Duration kCostlySetUp = std::chrono::milliseconds(100);
+  constexpr Duration kCostlyStartUp = std::chrono::milliseconds(500);
+  const bool is_known = binary < hints.start_ups.size();
+  const bool starts_slowly =
+      is_known && hints.start_ups[binary] >= kCostlyStartUp;
+  const auto [first, end] = catalog.TestsOf(binary);
+  own.by_test.resize(end - first);
+  std::map<std::pair<uint32_t, bool>, uint32_t> isolated;
+  for (auto [id, last] = catalog.SuitesOf(binary); id < last; ++id) {
+    const Suite& suite = catalog.suites[id];
+    const bool is_timed =
+        is_known && suite.size > 0 && hints.durations[suite.first];
+    const bool is_costly =
+        starts_slowly ||
+        (is_timed ? hints.suite_overheads[id] >= kCostlySetUp
+                  : job.unchanged->HasSetUp(job.targets[binary], suite));
+    for (TestId test = suite.first; test < suite.first + suite.size; ++test) {
+      uint32_t& place = own.by_test[test - first];
+      if (own.distinct[place].isolation != Isolation::kWorker) continue;
+      const auto [made, is_new] =
+          isolated.try_emplace({place, is_costly}, own.distinct.size());
+      if (is_new)
+        own.distinct.emplace_back(Policy(own.distinct[place])).isolation =
+            is_costly ? Isolation::kSuite : Isolation::kTest;
+      place = made->second;
+    }
+  }
+}
+
 void AddPolicies(const Job& job, const Catalog& catalog, BinaryId binary,
                  Plan& plan, Notes& notes) {
   Policies own = ResolvePolicies(
       catalog, binary, job.settings,
       WithInseparables(job.targets[binary].rules, catalog, binary));
   CoverInnerTests(catalog, binary, own);
+  if (job.targets[binary].records_each_test)
+    IsolateToRecord(job, catalog, binary, plan.hints, own);
   if (!plan.in_process)
     FitToMachine(job.settings, job.targets[binary].policy, own, notes.lines);
   const auto [first, end] = catalog.TestsOf(binary);
   AppendPolicies(own, first, end, plan.policies);
 }
 
+// Entries that have a turn are judged only when it has come.
+void KeepOnlyChanged(const Job& job, BinaryId binary, Catalog& catalog,
+                     Plan& plan) {
+  const Target& target = job.targets[binary];
+  if (target.records_each_test &&
+      (target.policy.IsFirst() || job.settings.explain)) {
+    std::vector<TestId> selected;
+    for (auto [test, end] = catalog.TestsOf(binary); test < end; ++test) {
+      if (catalog.tests[test].selection == Selection::kSelected)
+        selected.push_back(test);
+    }
+    for (const TestId test :
+         job.unchanged->LeftOutOf(selected, catalog, plan.policies))
+      catalog.tests[test].selection = Selection::kExcluded;
+  }
+  plan.quickest_first = job.unchanged->KnowsPasses();
+}
+
 // What goes by the last run, and must come after the shards have been split.
-void FollowFailures(const Job& job, const History& history, BinaryId binary,
-                    Catalog& catalog, Plan& plan, Notes& notes) {
+void FollowLastRun(const Job& job, const History& history, BinaryId binary,
+                   Catalog& catalog, Plan& plan, Notes& notes) {
   if (job.settings.only_failed)
     KeepOnlyFailed(history, plan, binary, catalog, notes);
   if (job.settings.is_watched && !FailedLastTime(catalog, binary, plan).empty())
     plan.failed_last_time.insert(binary);
+  if (job.unchanged && job.unchanged->MayLeaveOut())
+    KeepOnlyChanged(job, binary, catalog, plan);
 }
 
 // One process, which nothing can stop or replace.
@@ -314,7 +368,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
   if (!replayed) {
     TakeShard(job, plan, record, notes.lines);
     for (const BinaryId binary : listed)
-      FollowFailures(job, history, binary, catalog, plan, notes);
+      FollowLastRun(job, history, binary, catalog, plan, notes);
   }
 
   plan.keep_temp = settings.keep_temp.value_or(
@@ -342,7 +396,7 @@ void ExtendPlan(const Job& job, const History& history, BinaryId binary,
                 Catalog& catalog, Plan& plan, Notes& notes) {
   history.AddHints(catalog, binary, plan.hints);
   AddPolicies(job, catalog, binary, plan, notes);
-  FollowFailures(job, history, binary, catalog, plan, notes);
+  FollowLastRun(job, history, binary, catalog, plan, notes);
 }
 
 void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,

@@ -141,6 +141,7 @@ absl::Status ProcessPool::Open(const StartRequest& request, Held& held) {
   }
   os::Command command = target.Command(std::move(variables));
   if (!runs_entry) Observe(held, nullptr);
+  if (held.observing) command.observing = *held.observing;
   if (target.own_cpus > 0) {
     std::multiset<int> taken;
     for (const auto& [process, other] : processes_)
@@ -227,6 +228,8 @@ void ProcessPool::Give(ProcessId process, const Lease& lease) {
   if (held.runs_entry) {
     Observe(held, record_.catalog.tests[lease.tests.front()].entry.get());
     held.link->Observe(held.observing.value_or(os::Observing()));
+  } else if (held.observing) {
+    job_.unchanged->NoteLease(lease.tests, record_.catalog, *held.observing);
   }
   held.link->Give(lease);
 }

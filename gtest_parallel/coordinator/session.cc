@@ -81,10 +81,11 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
     session->starts_.Add(session->record_.catalog, binary);
 
   if (job.unchanged && job.unchanged->MayLeaveOut() && !job.folder.empty()) {
-    session->plan_.leaves_out = [&unchanged =
-                                     *job.unchanged](const Entry& entry) {
-      return unchanged.LeavesOut(entry);
-    };
+    session->plan_.left_out_of =
+        [&own = *session](const std::vector<TestId>& tests) {
+          return own.job_.unchanged->LeftOutOf(tests, own.record_.catalog,
+                                               own.plan_.policies);
+        };
   }
   if (job.unchanged && job.unchanged->Observes()) {
     session->plan_.lacked_privileges =
@@ -189,9 +190,10 @@ int RunWorkers(Session& session, EventLoop& loop,
 
 int PrintExplanation(Job& job) {
   const std::vector<Rule> rules = RulesOfTargets(job);
-  // The plan selects a balanced shard's tests.
+  // The plan selects a balanced shard's tests, and finds the unchanged ones.
   RunRecord record = OpenRecord(job);
-  if (Notes notes; job.balance) {
+  if (Notes notes;
+      job.balance || (job.unchanged && job.unchanged->MayLeaveOut())) {
     const absl::StatusOr<Plan> plan =
         MakePlan(job, History(), /*in_process=*/false, record, notes);
     if (!plan.ok()) return Refuse(plan.status());

@@ -1,6 +1,5 @@
 #include "gtest_parallel/discovery/inputs.h"
 
-#include <filesystem>
 #include <optional>
 #include <set>
 
@@ -14,10 +13,6 @@ namespace gtest_parallel::internal {
 namespace {
 
 constexpr std::chrono::seconds kTimeToListLibraries(20);
-
-std::string PathFrom(const std::string& folder, absl::string_view path) {
-  return os::AbsolutePath(std::filesystem::path(folder) / std::string(path));
-}
 
 // As ldd does. The loader runs none of the program's code for it.
 std::set<std::string> AskLoader(const std::string& loader,
@@ -34,7 +29,7 @@ std::set<std::string> AskLoader(const std::string& loader,
   std::set<std::string> libraries;
   for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
     if (std::string path; RE2::FullMatch(std::string(line), entry, &path))
-      libraries.insert(PathFrom(target.folder, path));
+      libraries.insert(target.PathOf(std::string(path)));
   }
   return libraries;
 }
@@ -55,7 +50,7 @@ std::vector<std::string> ProgramsOf(const std::vector<Target>& targets) {
                     target.withheld.end());
     const auto add_if_compiled = [&](absl::string_view word) {
       const std::string& path = question.front() =
-          PathFrom(target.folder, word);
+          target.PathOf(std::string(word));
       if (!os::StampOf(path).value_or(os::FileStamp()).is_regular ||
           !asked.insert(question).second)
         return;
@@ -64,7 +59,7 @@ std::vector<std::string> ProgramsOf(const std::vector<Target>& targets) {
       if (header && !header->loader.empty())
         programs.merge(AskLoader(header->loader, path, target));
     };
-    programs.insert(PathFrom(target.folder, target.path));
+    programs.insert(target.PathOf(target.path));
     if (!target.launcher.empty()) programs.insert(target.launcher.front());
     add_if_compiled(target.path);
     for (const auto* words : {&target.launcher, &target.arguments}) {

@@ -1,12 +1,17 @@
 #include "gtest_parallel/discovery/target.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "gtest_parallel/discovery/program_kind.h"
 #include "gtest_parallel/os/program.h"
 
 namespace gtest_parallel::internal {
+
+std::string Target::PathOf(const std::string& relative) const {
+  return os::AbsolutePath(std::filesystem::path(folder) / relative);
+}
 
 os::Command Target::Command(os::Variables base) const {
   os::Command command;

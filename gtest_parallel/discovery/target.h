@@ -79,6 +79,7 @@ struct Target {
   int own_cpus = 0;  // If not 0, each of its processes keeps to so many.
   bool has_own_temp = true;  // Each of our processes gets a TEST_TMPDIR.
   bool needs_listing = true;
+  bool is_spread = true;     // Its tests may run in workers.
   bool may_stand_by = true;  // The process that lists it may go on to run it.
   // If set, it makes the binary's catalog of what a listing has found, if there
   // was one. A listing that fails is then no error.
@@ -101,10 +102,14 @@ struct Target {
   // What a stock binary's processes are to preload, so as to write stacks.
   std::shared_ptr<const os::Descriptor> library;
   std::shared_ptr<Starts> starts = std::make_shared<Starts>();
-  std::weak_ptr<Standby> standby;    // The process that was started to list it.
-  os::Observing observing;           // For all its processes but entries' own.
+  std::weak_ptr<Standby> standby;  // The process that was started to list it.
+  os::Observing observing;         // For all its processes but entries' own.
+  // Each process of its spread tests has a footprint of its own.
+  bool records_each_test = false;
   os::Variables coverage_variables;  // They differ from run to run.
 
+  // A path as its processes take it, from the root.
+  std::string PathOf(const std::string& relative) const;
   // Without `gtest_flags`. Its variables are `base`, and then the target's.
   os::Command Command(os::Variables base) const;
   // Call this once all flags have been put before the arguments.

@@ -179,7 +179,7 @@ int CoordinateOwnTests(const CommandLine& command_line, const Bridge& bridge,
   target.rules = *std::move(rules);
   target.driver = MakeLinkedDriver(job.settings, job.flags);
   Notes notes;
-  job.unchanged = Unchanged::For(job, notes.lines);
+  job.unchanged = Unchanged::For(job, nullptr, notes.lines);
   if (job.unchanged && job.unchanged->LeavesOut(target)) {
     for (Test& test : job.catalog.tests) test.selection = Selection::kExcluded;
   }

@@ -1,9 +1,10 @@
-// A footprint is all that a binary or an entry depended on when it passed, and
-// all that it left behind.
+// A footprint is all that a binary, an entry or a test depended on when it
+// passed, and all that it left behind.
 
 #ifndef GTEST_PARALLEL_FOOTPRINT_FACTS_H_
 #define GTEST_PARALLEL_FOOTPRINT_FACTS_H_
 
+#include <cstdint>
 #include <memory>
 #include <set>
 #include <string>
@@ -16,7 +17,10 @@ namespace gtest_parallel::internal {
 // How one thing was.
 struct Fact {
   enum class Kind : char {
-    kRead = 'r',     // A path, before the process changed it, if it did.
+    kRead = 'r',  // A path, before the process changed it, if it did.
+    // Likewise, for a program or library that it only loaded. If that has
+    // changed, the footprint's code can tell whether it matters.
+    kLoaded = 'c',
     kListed = 'l',   // Likewise, the names in a folder.
     kWritten = 'w',  // A path, when the process had ended.
     kVariable = 'v',
@@ -48,12 +52,31 @@ class FactStore {
   std::set<Facts> lists_;
 };
 
+// The functions and data that have been used of one program and its libraries.
+// Only a CodeReader knows the forms of `parts` and `differences`.
+struct CodeTable {
+  std::vector<std::string> files;
+  std::string parts;
+  uint64_t usual = 0;  // A use has the first so many, but for its differences.
+};
+
+struct CodeUse {
+  std::shared_ptr<const CodeTable> table;
+  std::string differences;
+
+  bool operator==(const CodeUse& other) const {
+    return table == other.table && differences == other.differences;
+  }
+};
+
 struct Footprint {
-  std::string
-      command;  // A hash of its arguments, its properties and our flags.
+  // A hash of its arguments, its properties and our flags.
+  std::string command;
   const Facts* files = nullptr;
   const Facts* variables = nullptr;
-  std::string round;  // Of the watch in which it passed.
+  std::vector<CodeUse> code;
+  uint64_t tests = 1;  // How many it stands for.
+  std::string round;   // Of the watch in which it passed.
   // If set, it always runs. This completes "it".
   std::string escape;
   bool needs_privileges = false;  // Which it lacks while it is observed.

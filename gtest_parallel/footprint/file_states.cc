@@ -42,16 +42,20 @@ std::string DigestOfNames(const std::string& folder) {
 
 }  // namespace
 
+os::LogFile OpenIfRegular(const std::string& path) {
+  return os::LogFile(os::StampOf(path).value_or(os::FileStamp()).is_regular
+                         ? os::OpenToRead(path).value_or(os::Descriptor())
+                         : os::Descriptor());
+}
+
 std::string FileStates::DigestOf(const std::string& path) {
   const os::FileStamp stamp = os::StampOf(path).value_or(os::FileStamp());
   if (const FileDigest known = DigestKnownOf(path);
       !known.digest.empty() && known.stamp == stamp.text)
     return known.digest;
-  absl::StatusOr<os::Descriptor> opened = os::OpenToRead(path);
-  if (!opened.ok()) return stamp.text;
-  const os::LogFile file(*std::move(opened));
+  const os::LogFile file = OpenIfRegular(path);
   const uint64_t size = file.Size();
-  if (size > kMostBytesToDigest) return stamp.text;
+  if (file.descriptor() < 0 || size > kMostBytesToDigest) return stamp.text;
   Hash hash;
   // Ours is too slow for whole programs. Where the library's changes, all that
   // happens is that the tests run.

@@ -6,8 +6,12 @@
 #include <string>
 
 #include "gtest_parallel/footprint/facts.h"
+#include "gtest_parallel/os/log_file.h"
 
 namespace gtest_parallel::internal {
+
+// It is empty if the path is no regular file, or cannot be read.
+os::LogFile OpenIfRegular(const std::string& path);
 
 struct FileDigest {
   std::string stamp;  // While the file has this os::FileStamp, it is not read.
@@ -25,6 +29,11 @@ class FileStates {
 
   // `kind` is that of a path.
   std::string StateOf(Fact::Kind kind, const std::string& path);
+
+  // Whether two states of a regular file differ in its content at most.
+  static bool AreAlikeButForContent(absl::string_view a, absl::string_view b) {
+    return a.substr(0, a.rfind(' ')) == b.substr(0, b.rfind(' '));
+  }
 
   void Learn(const FileDigests& digests);
   FileDigest DigestKnownOf(const std::string& path);

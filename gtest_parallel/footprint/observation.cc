@@ -27,10 +27,7 @@ bool IsRegularFile(const std::string& path) {
 // program's loader. Empty if there is none.
 std::string InterpreterOf(const std::string& program) {
   constexpr uint64_t kLongestFirstLine = 256;
-  if (!IsRegularFile(program)) return "";
-  absl::StatusOr<os::Descriptor> opened = os::OpenToRead(program);
-  if (!opened.ok()) return "";
-  const os::LogFile file(*std::move(opened));
+  const os::LogFile file = OpenIfRegular(program);
   const std::string start = file.Read(0, kLongestFirstLine);
   if (!absl::StartsWith(start, "#!"))
     return os::HeaderOf(file).value_or(os::ProgramHeader()).loader;
@@ -83,6 +80,8 @@ void Observation::NoteRead(const std::string& name) {
   std::string state = Look(name);
   if (!path.before) {
     path.before = std::move(state);
+    if (options_.code != nullptr)
+      path.stamp = os::StampOf(name).value_or(os::FileStamp()).text;
   } else if (*path.before != state) {
     // Unless it has itself made or removed a folder above.
     const bool is_own =
@@ -92,6 +91,12 @@ void Observation::NoteRead(const std::string& name) {
         });
     if (!is_own) Escape("read " + name + " while that changed");
   }
+}
+
+void Observation::NoteOpened(const std::string& name) {
+  NoteRead(name);
+  if (IsIgnored(name)) return;
+  ++paths_[name].openings;
 }
 
 void Observation::NoteWritten(const std::string& name, os::Call::Kind kind) {
@@ -123,7 +128,7 @@ void Observation::NoteRun(const std::string& program) {
   for (int depth = 0; depth < 6 && !file.empty(); ++depth) {
     if (file.front() != '/')
       return Escape("runs the relative interpreter " + file);
-    NoteRead(WithoutEmptySteps(file));
+    NoteOpened(WithoutEmptySteps(file));
     file = InterpreterOf(file);
   }
 }
@@ -154,8 +159,10 @@ void Observation::Hear(const os::Call& call) {
     case Kind::kWasInterrupted:
       was_interrupted_ = true;
       return Escape("got a signal while one of its calls was being observed");
-    case Kind::kReads:
+    case Kind::kLooksAt:
       return NoteRead(name);
+    case Kind::kReads:
+      return NoteOpened(name);
     case Kind::kLists:
       return NoteListed(name);
     case Kind::kRuns:
@@ -172,6 +179,8 @@ void Observation::Hear(const os::Call& call) {
       if (addresses_.count(name) == 0)
         Escape("talks to a process that it has not started, at " + call.text);
       return;
+    case Kind::kMarksFunctions:
+      return marks_.push_back(call.marks);
     case Kind::kEscapes:
       return Escape(call.text);
   }
@@ -179,11 +188,14 @@ void Observation::Hear(const os::Call& call) {
 
 void Observation::Settle() {
   const std::lock_guard lock(mutex_);
+  if (!marks_.empty())
+    options_.code->Add(std::exchange(marks_, {}), options_.runs_named_tests,
+                       code_);
   for (auto& [name, path] : paths_) {
     if (!path.is_written) continue;
     std::string state = states_.StateOf(Fact::Kind::kWritten, name);
     // Another entry may need what was there in between.
-    if (has_turns_ && path.after && *path.after != state)
+    if (options_.has_turns && path.after && *path.after != state)
       Escape("shares processes with an entry that also writes " + name);
     path.after = std::move(state);
   }
@@ -207,18 +219,29 @@ void Observation::Describe(FactStore& store, Footprint& footprint) {
           ? "cannot be observed: the system forbids a seccomp filter"
           : escape_;
   footprint.needs_privileges = needs_privileges_;
+  // A file that was opened more often than loaded has been read as data.
+  std::map<std::string, size_t> openings;
+  for (const auto& [name, path] : paths_) openings[path.stamp] += path.openings;
+  const auto kind_of = [&](const Path& path) {
+    const auto loads = code_.loads.find(path.stamp);
+    return loads != code_.loads.end() && marks_.empty() && !path.is_written &&
+                   openings[path.stamp] <= loads->second
+               ? Fact::Kind::kLoaded
+               : Fact::Kind::kRead;
+  };
   Facts facts;
   for (const auto& [name, path] : paths_) {
     if (path.is_written && !path.after && footprint.escape.empty())
       footprint.escape = "wrote " + name + " after its end";
     if (path.before)
-      facts.push_back(store.Keep(Fact{Fact::Kind::kRead, name, *path.before}));
+      facts.push_back(store.Keep(Fact{kind_of(path), name, *path.before}));
     if (path.names)
       facts.push_back(store.Keep(Fact{Fact::Kind::kListed, name, *path.names}));
     if (path.after && path.after != path.before)
       facts.push_back(
           store.Keep(Fact{Fact::Kind::kWritten, name, *path.after}));
   }
+  if (footprint.escape.empty()) footprint.code = code_.uses;
   footprint.files =
       store.Keep(footprint.escape.empty() ? std::move(facts) : Facts());
 }

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <utility>
 
+#include "gtest_parallel/footprint/file_states.h"
 #include "gtest_parallel/model/hash.h"
 #include "gtest_parallel/model/limits.h"
-#include "gtest_parallel/os/changes.h"
-#include "gtest_parallel/os/log_file.h"
+#include "gtest_parallel/os/program.h"
 #include "re2/re2.h"
 
 namespace gtest_parallel::internal {
@@ -15,16 +15,13 @@ namespace {
 
 const RE2& OfShellOrJob() {
   static const auto& names = *new RE2(
-      "((?:GITHUB|RUNNER|ACTIONS|CI|GITLAB|BUILDKITE|CIRCLE|TRAVIS|JENKINS|"
-      "BUILD|JOB|"
-      "AGENT|SYSTEM|SSH|XDG_SESSION|ITERM|GNOME_TERMINAL|KITTY|KONSOLE|VSCODE|"
-      "TMUX)"
-      "_[A-Z0-9_]+|NODE_NAME|EXECUTOR_NUMBER|HOSTNAME|INVOCATION_ID|JOURNAL_"
-      "STREAM|"
-      "SYSTEMD_EXEC_PID|DBUS_SESSION_BUS_ADDRESS|WINDOWID|TMUX|STY|TERM_"
-      "SESSION_ID|"
-      "WT_SESSION|WSL_INTEROP|GPG_TTY|COLUMNS|LINES|PWD|MAKEFLAGS|MFLAGS|"
-      "MAKELEVEL)",
+      "((?:GITHUB|RUNNER|ACTIONS|CI|GITLAB|BUILDKITE|CIRCLE|TRAVIS|JENKINS"
+      "|BUILD|JOB|AGENT|SYSTEM|SSH|XDG_SESSION|ITERM|GNOME_TERMINAL|KITTY"
+      "|KONSOLE|VSCODE|TMUX)_[A-Z0-9_]+"
+      "|NODE_NAME|EXECUTOR_NUMBER|HOSTNAME|INVOCATION_ID|JOURNAL_STREAM"
+      "|SYSTEMD_EXEC_PID|DBUS_SESSION_BUS_ADDRESS|WINDOWID|TMUX|STY"
+      "|TERM_SESSION_ID|WT_SESSION|WSL_INTEROP|GPG_TTY|COLUMNS|LINES|PWD"
+      "|MAKEFLAGS|MFLAGS|MAKELEVEL)",
       RE2::Latin1);
   return names;
 }
@@ -57,13 +54,14 @@ std::set<std::string> NamesInFile(const std::string& path) {
   constexpr uint64_t kOverlap = 256;
   constexpr uint64_t kMostBytes = 1024 * kMiB;
   std::set<std::string> names;
-  if (!os::StampOf(path).value_or(os::FileStamp()).is_regular) return names;
-  absl::StatusOr<os::Descriptor> opened = os::OpenToRead(path);
-  if (!opened.ok()) return names;
-  const os::LogFile file(*std::move(opened));
-  for (uint64_t at = 0, size = std::min(file.Size(), kMostBytes); at < size;
-       at += kMiB)
-    AddNamesIn(file.Read(at, at + kMiB + kOverlap), names);
+  const os::LogFile file = OpenIfRegular(path);
+  // A program keeps such names among its constants.
+  auto stretches = os::HeaderOf(file).value_or(os::ProgramHeader()).constants;
+  if (stretches.empty()) stretches = {{0, std::min(file.Size(), kMostBytes)}};
+  for (const auto& [begin, end] : stretches) {
+    for (uint64_t at = begin; at < end; at += kMiB)
+      AddNamesIn(file.Read(at, std::min(end, at + kMiB + kOverlap)), names);
+  }
   return names;
 }
 
@@ -79,7 +77,9 @@ Facts VariableFacts::Of(const os::Variables& variables,
   for (const std::string& word : words) AddNamesIn(word, names);
   for (const Fact* file : files) {
     const auto [known, is_new] = names_in_files_.try_emplace(file);
-    if (is_new && file->kind == Fact::Kind::kRead &&
+    if (is_new &&
+        (file->kind == Fact::Kind::kRead ||
+         file->kind == Fact::Kind::kLoaded) &&
         !RE2::PartialMatch(file->name, of_system))
       known->second = NamesInFile(file->name);
     names.insert(known->second.begin(), known->second.end());

@@ -124,8 +124,13 @@ struct RunRecord {
   bool says_skipped = false;
   // The binaries or entries that --parallel_only_changed has left out.
   std::vector<std::string> left_out;
-  // The others, under the words that complete "it ran, since".
+  // The tests of those, and the spread tests that it has left out.
+  uint64_t tests_left_out = 0;
+  // The files and functions for whose changes tests ran.
+  std::vector<std::string> changed;
+  // What ran for another reason, under the words that complete "it ran, since".
   std::map<std::string, std::vector<std::string>> why_run;
+  bool HasLeftOut() const { return tests_left_out > 0 || !left_out.empty(); }
   std::string kept_folder;  // It holds the temporary folders that are kept.
   std::vector<EntryTime> entry_times;  // Of the first iteration.
   std::vector<std::string> hints;      // How the run could have been faster.

@@ -40,15 +40,20 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "gtest_parallel/os/function_marks.h"
+#include "gtest_parallel/os/function_orders.h"
 
 namespace gtest_parallel::internal::os {
 namespace {
 
 #ifdef __x86_64__
 constexpr uint32_t kArchitecture = AUDIT_ARCH_X86_64;
+constexpr int kAccess = SYS_access;
 #else
 constexpr uint32_t kArchitecture = AUDIT_ARCH_AARCH64;
+constexpr int kAccess = -1;
 #endif
 
 // Older headers lack these. New calls have one number on all architectures.
@@ -61,6 +66,11 @@ constexpr int kFaccessat2 = 439;
 constexpr int kFchmodat2 = 452;
 constexpr uint32_t kFirstUnknownCall = 463;
 constexpr unsigned kWaitKillableOnceReceived = 1U << 5U;
+
+// What a call returns that we answer ourselves: this file, or else 0.
+struct OwnAnswer {
+  Descriptor file;
+};
 
 // A thread that waits in a call.
 class Caller {
@@ -148,7 +158,7 @@ class Caller {
       // The C library asks for daemons that few machines have.
       const std::string name = LocalSocketName();
       const bool is_missing = absl::StartsWith(name, "/") && !Exists(name);
-      return Tell(is_missing ? Call::Kind::kReads : Call::Kind::kConnects,
+      return Tell(is_missing ? Call::Kind::kLooksAt : Call::Kind::kConnects,
                   name);
     }
     if (address.ss_family == AF_UNSPEC || address.ss_family == AF_NETLINK)
@@ -164,16 +174,30 @@ class Caller {
     Tell(Call::Kind::kConnects, port);
   }
 
+  // For a call about one of the files of function_marks.h.
+  std::optional<OwnAnswer> AnswerLoader() const {
+    FunctionWatcher* const watcher = listener_.function_watcher();
+    const bool opens = data_.nr == SYS_openat;
+    if (watcher == nullptr || !(opens || data_.nr == kAccess))
+      return std::nullopt;
+    const std::string path = TextAt(Argument(opens ? 1 : 0));
+    Descriptor file;
+    if (path == PathOfLibrary(*watcher)) {
+      file = OpenToRead(path).value_or(Descriptor());
+    } else if (path == kMarksPath && opens) {
+      file = OpenMarks(*watcher);
+    } else if ((path == kMarksPath || path == kPreloadListPath) &&
+               ShouldMark(thread_, *watcher)) {
+      if (!opens) return OwnAnswer();
+      file = OpenPreloadList(*watcher);
+    }
+    if (!opens || !file.is_open()) return std::nullopt;
+    return OwnAnswer{std::move(file)};
+  }
+
   // Empty if there is none, or it names no file of a disk.
   std::string PathOf(int folder, uint64_t address) const {
-    std::array<char, PATH_MAX + 1> text = {};
-    // A read that runs into a page which is not there might fail whole.
-    constexpr size_t kPage = 4096;
-    const size_t first = kPage - address % kPage;
-    if (address == 0 || Read(address, text.data(), first) == 0) return "";
-    if (std::strlen(text.data()) == first)
-      Read(address + first, &text[first], PATH_MAX - first);
-    return FromRoot(folder, text.data());
+    return FromRoot(folder, TextAt(address));
   }
   std::string PathAt(size_t path) const {
     return PathOf(Number(path - 1), Argument(path));
@@ -182,6 +206,36 @@ class Caller {
  private:
   int Number(size_t index) const { return static_cast<int>(Argument(index)); }
   std::string OwnFolder() const { return absl::StrCat("/proc/", thread_); }
+
+  std::string TextAt(uint64_t address) const {
+    std::array<char, PATH_MAX + 1> text = {};
+    // A read that runs into a page which is not there might fail whole.
+    constexpr size_t kPage = 4096;
+    const size_t first = kPage - address % kPage;
+    if (address == 0 || Read(address, text.data(), first) == 0) return "";
+    if (std::strlen(text.data()) == first)
+      Read(address + first, &text[first], PATH_MAX - first);
+    return text.data();
+  }
+
+  Descriptor OpenMarks(FunctionWatcher& watcher) const {
+    const bool is_fork = Argument(4) == 0;
+    std::string paths(
+        is_fork ? 0 : std::min<size_t>(Argument(5), kMostBytesOfModulePaths),
+        '\0');
+    paths.resize(Read(Argument(4), paths.data(), paths.size()));
+    std::vector<std::string> files =
+        absl::StrSplit(paths, '\0', absl::SkipEmpty());
+    for (std::string& file : files) file = RealPath(FromRoot(AT_FDCWD, file));
+    std::shared_ptr<const MarkOrders> orders =
+        is_fork ? watcher.OrdersNumbered(Argument(5))
+                : watcher.OrdersFor(files);
+    Descriptor file;
+    if (auto marks =
+            orders ? FunctionMarks::Create(orders, is_fork, file) : nullptr)
+      listener_.Hear({Call::Kind::kMarksFunctions, "", "", std::move(marks)});
+    return file;
+  }
 
   void Tell(Call::Kind kind, const std::string& text) const {
     if (!text.empty()) {
@@ -317,23 +371,23 @@ void ShareByKey(const Caller& caller) {
 }
 
 const std::map<int, Decoder>& Decoders() {
-  constexpr Call::Kind kReads = Call::Kind::kReads;
+  constexpr Call::Kind kLooksAt = Call::Kind::kLooksAt;
   constexpr Call::Kind kChanges = Call::Kind::kChanges;
   // NOLINTNEXTLINE(readability-identifier-length)
   using C = const Caller&;
   static const auto& decoders = *new std::map<int, Decoder>{
       {SYS_openat, [](C c) { c.Open(c.PathAt(1), c.Argument(2)); }},
       {kOpenat2, [](C c) { c.OpenAt2(); }},
-      {SYS_newfstatat, OnPathAt<kReads>},
-      {SYS_statx, OnPathAt<kReads>},
-      {SYS_faccessat, OnPathAt<kReads>},
-      {kFaccessat2, OnPathAt<kReads>},
-      {SYS_readlinkat, OnPathAt<kReads>},
-      {SYS_chdir, OnPath<kReads>},
-      {SYS_statfs, OnPath<kReads>},
-      {SYS_getxattr, OnPath<kReads>},
-      {SYS_lgetxattr, OnPath<kReads>},
-      {SYS_inotify_add_watch, OnPath<kReads, 1>},
+      {SYS_newfstatat, OnPathAt<kLooksAt>},
+      {SYS_statx, OnPathAt<kLooksAt>},
+      {SYS_faccessat, OnPathAt<kLooksAt>},
+      {kFaccessat2, OnPathAt<kLooksAt>},
+      {SYS_readlinkat, OnPathAt<kLooksAt>},
+      {SYS_chdir, OnPath<kLooksAt>},
+      {SYS_statfs, OnPath<kLooksAt>},
+      {SYS_getxattr, OnPath<kLooksAt>},
+      {SYS_lgetxattr, OnPath<kLooksAt>},
+      {SYS_inotify_add_watch, OnPath<kLooksAt, 1>},
       {SYS_getdents64, [](C c) { c.List(); }},
       {SYS_execve, OnPath<Call::Kind::kRuns>},
       {SYS_execveat, [](C c) { c.RunAt(); }},
@@ -370,10 +424,10 @@ const std::map<int, Decoder>& Decoders() {
       {SYS_open,
        [](C c) { c.Open(c.PathOf(AT_FDCWD, c.Argument(0)), c.Argument(1)); }},
       {SYS_creat, OnPath<Call::Kind::kReplaces>},
-      {SYS_stat, OnPath<kReads>},
-      {SYS_lstat, OnPath<kReads>},
-      {SYS_access, OnPath<kReads>},
-      {SYS_readlink, OnPath<kReads>},
+      {SYS_stat, OnPath<kLooksAt>},
+      {SYS_lstat, OnPath<kLooksAt>},
+      {SYS_access, OnPath<kLooksAt>},
+      {SYS_readlink, OnPath<kLooksAt>},
       {SYS_getdents, [](C c) { c.List(); }},
       {SYS_mkdir, OnPath<kChanges>},
       {SYS_mknod, OnPath<kChanges>},
@@ -394,6 +448,16 @@ const std::map<int, Decoder>& Decoders() {
 #endif
   };
   return decoders;
+}
+
+// Gives the waiting process a copy of `file`, and returns its number there.
+int HandOver(const Descriptor& file, const Descriptor& filter, uint64_t call) {
+  // Older headers lack SECCOMP_IOCTL_NOTIF_ADDFD.
+  struct Request {
+    uint64_t call;
+    std::array<uint32_t, 4> flags_from_to_flags;
+  } request = {call, {0, static_cast<uint32_t>(file.get()), 0, O_CLOEXEC}};
+  return ioctl(filter.get(), _IOW('!', 3, Request), &request);
 }
 
 sock_fprog call_filter = {};
@@ -461,12 +525,18 @@ void AnswerCall(const Descriptor& filter, CallListener& listener,
   last = call.id;
   const Caller caller(call, listener);
   const auto decoder = Decoders().find(call.data.nr);
+  seccomp_notif_resp answer = {call.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
   if (call.data.arch == kArchitecture && decoder != Decoders().end()) {
     decoder->second(caller);
+    if (const std::optional<OwnAnswer> own = caller.AnswerLoader()) {
+      answer.val =
+          own->file.is_open() ? HandOver(own->file, filter, call.id) : 0;
+      if (answer.val >= 0) answer.flags = 0;
+      if (answer.val < 0) answer.val = 0;
+    }
   } else {
     caller.Escape("makes a system call that we do not know");
   }
-  seccomp_notif_resp answer = {call.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
   if (ioctl(filter.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer) != 0)
     listener.Hear({Call::Kind::kWasInterrupted});
 }

@@ -4,9 +4,13 @@
 #define GTEST_PARALLEL_OS_CALLS_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 namespace gtest_parallel::internal::os {
+
+class FunctionMarks;
+class FunctionWatcher;
 
 // A call that is about to be made. It may yet fail.
 struct Call {
@@ -20,7 +24,8 @@ struct Call {
     kWasInterrupted,
 
     // `text` is a path from the root, with its links unresolved.
-    kReads,  // Or only looks for.
+    kLooksAt,  // Without opening it.
+    kReads,
     kLists,
     kRuns,
     kChanges,   // What comes of it depends on what is there.
@@ -31,12 +36,14 @@ struct Call {
     kListens,
     kConnects,
 
-    kEscapes,  // Its effect cannot be followed. `text` completes "it".
+    kMarksFunctions,  // In `marks`.
+    kEscapes,         // Its effect cannot be followed. `text` completes "it".
   };
 
   Kind kind = Kind::kReads;
   std::string text = {};
   std::string destination = {};
+  std::shared_ptr<const FunctionMarks> marks = nullptr;
 };
 
 // Hears a process and all its descendants, from any thread. The caller waits
@@ -45,6 +52,8 @@ class CallListener {
  public:
   virtual ~CallListener() = default;
   virtual void Hear(const Call& call) = 0;
+  // Null unless the processes are to mark the functions that they enter.
+  virtual FunctionWatcher* function_watcher() = 0;
 };
 
 }  // namespace gtest_parallel::internal::os

@@ -1,11 +1,15 @@
 #include "gtest_parallel/os/clock.h"
 
 #include <ctime>
+#include <mutex>
 
 namespace gtest_parallel::internal::os {
 namespace {
 
-std::chrono::nanoseconds stalled{};
+std::mutex stall_mutex;
+int stalls = 0;  // That have not ended.
+std::chrono::nanoseconds stalled_since{};
+std::chrono::nanoseconds stalled{};  // Before that.
 
 }  // namespace
 
@@ -16,9 +20,20 @@ std::chrono::nanoseconds MonotonicNow() {
          std::chrono::nanoseconds(now.tv_nsec);
 }
 
-std::chrono::nanoseconds StalledTime() { return stalled; }
+std::chrono::nanoseconds StalledTime() {
+  const std::lock_guard lock(stall_mutex);
+  return stalls == 0 ? stalled : stalled + (MonotonicNow() - stalled_since);
+}
 
-Stall::~Stall() { stalled += MonotonicNow() - start_; }
+Stall::Stall() {
+  const std::lock_guard lock(stall_mutex);
+  if (stalls++ == 0) stalled_since = MonotonicNow();
+}
+
+Stall::~Stall() {
+  const std::lock_guard lock(stall_mutex);
+  if (--stalls == 0) stalled += MonotonicNow() - stalled_since;
+}
 
 void Nap(std::chrono::nanoseconds time) {
   const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(time);

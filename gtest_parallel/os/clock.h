@@ -9,19 +9,17 @@ namespace gtest_parallel::internal::os {
 std::chrono::nanoseconds MonotonicNow();
 
 // How long this process has been held up by no fault of any test: by a reader
-// of stdout that stalled, or by Ctrl-Z. Limits do not count this time.
+// of stdout that stalled, by Ctrl-Z, or by reading a program. Limits do not
+// count this time.
 std::chrono::nanoseconds StalledTime();
 
-// Adds its own lifetime to StalledTime().
+// Adds its own lifetime to StalledTime(), in any thread.
 class Stall {
  public:
-  Stall() : start_(MonotonicNow()) {}
+  Stall();
   Stall(const Stall&) = delete;
   Stall& operator=(const Stall&) = delete;
   ~Stall();
-
- private:
-  std::chrono::nanoseconds start_;
 };
 
 // Sleeps that long, or until a signal comes.

@@ -99,9 +99,10 @@ absl::Status LogFile::AppendTo(const std::string& path) const {
 }
 
 absl::StatusOr<Descriptor> NamelessMemory(
-    [[maybe_unused]] const std::string& folder) {
+    [[maybe_unused]] const std::string& folder,
+    [[maybe_unused]] const char* name) {
 #if GTEST_PARALLEL_LINUX
-  Descriptor memory(memfd_create("gtest_parallel", MFD_CLOEXEC));
+  Descriptor memory(memfd_create(name, MFD_CLOEXEC));
 #else
   const absl::StatusOr<LogFile> file = LogFile::Create(folder);
   if (!file.ok()) return file.status();

@@ -41,7 +41,8 @@ class LogFile {
 };
 
 // A file that costs no disk, where the system has such; else one in `folder`.
-absl::StatusOr<Descriptor> NamelessMemory(const std::string& folder);
+absl::StatusOr<Descriptor> NamelessMemory(const std::string& folder,
+                                          const char* name = "gtest_parallel");
 
 }  // namespace gtest_parallel::internal::os
 

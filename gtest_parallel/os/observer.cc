@@ -1,6 +1,7 @@
 #include "gtest_parallel/os/observer.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -22,19 +23,39 @@ std::unique_ptr<Observer> Observer::Start() {
   if (!ends.ok() || !PrepareCallFilter()) return nullptr;
   ends->second = Descriptor(MoveUp(ends->second.Release()));
   auto observer = std::make_unique<Observer>(*std::move(ends));
-  const auto serve = [](void* self) -> void* {
-    static_cast<Observer*>(self)->Serve();
-    return nullptr;
-  };
-  const BlockedSignals blocked;
-  observer->has_thread_ =
-      pthread_create(&observer->thread_, nullptr, serve, observer.get()) == 0;
-  return observer->has_thread_ ? std::move(observer) : nullptr;
+  std::vector<Filter> none;
+  return observer->ServeOnThread(none) ? std::move(observer) : nullptr;
 }
 
 Observer::~Observer() {
-  shutdown(outbox_.get(), SHUT_WR);
-  if (has_thread_) pthread_join(thread_, nullptr);
+  shutdown(outbox_.get(), SHUT_RDWR);
+  std::unique_lock lock(mutex_);
+  thread_ended_.wait(lock, [&] { return threads_ == 0; });
+}
+
+bool Observer::ServeOnThread(std::vector<Filter>& filters) {
+  using Task = std::pair<Observer*, std::vector<Filter>>;
+  const auto serve = [](void* argument) -> void* {
+    const std::unique_ptr<Task> task(static_cast<Task*>(argument));
+    Observer& self = *task->first;
+    self.Serve(std::move(task->second));
+    const std::lock_guard lock(self.mutex_);
+    --self.threads_;
+    self.thread_ended_.notify_all();
+    return nullptr;
+  };
+  auto task = std::make_unique<Task>(this, std::move(filters));
+  const BlockedSignals blocked;
+  const std::lock_guard lock(mutex_);
+  pthread_t thread = {};
+  if (pthread_create(&thread, nullptr, serve, task.get()) != 0) {
+    filters = std::move(task->second);
+    return false;
+  }
+  static_cast<void>(task.release());
+  pthread_detach(thread);
+  ++threads_;
+  return true;
 }
 
 uint64_t Observer::Expect(std::shared_ptr<CallListener> listener) {
@@ -64,19 +85,15 @@ void Observer::Enter(uint64_t number) const {
   close(filter);
 }
 
-void Observer::Serve() {
-  struct Filter {
-    Descriptor descriptor;
-    std::shared_ptr<CallListener> listener;
-    std::optional<uint64_t> last_call;
-  };
-  std::vector<Filter> filters;
+void Observer::Serve(std::vector<Filter> filters) {
+  const bool takes_new = filters.empty();
   std::vector<pollfd> awaited;
-  while (true) {
+  while (takes_new || !filters.empty()) {
     awaited.clear();
     for (const Filter& filter : filters)
       awaited.push_back({filter.descriptor.get(), POLLIN, 0});
-    awaited.push_back({inbox_.get(), POLLIN, 0});
+    awaited.push_back({inbox_.get(), 0, 0});  // For its end.
+    if (takes_new) awaited.back().events = POLLIN;
     if (poll(awaited.data(), static_cast<nfds_t>(awaited.size()), -1) < 0)
       continue;
     for (size_t index = filters.size(); index-- > 0;) {
@@ -89,6 +106,7 @@ void Observer::Serve() {
       }
     }
     if (awaited.back().revents == 0) continue;
+    if (!takes_new) return;
 
     // One comes at a time, since each carries a descriptor.
     std::string bytes;
@@ -97,11 +115,14 @@ void Observer::Serve() {
     uint64_t number = 0;
     if (bytes.size() != sizeof number || sent.empty()) continue;
     std::memcpy(&number, bytes.data(), sizeof number);
-    const std::lock_guard lock(mutex_);
-    filters.push_back({std::move(sent.front()),
-                       std::move(expected_.extract(number).mapped()),
-                       {}});
-    filters.back().listener->Hear({Call::Kind::kIsObserved});
+    std::vector<Filter> one(1);
+    one.front().descriptor = std::move(sent.front());
+    {
+      const std::lock_guard lock(mutex_);
+      one.front().listener = std::move(expected_.extract(number).mapped());
+    }
+    one.front().listener->Hear({Call::Kind::kIsObserved});
+    if (!ServeOnThread(one)) filters.push_back(std::move(one.front()));
   }
 }
 

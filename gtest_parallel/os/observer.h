@@ -1,16 +1,19 @@
-// Answers the calls of all observed processes, on a thread of its own: the
+// Answers the calls of all observed processes, on other threads: the
 // coordinator itself waits for some of them, as when it starts or forks one.
+// Each process that we start has a thread, with which it passes its CPU back
+// and forth.
 
 #ifndef GTEST_PARALLEL_OS_OBSERVER_H_
 #define GTEST_PARALLEL_OS_OBSERVER_H_
 
-#include <pthread.h>
-
+#include <condition_variable>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "gtest_parallel/os/calls.h"
 #include "gtest_parallel/os/file.h"
@@ -35,16 +38,25 @@ class Observer {
   void Enter(uint64_t number) const;
 
  private:
-  void Serve();
+  struct Filter {
+    Descriptor descriptor;
+    std::shared_ptr<CallListener> listener;
+    std::optional<uint64_t> last_call;
+  };
+
+  // False if no thread can be had; `filters` is then as it was.
+  bool ServeOnThread(std::vector<Filter>& filters);
+  // Given none, it takes in the new ones.
+  void Serve(std::vector<Filter> filters);
 
   const Descriptor inbox_;
   const Descriptor outbox_;
-  pthread_t thread_ = {};
-  bool has_thread_ = false;
 
   std::mutex mutex_;
   std::map<uint64_t, std::shared_ptr<CallListener>> expected_;
   uint64_t last_number_ = 0;
+  int threads_ = 0;
+  std::condition_variable thread_ended_;
 };
 
 // Who hears the calls of a command. Nobody does if there is no listener.

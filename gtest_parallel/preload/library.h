@@ -54,6 +54,12 @@ void WatchFiles();
 os::ForkObstacle AssessFilesRead();
 bool FilesAreAsRead();
 
+// functions.cc: marks on the functions that an observed process enters.
+
+void FindWhatMarkingNeeds();
+// In a template's fork, whose marks are to be its own.
+void RenewMarks();
+
 // appearance.cc: what /proc shows of this process.
 
 // The number in that field of /proc/self/stat, counted from 1; or 0.

@@ -84,6 +84,7 @@ int StandBy(int argc, char** argv, char** /*variables*/) {
       RestoreArguments();
     } else {
       CarryOut(request);
+      RenewMarks();
       TakeArguments(request, argc, argv);
       writes_stacks = request.order.writes_stacks;
     }
@@ -106,6 +107,7 @@ void Erase(const char* name) {
 // that they and their children find nothing of it.
 [[gnu::constructor]] void Vanish(int argc, char** argv, char** variables) {
   if (environ == nullptr) environ = variables;  // The C library's comes later.
+  FindWhatMarkingNeeds();
   char* numbers = getenv(kVariable);
   if (numbers == nullptr) return WatchStartUp(false);
   wrapper = static_cast<int>(std::strtol(numbers, &numbers, 10));

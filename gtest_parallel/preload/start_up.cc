@@ -18,6 +18,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "gtest_parallel/os/function_orders.h"
+
 namespace gtest_parallel::internal::preload {
 namespace {
 
@@ -121,7 +123,7 @@ int CountDescriptors(int own) {
   return count;
 }
 
-// Whether some line of the file holds both.
+// Whether some line of the file holds both, and is not about our own marks.
 bool HasLine(const char* path, const char* first, const char* second) {
   FILE* const file = std::fopen(path, "re");
   bool found = false;
@@ -130,7 +132,8 @@ bool HasLine(const char* path, const char* first, const char* second) {
        std::fgets(line.data(), static_cast<int>(line.size()), file) !=
            nullptr;) {
     found = std::strstr(line.data(), first) != nullptr &&
-            std::strstr(line.data(), second) != nullptr;
+            std::strstr(line.data(), second) != nullptr &&
+            std::strstr(line.data(), os::kMarksName) == nullptr;
   }
   if (file != nullptr) std::fclose(file);
   return found;

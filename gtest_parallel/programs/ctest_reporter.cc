@@ -332,8 +332,7 @@ void CtestReporter::RunFinished(const RunRecord& record) {
     sink_(commands);
   const bool has_passed = record.status == RunStatus::kPassed;
   // It comes first, so that the log ends as CTest's does.
-  if (!has_passed || record.counts[Verdict::kFlaky] > 0 ||
-      !record.left_out.empty())
+  if (!has_passed || record.counts[Verdict::kFlaky] > 0 || record.HasLeftOut())
     out_.Add(FormatSummary(record, out_.style()));
   const bool is_over = record.interrupted_by.empty();
   if (is_over && any_counts)
@@ -341,8 +340,7 @@ void CtestReporter::RunFinished(const RunRecord& record) {
   Write();
   if (!is_over) return;
   written_ = files_.Finish(results);
-  if (!any_counts && record.left_out.empty() &&
-      options_.without_tests != "ignore")
+  if (!any_counts && !record.HasLeftOut() && options_.without_tests != "ignore")
     errors_("No tests were found!!!\n");
   if (has_passed) return;
   errors_("Errors while running CTest\n");

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/code/reader.h"
 #include "gtest_parallel/config/flagfile.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/config/gtest_arguments.h"
@@ -132,6 +133,15 @@ int List(const std::vector<Target>& targets, const CommandLine& command_line,
   return kExitPassed;
 }
 
+// Null where nothing can be preloaded.
+std::shared_ptr<const os::Descriptor> OpenLibrary() {
+  if (!os::CanForkWorkers()) return nullptr;
+  absl::StatusOr<os::Descriptor> file = os::NamelessMemory(os::TempRoot());
+  return file.ok() && os::WriteAll(file->get(), preload::Image()).ok()
+             ? std::make_shared<os::Descriptor>(*std::move(file))
+             : nullptr;
+}
+
 // `collect` gives the job its targets and its catalog.
 int RunJob(Startup& startup, const CommandLine& command_line,
            const std::string& subject,
@@ -150,14 +160,15 @@ int RunJob(Startup& startup, const CommandLine& command_line,
   if (!loop.ok()) return Refuse(loop.status());
   job->outputs.Begin();
   Notes notes;
+  const std::shared_ptr<const os::Descriptor> library = OpenLibrary();
   auto listing = std::make_unique<Listing>(
       Drivers{
           MakeLinkedDriver(job->settings, job->flags),
           MakeStockDriver({job->settings, job->flags, job->outputs.HasReports(),
                            startup.MinorVersion()}),
           MakeCommandDriver()},
-      preload::Image(), *job, *loop);
-  job->unchanged = Unchanged::For(*job, notes.lines);
+      library, *job, *loop);
+  job->unchanged = Unchanged::For(*job, MakeCodeReader(library), notes.lines);
   const absl::Status collected = collect(*listing, *job, notes);
   if (!collected.ok()) return Refuse(collected);
   if (job->settings.explain) {

@@ -126,12 +126,32 @@ std::string ReasonOf(const TestResult& result) {
 }
 
 std::string LeftOutNote(const RunRecord& record) {
-  const size_t count = record.left_out.size();
-  if (count == 0) return "";
-  return absl::StrCat(
-      "This run left out ", count,
-      count == 1 ? " binary or entry" : " binaries or entries",
-      " that passed earlier, and whose files and variables are the same.");
+  constexpr size_t kMostNames = 6;
+  constexpr size_t kLongestName = 160;
+  if (!record.HasLeftOut() && record.changed.empty()) return "";
+  const auto grouped = [](uint64_t number) {
+    std::string digits = absl::StrCat(number);
+    for (size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+    return digits;
+  };
+  const uint64_t all = record.counts.selected + record.tests_left_out;
+  std::string note =
+      absl::StrCat("Ran ", grouped(record.counts.selected), " of ",
+                   grouped(all), all == 1 ? " test" : " tests");
+  for (size_t index = 0; index < std::min(record.changed.size(), kMostNames);
+       ++index) {
+    const std::string& name = record.changed[index];
+    absl::StrAppend(
+        &note, index == 0 ? "; changed: " : ", ",
+        name.size() > kLongestName ? "`..." : "",
+        name.substr(name.size() - std::min(name.size(), kLongestName)));
+  }
+  if (record.changed.size() > kMostNames) absl::StrAppend(&note, " and more");
+  if (record.changed.empty())
+    absl::StrAppend(
+        &note,
+        "; the rest passed before, and nothing that they use has changed");
+  return PrintableLine(note + ".");
 }
 
 std::vector<std::string> WhyTheRestRan(const RunRecord& record) {
@@ -243,8 +263,8 @@ std::string Reconciliation(const RunRecord& record) {
   if (failures > 0) {
     absl::StrAppend(&line, "; ", Plural(failures, "failure"), " outside tests");
   }
-  if (!record.left_out.empty())
-    absl::StrAppend(&line, "; ", record.left_out.size(),
+  if (record.HasLeftOut())
+    absl::StrAppend(&line, "; ", record.tests_left_out,
                     " left out as unchanged");
   if (!record.interrupted_by.empty()) {
     absl::StrAppend(&line, "; stopped by ", record.interrupted_by);

@@ -19,11 +19,17 @@ void Backlog::Weigh(Lanes::iterator lane, Duration change) {
   const auto rank = [&] {
     return Rank{{cost, policy.is_awaited && !in_order,
                  needs.IsGuarded() || !needs.equipment.uses.empty()},
-                in_order ? Duration() : lane->second.weight,
+                lane->second.urgency,
                 &needs};
   };
   const Rank old = rank();
+  const std::deque<Unit>& units = lane->second.units;
   lane->second.weight += change;
+  if (plan_.quickest_first && !needs.serial && !units.empty()) {
+    lane->second.urgency = -units.front().weight;
+  } else if (!in_order) {
+    lane->second.urgency = lane->second.weight;
+  }
   if (!needs.serial) parallel_weight_ += change;
   for (std::set<Rank>* ranks : {&ranks_, &ranks_by_binary_[needs.binary]}) {
     ranks->erase(old);

@@ -25,6 +25,7 @@ class Backlog {
   struct Lane {
     std::deque<Unit> units;  // Never empty.
     Duration weight{};
+    Duration urgency{};  // The weight of its Rank.
   };
   using Lanes = std::map<Needs, Lane>;
 

@@ -195,9 +195,12 @@ void Grouping::Prioritise(std::vector<Unit>& units) const {
         unit.whole || unit.tests.size() == 1
             ? length
             : std::min(length, long_test + length - unit.weight);
-    ranks.emplace_back(
-        !unit.death_tests, !failed || unit.needs.serial,
-        unit.needs.serial || length < long_test ? Duration() : -urgency, index);
+    ranks.emplace_back(!unit.death_tests, !failed || unit.needs.serial,
+                       unit.needs.serial      ? Duration()
+                       : plan_.quickest_first ? length
+                       : length < long_test   ? Duration()
+                                              : -urgency,
+                       index);
   }
   std::sort(ranks.begin(), ranks.end());
   std::vector<Unit> ordered;

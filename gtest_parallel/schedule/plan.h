@@ -32,8 +32,10 @@ struct Plan {
   // entries that are to run only some of their tests.
   std::map<TestId, Duration> not_before;
   std::map<TestId, std::string> entry_filters;
-  // If set, it is asked of each entry when its turn has come.
-  std::function<bool(const Entry&)> leaves_out;
+  // If set, it is asked which tests need not run, when their turn has come.
+  std::function<std::set<TestId>(const std::vector<TestId>&)> left_out_of;
+  // Then the first results count for more than the run's length.
+  bool quickest_first = false;
   // If set, it is asked of an entry that has failed: whether to be observed has
   // cost it a set-uid program's privileges. Its next run has them.
   std::function<bool(const Entry&)> lacked_privileges;

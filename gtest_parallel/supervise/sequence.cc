@@ -66,9 +66,9 @@ std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) {
 }
 
 void Sequence::LeaveOutUnchanged(Step& step) {
+  const std::set<TestId> left_out = plan_.left_out_of(step.tests);
   const auto leaves_out = [&](TestId test) {
-    const Entry* const entry = record_.catalog.tests[test].entry.get();
-    if (entry == nullptr || !plan_.leaves_out(*entry)) return false;
+    if (left_out.count(test) == 0) return false;
     ledger_.Withdraw(test, step.iteration);
     return true;
   };
@@ -82,7 +82,7 @@ void Sequence::Advance() {
     const size_t index = ready_.front();
     Step& step = steps_[index];
     const std::optional<Refusal> refusal = RefusalOf(step);
-    if (!refusal && plan_.leaves_out) LeaveOutUnchanged(step);
+    if (!refusal && plan_.left_out_of) LeaveOutUnchanged(step);
     if (!record_.catalog.binaries[step.binary].is_listed) {
       if (listing_.count(step.binary) == 0)
         wanted_.push_back({step.binary, !refusal});
@@ -117,7 +117,8 @@ void Sequence::Queue(const Step& step) {
   }
   // Entries that share a turn keep their order.
   request.prioritise = (!hints.durations.empty() || !hints.failed.empty()) &&
-                       (plan_.workers > 1 || !plan_.failed_last_time.empty()) &&
+                       (plan_.workers > 1 || !plan_.failed_last_time.empty() ||
+                        plan_.quickest_first) &&
                        !record_.shuffled &&
                        plan_.For(step.binary).turns.size() <= 1;
   scheduler_.Queue(request);

@@ -117,7 +117,7 @@ def test_an_entry_is_judged_when_its_turn_comes(tree: Tree, flags: list[str]) ->
     assert (ran(result), result.report["left_out"]["names"]) == (["up"], ["user"])
     do(tree, "rm made")
     result = tree(FLAG, *flags)
-    assert ran(result) == ["up"] and "made is not as it was left" in result.stdout
+    assert ran(result) == ["up"] and "made` is not as it was left" in result.stdout
     do(tree, "echo b >source")
     assert tree(FLAG, *flags).verdicts == {"up": "passed", "user": "failed"}
 

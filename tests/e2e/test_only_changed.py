@@ -20,7 +20,9 @@ def copies(run: Runner, *names: str, main: str = "stock") -> None:
     keep_no_journal(run)
     write(run, passing("A", 2))
     for name in names:
-        shutil.copy(fixture_binary("scripted", main), run.folder / name)
+        # Without symbols, it counts as a whole.
+        subprocess.run(["strip", fixture_binary("scripted", main), "-o", run.folder / name],
+                       check=True)
 
 
 def alter(path: Path) -> None:
@@ -47,14 +49,14 @@ def test_it_goes_by_content_and_says_what_it_left_out(wrapper: Runner) -> None:
     alter(wrapper.folder / "b")
     result = wrap(wrapper, FLAG, "a", "b", "c")
     assert left_out(result) == ["a", "c"]
-    assert f"b ran, since {wrapper.folder}/b has changed.\n" in result.stdout
-    assert result.last_line == "PASSED: 2 selected = 2 passed; 2 left out as unchanged"
+    assert "Ran 2 of 6 tests; changed: `b`.\n" in result.stdout
+    assert result.last_line == "PASSED: 2 selected = 2 passed; 4 left out as unchanged"
     said = result.report["left_out"]
     assert said["count"] == 2 and said["note"] in result.stdout
 
     write(wrapper, passing("A", 2))
     result = wrap(wrapper, FLAG, "a", "b", "c", "--gtest_output=xml:run.xml", "--parallel_html=p")
-    assert result.last_line == "PASSED: 0 selected; 3 left out as unchanged"
+    assert result.last_line == "PASSED: 0 selected; 6 left out as unchanged"
 
 
 def test_a_linked_binary_leaves_itself_out(linked: Runner) -> None:

@@ -49,17 +49,18 @@ def as_one(name, sources):
     cc_library(name = name + "_sources", textual_hdrs = sources)
     return [name + "_as_one.cc"], [name + "_sources"]
 
-def layer(hdrs = [], linkopts = [], used_by = []):
+def layer(sources = None, hdrs = [], linkopts = [], used_by = []):
     """Defines a library and a test, named after the package's folder, from its C++ files.
 
     Args:
+      sources: if given, the only ones to compile. The folder then has no test.
       hdrs: further headers.
       linkopts: as for cc_library.
       used_by: further packages that may depend on it.
     """
     folder = native.package_name()[len("gtest_parallel/"):]
     name = folder.split("/")[-1]
-    srcs, deps = as_one(name, native.glob(["*.cc"], exclude = _TEST_FILES + ["*_main.cc"]))
+    srcs, deps = as_one(name, sources or native.glob(["*.cc"], exclude = _TEST_FILES + ["*_main.cc"]))
     cc_library(
         name = name,
         srcs = srcs,
@@ -70,7 +71,7 @@ def layer(hdrs = [], linkopts = [], used_by = []):
         visibility = users(folder) + [package + ":__pkg__" for package in used_by],
         deps = deps + dependencies(folder),
     )
-    if native.glob(["*_test.cc"], allow_empty = True):
+    if not sources and native.glob(["*_test.cc"], allow_empty = True):
         unit_test(name + "_test", [name] + dependencies(folder))
 
 def unit_test(name, deps):

@@ -12,6 +12,7 @@ LAYERS = {
     "config": ["model", "os", "json", "re2"],
     "history": ["model", "os", "json"],
     "footprint": ["model", "os", "re2"],
+    "code": ["os", "footprint", "re2"],
     "stacks": ["model", "os", "re2"],
     "discovery": ["model", "os", "re2"],
     "discovery/ctest": ["bridge", "model", "os", "config", "discovery", "json", "re2"],
@@ -40,6 +41,6 @@ LAYERS = {
     "programs": [
         "bridge", "model", "os", "protocol", "config", "discovery", "discovery/ctest", "report/files",
         "history", "report/console", "report/merge", "report/page", "drivers", "drivers/linked", "drivers/stock",
-        "drivers/command", "coordinator", "entry", "report/ctest", "re2",
+        "drivers/command", "coordinator", "entry", "report/ctest", "code", "re2",
     ],
 }

@@ -90,7 +90,7 @@ void TreeTargets::AddPiece(EntryGroup group) {
   Target& target = targets_.emplace_back(found ? std::move(found->target)
                                                : maker_.AsCommand(entry));
   target.name = piece.group.name;
-  target.needs_listing = false;
+  target.needs_listing = target.is_spread = false;
   target.find_command = wishes_.find_command;
   target.arrange = [this, place = pieces_.size() - 1](
                        const Target& own, std::optional<Listed> listed) {
@@ -122,7 +122,7 @@ void TreeTargets::AddPiece(EntryGroup group) {
     wants_workers_ |= piece.wants_to_share && members.size() == 1;
     target.needs_listing =
         piece.wants_to_share || (may_be_listed && NamesTests(piece));
-    target.may_stand_by = piece.wants_to_share;
+    target.is_spread = target.may_stand_by = piece.wants_to_share;
     // Our main's console tells of reruns and rules in words of its own.
     target.hears_tests = !found->has_our_main || OnlyTestOf(entry);
     target.entry_flags = wishes_.gtest_flags;

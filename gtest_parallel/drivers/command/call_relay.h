@@ -23,6 +23,11 @@ class CallRelay final : public os::CallListener {
     listener_->Hear(call);
   }
 
+  os::FunctionWatcher* function_watcher() override {
+    const std::lock_guard lock(mutex_);
+    return listener_->function_watcher();
+  }
+
   // Before each fork.
   void TurnTo(const std::shared_ptr<os::CallListener>& listener) {
     const std::lock_guard lock(mutex_);

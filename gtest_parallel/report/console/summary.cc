@@ -561,7 +561,8 @@ std::string FormatSummary(const RunRecord& record, const Style& style) {
   }
   if (!record.kept_folder.empty())
     out.AddLine("Temporary folders are kept in " + record.kept_folder);
-  if (!record.left_out.empty()) out.AddLine(LeftOutNote(record));
+  if (const std::string note = LeftOutNote(record); !note.empty())
+    out.AddLine(note);
   for (const std::string& line : WhyTheRestRan(record)) out.AddLine(line);
   if (const std::string counts = SideCounts(record); !counts.empty())
     out.AddLine("This run had " + counts + ".");

@@ -529,6 +529,11 @@ void ReadRun(Reader& io) {
     io.json.Reject("started", "is not an RFC 3339 time");
   record.started = absl::ToChronoTime(started);
   record.left_out = io.json.Object("left_out").Strings("names");
+  record.changed = io.json.Object("left_out").Strings("changed");
+  record.tests_left_out = static_cast<uint64_t>(
+      io.json.Object("left_out")
+          .Integer("tests", 0, INT64_MAX,
+                   static_cast<int64_t>(record.left_out.size())));
 
   io.json.Objects("tests");  // Its entries are gone, but it must be an array.
   std::vector<Binary> binaries;
@@ -579,11 +584,13 @@ void WriteJsonReport(const RunRecord& record, std::ostream& out) {
                                        absl::UTCTimeZone()));
   if (record.counts.Settled() > record.results.size())
     io.Field("omitted_tests", record.counts.Settled() - record.results.size());
-  if (!record.left_out.empty()) {
+  if (record.HasLeftOut()) {
     io.Group("left_out", [&](Writer& left_out) {
       left_out.Field("count", record.left_out.size());
       left_out.Field("note", LeftOutNote(record));
       left_out.Field("names", record.left_out);
+      left_out.Field("tests", record.tests_left_out);
+      left_out.Field("changed", record.changed);
     });
   }
 

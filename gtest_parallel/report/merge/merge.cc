@@ -347,6 +347,9 @@ void AddTheRest(RunRecord& shard, const CatalogBuilder& catalog,
           absl::StrCat("in shard ", shard.shard.index, ": ", error.message);
     run.errors.push_back(std::move(error));
   }
+  run.tests_left_out += shard.tests_left_out;
+  run.changed.insert(run.changed.end(), shard.changed.begin(),
+                     shard.changed.end());
   run.left_out.insert(run.left_out.end(), shard.left_out.begin(),
                       shard.left_out.end());
 }
