@@ -94,7 +94,7 @@ def test_each_fork_has_its_own_files_and_the_start_ups(tree: Tree, flags: list[s
     assert len(tree(FLAG, *flags).verdicts) == 5
 
 
-def test_entries_that_share_processes_share_their_files(tree: Tree) -> None:
+def test_entries_that_would_share_processes_have_their_own_files(tree: Tree) -> None:
     keep_no_journal(tree.run)
     do(tree, "echo good >data")
     tree.discover({"S.A": "shell grep -q good data", "S.B": ()})
@@ -103,7 +103,7 @@ def test_entries_that_share_processes_share_their_files(tree: Tree) -> None:
     settle(tree, "--parallel_isolation=worker")
     do(tree, "echo evil >data")
     assert tree(FLAG, "--parallel_isolation=worker").verdicts == {
-        "S.A": "failed", "S.B": "passed", "plain": "passed"}
+        "S.A": "failed", "plain": "passed"}
 
 
 @pytest.mark.parametrize("flags", [[], ["-j2"]])

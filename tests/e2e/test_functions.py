@@ -1,7 +1,6 @@
 """--parallel_only_changed by functions. test_audit.py shows that it misses nothing."""
 
 import random
-import struct
 import subprocess
 
 import pytest
@@ -10,7 +9,7 @@ from harness import WRAPPER, Runner
 from projects import Program
 
 HEAD = "#include <gtest/gtest.h>\nint Parse(); int Print();\n"
-LIBRARY = "int Parse() { return 1; }\nint Print() { return 2; }\n"
+LIBRARY = "int Print() { return 2; }\nint Parse() { return 1; }\n"
 FIRST = HEAD + """
 const std::string kText = "long enough to be kept on the heap";
 TEST(First, Parses) { EXPECT_EQ(Parse(), 1); EXPECT_NE(kText, ""); }
@@ -47,7 +46,7 @@ def test_an_edit_of_tests_runs_at_most_those_of_their_file(
     program.write(third=HEAD + "TEST(Third, IsNew) {}\n")
     assert program.ran() == ["Third.IsNew"]
     # What was left out meanwhile still knows its functions.
-    program.edit("library", "return 1;", "return Print() - 1;")
+    program.edit("library", "return 1;", "volatile int one = 1; return one;")
     assert program.ran() == ["First.Parses", "Second.Parses"]
 
 
@@ -188,12 +187,12 @@ def test_damaged_sections_and_symbols_change_no_verdict(wrapper: Runner, seed: i
     """The loader reads neither, so the program still works."""
     program = plain_program(wrapper, "return Base().Value() - 1;", [])
     whole = program.path.read_bytes()
-    (table,) = struct.unpack_from("<Q", whole, 0x28)
+    first = whole.rindex(b"GCC: (")  # The comment comes after all that is loaded.
     chance = random.Random(seed)
     for _ in range(10):
         damaged = bytearray(whole)
         for _ in range(12):
-            damaged[chance.randrange(table - 3000, len(whole))] = chance.randrange(256)
+            damaged[chance.randrange(first, len(whole))] = chance.randrange(256)
         program.path.write_bytes(damaged)
         assert program(".").status == 0
 

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -36,8 +37,9 @@ def link(run: Runner, name: str, tail: bytes = b"") -> None:
     """Replaces the binary at once, however slow the disk is."""
     path = run.folder / f"{name}.new"
     main = "stock" if run.way == "wrapper" else run.way
-    path.write_bytes(fixture_binary("scripted", main).read_bytes() + tail)
-    path.chmod(0o755)
+    # Without symbols, any change of it counts.
+    subprocess.run(["strip", fixture_binary("scripted", main), "-o", path], check=True)
+    path.write_bytes(path.read_bytes() + tail)
     path.replace(run.folder / name)
 
 
@@ -109,11 +111,11 @@ def test_a_watch_runs_what_has_changed_and_last_times_failures_first(wrapper: Ru
     assert "PASSED: 9 selected = 9 passed\r\n" in watch.until()
     (wrapper.folder / "broken.c").touch()
     link(wrapper, "c", b"1")
-    assert "FAILED: 3 selected = 2 passed + 1 failed; 2 left out" in watch.until()
+    assert "FAILED: 3 selected = 2 passed + 1 failed; 6 left out" in watch.until()
     (wrapper.folder / "broken.c").unlink()
     link(wrapper, "a", b"1")
     text = watch.until()
-    assert "PASSED: 6 selected = 6 passed; 1 left out" in text
+    assert "PASSED: 6 selected = 6 passed; 3 left out" in text
     assert re.findall(r"RUN .*(A\.T\d)", text)[0] == "A.T2"
     assert watch.type_ctrl_c() == -signal.SIGINT
 
@@ -259,10 +261,10 @@ def test_keys_run_the_same_again_or_all_or_what_failed(wrapper: Runner) -> None:
     watch = Watch(wrapper, WRAPPER, "a", "b")
     assert "r: again, a: all, f: only failed; q or " in watch.until()
     link(wrapper, "b", b"1")
-    assert "PASSED: 3 selected = 3 passed; 1 left out" in watch.until()
+    assert "PASSED: 3 selected = 3 passed; 3 left out" in watch.until()
     for key in "r\r":
         watch.type(key)
-        assert "PASSED: 3 selected = 3 passed; 1 left out" in watch.until()
+        assert "PASSED: 3 selected = 3 passed; 3 left out" in watch.until()
     write(wrapper, {**passing("A", 3), "A.T1": "fail"})
     watch.type("a")
     assert "FAILED: 6 selected = 4 passed + 2 failed\r\n" in watch.until()
