@@ -12,6 +12,8 @@ left_out=(
   # The sanitizers do not work under a debugger, Valgrind, an emulator or libfaketime,
   # or when short of memory, descriptors or processes.
   --ignore=tests/e2e/test_{debug_flag,debugger,hostile_machine,limits,started_under}.py
+  # One of the audit's builds is enough to put the code reader under the sanitizers.
+  --deselect='tests/e2e/test_audit.py::test_each_edit_in_two_of_four_builds['{0,5,6}']'
   # A sanitized binary does not stand by, and is not forked.
   --ignore=tests/e2e/test_{entry_forks,standby}.py
 )

@@ -13,10 +13,14 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x
   return()
 endif()
 
-find_path(GTEST_PARALLEL_CAPSTONE_HEADERS capstone.h PATH_SUFFIXES capstone)
-find_library(GTEST_PARALLEL_CAPSTONE NAMES libcapstone.a capstone)
-find_path(GTEST_PARALLEL_XXHASH_HEADERS xxhash.h)
-if(NOT (GTEST_PARALLEL_CAPSTONE_HEADERS AND GTEST_PARALLEL_CAPSTONE AND GTEST_PARALLEL_XXHASH_HEADERS))
+# Not in the system's folders unless the compiler looks there: it may have another C library.
+set(places NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH
+  HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+find_path(gtest_parallel_capstone_headers capstone.h ${places} PATH_SUFFIXES capstone)
+find_library(gtest_parallel_capstone NAMES libcapstone.a capstone ${places})
+find_path(gtest_parallel_xxhash_headers xxhash.h ${places})
+mark_as_advanced(gtest_parallel_capstone_headers gtest_parallel_capstone gtest_parallel_xxhash_headers)
+if(NOT (gtest_parallel_capstone_headers AND gtest_parallel_capstone AND gtest_parallel_xxhash_headers))
   message(STATUS "gtest_parallel: without libcapstone-dev and libxxhash-dev, "
     "--parallel_only_changed will compare whole programs, not functions")
   return()
@@ -28,7 +32,7 @@ list(REMOVE_ITEM code_sources code/no_reader.cc)
 set(code_headers gtest_parallel_code_headers)
 add_library(${code_headers} INTERFACE)
 target_include_directories(${code_headers} SYSTEM INTERFACE
-  "${GTEST_PARALLEL_CAPSTONE_HEADERS}" "${GTEST_PARALLEL_XXHASH_HEADERS}")
-set(code_libraries "${GTEST_PARALLEL_CAPSTONE}")
+  "${gtest_parallel_capstone_headers}" "${gtest_parallel_xxhash_headers}")
+set(code_libraries "${gtest_parallel_capstone}")
 # Otherwise every start would pay for relocating the 77,000 pointers in its tables.
 set(code_link_options -no-pie)

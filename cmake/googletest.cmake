@@ -1,6 +1,8 @@
 # GoogleTest, and the part of gtest_parallel that is compiled against it. Both
 # this project's build and its installed package use this file.
 
+include("${CMAKE_CURRENT_LIST_DIR}/bundled.cmake")
+
 # Makes sure of GTest::gtest and GTest::gmock: the project's own, or else the
 # system's. If they cannot be had, _gtest_parallel_lack says what to do.
 macro(_gtest_parallel_find_googletest)
@@ -9,6 +11,9 @@ macro(_gtest_parallel_find_googletest)
     add_library(GTest::gtest ALIAS gtest)
     add_library(GTest::gmock ALIAS gmock)
   elseif(NOT TARGET GTest::gtest)
+    _gtest_parallel_take_bundled_googletest()
+  endif()
+  if(NOT TARGET GTest::gtest)
     find_package(GTest CONFIG QUIET)
   endif()
   if(NOT TARGET GTest::gtest)
@@ -56,4 +61,5 @@ function(_gtest_parallel_add_bridge name root public_api_only engine engine_for_
   set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
   target_link_libraries(${name} PUBLIC GTest::gmock GTest::gtest
     INTERFACE "$<LINK_ONLY:$<IF:${is_program},${engine},${engine_for_libraries}>>")
+  _gtest_parallel_refuse_second_googletest(${name})
 endfunction()

@@ -16,6 +16,8 @@ file(MAKE_DIRECTORY "${staging}")
 file(CREATE_LINK "${to_ctest}" "${staging}/ctest" SYMBOLIC)
 install(FILES "${staging}/ctest" cmake/make_test.cmake
   DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gtest_parallel")
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN contributing EXCLUDE)
 install(EXPORT programs NAMESPACE gtest_parallel:: DESTINATION "${cmake_folder}")
 install(TARGETS gtest_parallel gtest_parallel_main gtest_parallel_engine)
 set(has_unsealed_engine OFF)
@@ -43,8 +45,8 @@ file(RELATIVE_PATH to_sources "${from}" "${CMAKE_INSTALL_FULL_DATADIR}/gtest_par
 file(RELATIVE_PATH to_headers "${from}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/gtest_parallel-config.cmake.in "${staging}/gtest_parallel-config.cmake" @ONLY)
 write_basic_package_version_file("${staging}/gtest_parallel-config-version.cmake"
-  COMPATIBILITY SameMinorVersion)
-install(FILES cmake/add_test.cmake cmake/clash.cmake cmake/googletest.cmake
+  COMPATIBILITY SameMajorVersion)
+install(FILES cmake/add_test.cmake cmake/bundled.cmake cmake/clash.cmake cmake/googletest.cmake
   "${staging}/gtest_parallel-config.cmake" "${staging}/gtest_parallel-config-version.cmake"
   DESTINATION "${cmake_folder}")
 
@@ -57,7 +59,24 @@ foreach(name gtest_parallel gtest_parallel_main)
   install(FILES "${staging}/${name}.pc" DESTINATION "${pkgconfig_folder}")
 endforeach()
 
+# A second archive has the programs alone, which need no library.
+if(TARGET gtest_parallel_static_run)
+  set(alone COMPONENT programs EXCLUDE_FROM_ALL)
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY OUTPUT_QUIET ERROR_VARIABLE warnings
+    COMMAND [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]] --config \"\${CMAKE_INSTALL_CONFIG_NAME}\"
+    --target gtest_parallel_static_run gtest_parallel_static_merge)" ${alone})
+  install(TARGETS gtest_parallel_static_run gtest_parallel_static_merge RUNTIME ${alone})
+  install(FILES $<TARGET_FILE_DIR:gtest_parallel_run>/gtest_parallel_ctest TYPE BIN ${alone})
+  install(FILES "${staging}/ctest" cmake/make_test.cmake
+    DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gtest_parallel" ${alone})
+endif()
+
 set(CPACK_GENERATOR TGZ)
+set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+set(CPACK_ARCHIVE_UNSPECIFIED_FILE_NAME ${PROJECT_NAME}-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME})
+set(CPACK_ARCHIVE_PROGRAMS_FILE_NAME
+  ${CPACK_ARCHIVE_UNSPECIFIED_FILE_NAME}-${CMAKE_SYSTEM_PROCESSOR}-programs)
+set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_PACKAGE_VENDOR "${PROJECT_NAME}")
 set(CPACK_PACKAGE_CONTACT "${PROJECT_NAME}")

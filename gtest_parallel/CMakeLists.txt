@@ -104,7 +104,7 @@ add_library(gtest_parallel::main ALIAS gtest_parallel_main)
 # All the code but the bridge, for the programs, the unit tests and the fuzzers.
 _gtest_parallel_objects(program drivers/stock drivers/command report/merge discovery/ctest)
 _gtest_parallel_objects(tree report/ctest programs/arguments.cc programs/ctest_*.cc
-  programs/hand_over.cc programs/tree_*.cc)
+  programs/hand_over.cc programs/tree_*.cc programs/usage.cc)
 _gtest_parallel_objects(code ${code_sources})
 target_link_libraries(gtest_parallel_code_objects PRIVATE ${code_headers})
 add_library(gtest_parallel_internal STATIC EXCLUDE_FROM_ALL
@@ -123,29 +123,54 @@ target_compile_options(gtest_parallel_preload PRIVATE
 target_link_options(gtest_parallel_preload PRIVATE -fno-sanitize=all
   "$<$<PLATFORM_ID:Linux>:LINKER:--as-needed,-z,initfirst>")
 target_link_libraries(gtest_parallel_preload PRIVATE ${CMAKE_DL_LIBS})
+# Before glibc 2.34, dlsym is in there. A newer one keeps it, empty.
+find_library(gtest_parallel_old_dl libdl.so.2 NO_CMAKE_PATH NO_CMAKE_SYSTEM_PATH
+  HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+mark_as_advanced(gtest_parallel_old_dl)
+if(gtest_parallel_old_dl)
+  target_link_libraries(gtest_parallel_preload PRIVATE
+    -Wl,--push-state,--no-as-needed "${gtest_parallel_old_dl}" -Wl,--pop-state)
+endif()
 set(image "${CMAKE_CURRENT_BINARY_DIR}/preload_image$<CONFIG>.cc")
 add_custom_command(OUTPUT "${image}" COMMENT "Embedding the preloaded library" VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DINPUT=$<TARGET_FILE:gtest_parallel_preload>" "-DOUTPUT=${image}"
     "-DTEMPLATE=${CMAKE_CURRENT_SOURCE_DIR}/preload/image.cc.in"
     -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
   DEPENDS gtest_parallel_preload preload/image.cc.in "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+add_library(gtest_parallel_image OBJECT EXCLUDE_FROM_ALL "${image}")
+target_include_directories(gtest_parallel_image PRIVATE "${PROJECT_SOURCE_DIR}")
+
+# Adds `target`, which is the program gtest_parallel_NAME.
+function(_gtest_parallel_program target name)
+  add_executable(${target} $<TARGET_OBJECTS:gtest_parallel_${name}_objects>)
+  if(name STREQUAL run)
+    # GoogleTest reads its own flags for it. The bridge comes without its engine.
+    add_dependencies(${target} gtest_parallel)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:gtest_parallel_image>)
+    target_link_options(${target} PRIVATE ${code_link_options})
+    target_link_libraries(${target} PRIVATE $<TARGET_FILE:gtest_parallel> GTest::gmock)
+  endif()
+  target_link_libraries(${target} PRIVATE gtest_parallel_internal ${own_libraries})
+endfunction()
 
 foreach(name run merge)
   _gtest_parallel_objects(${name} programs/${name}_main.cc)
-  add_executable(gtest_parallel_${name} $<TARGET_OBJECTS:gtest_parallel_${name}_objects>)
-  if(name STREQUAL run)
-    # GoogleTest reads its own flags for it. The bridge comes without its engine.
-    add_dependencies(gtest_parallel_run gtest_parallel)
-    target_sources(gtest_parallel_run PRIVATE "${image}")
-    target_link_options(gtest_parallel_run PRIVATE ${code_link_options})
-    target_include_directories(gtest_parallel_run PRIVATE "${PROJECT_SOURCE_DIR}")
-    target_link_libraries(gtest_parallel_run PRIVATE $<TARGET_FILE:gtest_parallel> GTest::gmock)
-  endif()
-  target_link_libraries(gtest_parallel_${name} PRIVATE gtest_parallel_internal ${own_libraries})
+  _gtest_parallel_program(gtest_parallel_${name} ${name})
   set_target_properties(gtest_parallel_${name} PROPERTIES
     EXPORT_NAME ${name} EXCLUDE_FROM_ALL "$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>"
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools" INSTALL_RPATH_USE_LINK_PATH ON)
   add_executable(gtest_parallel::${name} ALIAS gtest_parallel_${name})
+
+  # For the archive of the programs alone, which cpack builds.
+  get_target_property(googletest_type GTest::gmock TYPE)
+  if(PROJECT_IS_TOP_LEVEL AND archives AND googletest_type STREQUAL STATIC_LIBRARY
+      AND NOT GTEST_PARALLEL_FUZZ AND NOT BUILD_SHARED_LIBS)
+    _gtest_parallel_program(gtest_parallel_static_${name} ${name})
+    target_link_options(gtest_parallel_static_${name} PRIVATE -static -s LINKER:--gc-sections)
+    set_target_properties(gtest_parallel_static_${name} PROPERTIES
+      EXCLUDE_FROM_ALL ON POSITION_INDEPENDENT_CODE OFF OUTPUT_NAME gtest_parallel_${name}
+      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/static")
+  endif()
 endforeach()
 
 # The runner goes by the name that it is started under.

@@ -1,15 +1,18 @@
 #!/bin/bash
-# Usage: tools/setup.sh build|test|ci
+# Usage: tools/setup.sh install|build|test|ci [FOLDER]
 #
 # Installs the missing Debian or Ubuntu packages for a purpose. Each purpose
 # includes the one before. On other systems it only says what is needed.
+#
+# Given a FOLDER, a user who is not root gets the packages unpacked there, and
+# needs no sudo unless the compiler is missing.
 set -euo pipefail
 
 # PACKAGE:COMMAND is not installed if the command is there by other means.
 # llvm-N-tools, whose N is the system's own, has lit: a peer in the benchmark.
-build=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
-  libgtest-dev libgmock-dev googletest libabsl-dev libre2-dev nlohmann-json3-dev libsqlite3-dev
-  libcapstone-dev libxxhash-dev)
+install=(g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libgtest-dev libgmock-dev
+  libabsl-dev libre2-dev nlohmann-json3-dev libcapstone-dev libxxhash-dev)
+build=("${install[@]}" googletest libsqlite3-dev)
 test=(bazel-bootstrap:bazel ccache:ccache chromium:chromium davix-tests dpkg-dev file:file gdb:gdb git:git
   iproute2 libfaketime libxml2-utils:xmllint llvm:llvm-symbolizer llvm-N-tools:lit mpich:mpirun procps
   make:make colcon:colcon python3-colcon-cmake python3-colcon-test-result catch2 doctest-dev
@@ -17,11 +20,12 @@ test=(bazel-bootstrap:bazel ccache:ccache chromium:chromium davix-tests dpkg-dev
 ci=(clang clang-format clang-tidy libclang-rt-dev lld flake8 mypy shellcheck tidy)
 
 case ${1:-} in
+  install) wanted=("${install[@]}") ;;
   build) wanted=("${build[@]}") ;;
   test) wanted=("${build[@]}" "${test[@]}") ;;
   ci) wanted=("${build[@]}" "${test[@]}" "${ci[@]}") ;;
   *)
-    echo "Usage: $0 build|test|ci" >&2
+    echo "Usage: $0 install|build|test|ci [FOLDER]" >&2
     exit 2
     ;;
 esac
@@ -40,6 +44,24 @@ for entry in "${wanted[@]}"; do
   [[ " $status" == *" installed "* ]] || missing+=("$package")
 done
 ((${#missing[@]} > 0)) || exit 0
+
+if ((EUID != 0 && $# > 1)) && command -v c++ >/dev/null; then
+  echo "Unpacking ${missing[*]} in $2"
+  mkdir -p "$2"/{lists/partial,packages}
+  cd "$2/packages"
+  # The system's lists of packages may be old or absent, and only root can renew them.
+  apt=(apt-get -qq -o "Dir::State::Lists=$2/lists" -o "Dir::Cache=$2/lists")
+  "${apt[@]}" update || true
+  plan=$("${apt[@]}" --simulate --no-install-recommends install "${missing[@]}")
+  mapfile -t packages < <(awk '$1 == "Inst" { print $2 }' <<<"$plan")
+  "${apt[@]}" download "${packages[@]}"
+  for file in ./*.deb; do dpkg-deb --extract "$file" "$2"; done
+  # A link to a library that is installed must lead there.
+  find "$2/usr/lib" -xtype l | while read -r link; do
+    ln -sfn "$(cd / && realpath -m "$(dirname "${link#"$2"}")/$(readlink "$link")")" "$link"
+  done
+  exit 0
+fi
 
 echo "Installing ${missing[*]}"
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q)

@@ -133,13 +133,15 @@ const std::vector<Flag>& AllFlags() {
        "--gtest_break_on_failure.",
        Set<ParseBool, &Settings::in_process>},
       {"", "isolation", "worker|suite|test|entry",
-       "How long one process lives. The default is worker, the whole run; but "
-       "in a build tree it is entry, which runs each entry as CTest does.",
+       "Which tests share a process: all that a worker runs, those of one "
+       "suite, none, or those of one CTest entry. The default is worker, but "
+       "in a build tree it is entry.",
        Set<ParseIsolation, &Settings::isolation>},
       {"", "launch", kLaunches,
-       "exec starts each process afresh. The default, auto, forks a program "
-       "for its entries, and lets the process that lists a binary go on to run "
-       "it. fork (Linux) also forks workers from one that has started up.",
+       "How processes start. With exec, each loads its program anew. The "
+       "default, auto, saves start-ups where that is safe: a program that many "
+       "CTest entries run is started once and forked for each. fork (Linux) "
+       "also forks workers, which is fastest with --parallel_isolation=test.",
        Set<ParseEnum<Launch, kLaunches>, &Settings::launch>},
       {"", "launcher", "'COMMAND...'",
        "Start every process of a test binary through this command, such as "
@@ -155,11 +157,11 @@ const std::vector<Flag>& AllFlags() {
        Set<ParseBool, &Settings::assume_gtest>},
 
       {"Limits", "timeout", "DURATION",
-       "Stop an attempt at a test after this long. The default is none.",
+       "Stop a test after this long, and show its stacks. The default is none.",
        Set<ParseTimeLimit, &Settings::timeout>},
       {"", "setup_timeout", "DURATION",
-       "Limit each phase outside a test, such as collection or a suite's "
-       "set-up. The default is none, or 5m once --parallel_timeout is set.",
+       "Limit each step outside a test, such as listing the tests or setting a "
+       "suite up. The default is none, or 5m once --parallel_timeout is set.",
        Set<ParseTimeLimit, &Settings::setup_timeout>},
       {"", "run_timeout", "DURATION",
        "Cancel what is left of the run after this long. The default is none.",
@@ -181,7 +183,7 @@ const std::vector<Flag>& AllFlags() {
        "Wait this long before a rerun. Other tests run meanwhile.",
        Set<ParseDelay, &Settings::rerun_delay>},
       {"", "rerun_on", "REGEX",
-       "Rerun only if this RE2 is found in the failure's text.",
+       "Rerun only if this regular expression is found in the failure's text.",
        Set<ParseRegex, &Settings::rerun_on>},
       {"", "fail_on_flaky", "", "Let a flaky test fail the run.",
        Set<ParseBool, &Settings::fail_on_flaky>},
@@ -190,23 +192,26 @@ const std::vector<Flag>& AllFlags() {
        "Run these tests after all others, one at a time. Repeatable.",
        AddSerial},
       {"", "rule", "'TESTS KEY=VALUE...'",
-       "Set any of KEYS for these tests. A rule beats the run-wide flag. "
+       "Give these tests settings of their own, as in 'Db.* timeout=10s "
+       "lock=db'. The keys are KEYS. A rule beats the flag for the whole run. "
        "Repeatable.",
        AddRule},
       {"", "rules", "FILE", "Read rules from FILE, one a line. Repeatable.",
        AddRulesFile},
       {"", "resources", "FILE",
-       "Share out the slots of these resources among tests with the key uses. "
+       "Share out resources, such as GPUs, among the tests whose rules have "
+       "the key uses. "
        "FILE is in CTest's resource specification format.",
        SetResources},
       {"", "explain", "",
-       "Print each selected test's settings and their sources, and run "
-       "nothing.",
+       "Run nothing, and print each selected test's settings and where they "
+       "come from. With --parallel_only_changed, also print why it would run.",
        Set<ParseBool, &Settings::explain>},
 
       {"Reports", "console", kConsoles,
        "Show one progress line, GoogleTest's own lines, output as workers "
-       "write it, or a line an entry. The default, auto, is progress on a "
+       "write it, or a line for each CTest entry. The default, auto, is "
+       "progress on a "
        "terminal; elsewhere it is gtest, or entries for a build tree.",
        Set<ParseEnum<ConsoleKind, kConsoles>, &Settings::console>},
       {"", "report", "FILE", "Write a JSON report that holds every attempt.",
@@ -228,16 +233,17 @@ const std::vector<Flag>& AllFlags() {
        Set<ParseEnum<CiKind, kCiKinds>, &Settings::ci>},
 
       {"While You Edit", "only_changed", "",
-       "Leave out each binary or entry that passed whole under this flag, if "
-       "its programs, the files that it read and its variables are the same.",
+       "Record what each test uses: functions, files and variables. Leave out "
+       "a test that has passed with this flag, if none of that has changed.",
        Set<ParseBool, &Settings::only_changed>},
       {"", "build", "[=COMMAND]",
        "Build first, with this shell command or with cmake --build. If that "
        "fails, nothing runs.",
        SetBuild},
       {"", "watch", "",
-       "Run what has changed after each change to the binaries, or with "
-       "--parallel_build to the sources. Keys: r runs the same again, a all, "
+       "Keep running: after each change to the binaries, or with "
+       "--parallel_build to the sources, run the tests that it can affect. "
+       "Keys: r runs the same again, a all, "
        "f what failed, and q quits.",
        Set<ParseBool, &Settings::watch>},
 
@@ -261,8 +267,8 @@ const std::vector<Flag>& AllFlags() {
        "folder, variables and fixtures. The default is 'gdb --args'.",
        Set<ParseDebugger, &Settings::debugger>},
       {"", "replay", "REPORT:TEST",
-       "Run in this process what TEST's process ran up to it, as the JSON "
-       "report REPORT has it.",
+       "Run TEST in this process, after the tests that came before it in its "
+       "process according to the JSON report REPORT.",
        Set<ParseReplay, &Settings::replay>},
   };
   return flags;

@@ -245,17 +245,19 @@ std::vector<std::string> SettingVariables() {
   return names;
 }
 
-std::string FlagHelp() {
+std::string FlagHelp(absl::string_view opening) {
   const std::string keys = absl::StrJoin(
       AllRuleKeys(), ", ", [](std::string* out, const RuleKey& key) {
         absl::StrAppend(out, key.name);
       });
-  std::string help = "\n";
+  std::string help;
   AppendWrapped(
-      "gtest_parallel runs these tests in worker processes, and adds the "
-      "following flags. A DURATION reads like 1.5s, 200ms or 2m; a bare number "
-      "is seconds, and a limit may be none. TESTS is a --gtest_filter pattern, "
-      "or re: and an RE2 that matches the whole of Suite.Name.",
+      absl::StrCat(
+          opening,
+          "A DURATION reads like 1.5s, 200ms or 2m; a bare number "
+          "is seconds, and a limit may be none. TESTS is a --gtest_filter "
+          "pattern, "
+          "or re: and a regular expression for the whole of Suite.Name."),
       "", help);
   for (const Flag& flag : AllFlags()) {
     if (!flag.heading.empty())

@@ -49,8 +49,9 @@ std::optional<std::string> TakeJobsFlag(const char* const* words, int count,
 // The name of every setting's variable.
 std::vector<std::string> SettingVariables();
 
-// What follows GoogleTest's own --help, in its layout.
-std::string FlagHelp();
+// Our flags, in the layout of GoogleTest's --help. `opening` begins the first
+// paragraph.
+std::string FlagHelp(absl::string_view opening);
 
 }  // namespace gtest_parallel::internal
 

@@ -179,7 +179,7 @@ TEST(FlagsTest, PutsRulesFilesBeforeRulesOfTheCommandLine) {
 }
 
 TEST(FlagsTest, HelpListsEverySettingWithinEightyColumns) {
-  const std::string help = FlagHelp();
+  const std::string help = FlagHelp("");
   for (const std::string& variable : SettingVariables()) {
     const std::string flag =
         "\n  --" + absl::AsciiStrToLower(variable.substr(sizeof "GTEST"));

@@ -122,10 +122,14 @@ std::vector<RuleId> RulesOf(const Catalog& catalog, TestId test,
   return ids;
 }
 
-// It appends the binary's tests to `policies`.
-void ResolveBinary(const Catalog& catalog, BinaryId binary,
-                   const Settings& settings, const RuleMatcher& matcher,
-                   Policies& policies, std::vector<bool>& matched) {
+Policies WithoutRules(const Settings& settings) {
+  return {{Combine({}, settings, kLinked)}, {}};
+}
+
+Policies ResolveBinary(const Catalog& catalog, BinaryId binary,
+                       const Settings& settings, const RuleMatcher& matcher,
+                       std::vector<bool>& matched) {
+  Policies policies = WithoutRules(settings);
   std::map<std::vector<RuleId>, Kind> kinds;
   const size_t first_policy = policies.distinct.size();
   const auto [first, end] = catalog.TestsOf(binary);
@@ -153,6 +157,7 @@ void ResolveBinary(const Catalog& catalog, BinaryId binary,
     const std::vector<RuleId> groups = GroupsOf(matches, matcher);
     if (!groups.empty()) policy.together = merged.Root(groups.front());
   }
+  return policies;
 }
 
 }  // namespace
@@ -160,17 +165,14 @@ void ResolveBinary(const Catalog& catalog, BinaryId binary,
 Policies ResolvePolicies(const Catalog& catalog, BinaryId binary,
                          const Settings& settings,
                          const std::vector<Rule>& annotations) {
-  Policies policies;
-  policies.distinct = {Combine({}, settings, kLinked)};
   const bool reruns_differ = settings.reruns.value > 0 &&
                              !catalog.binaries[binary].abilities.may_be_rerun;
   if (annotations.empty() && settings.rules.empty() && !reruns_differ)
-    return policies;
+    return WithoutRules(settings);
   const RuleMatcher matcher(annotations, settings.rules,
                             settings.entry_names.get());
   std::vector<bool> matched(matcher.size());
-  ResolveBinary(catalog, binary, settings, matcher, policies, matched);
-  return policies;
+  return ResolveBinary(catalog, binary, settings, matcher, matched);
 }
 
 void AppendPolicies(const Policies& added, TestId first, TestId end,
@@ -194,11 +196,9 @@ Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
   std::vector<bool> matched(matcher.size());
   Policies all;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
-    Policies own;
-    own.distinct = {Combine({}, settings, kLinked)};
-    ResolveBinary(catalog, binary, settings, matcher, own, matched);
     const auto [first, end] = catalog.TestsOf(binary);
-    AppendPolicies(own, first, end, all);
+    AppendPolicies(ResolveBinary(catalog, binary, settings, matcher, matched),
+                   first, end, all);
   }
   std::vector<const Rule*> unmatched;
   for (RuleId id = 0; id < matcher.size(); ++id) {

@@ -45,7 +45,8 @@ void Arrivals::DismissIfNotNeeded(BinaryId binary) {
       [&run = run_, &target](const ExitStatus& status, const os::LogFile& log) {
         if (status.ok() || status.code == kExitSkipped) return;
         Finding finding;
-        finding.error = "the listing died: " + status.Describe();
+        finding.error =
+            "it died while it was listing its tests: " + status.Describe();
         finding.output =
             log.Read(0, std::min<uint64_t>(log.Size(), 2 * kOutputEdgeBytes));
         run.ledger().AddError(ErrorOf(finding, target));

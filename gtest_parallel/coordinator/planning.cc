@@ -226,6 +226,18 @@ void FollowLastRun(const Job& job, const History& history, BinaryId binary,
     KeepOnlyChanged(job, binary, catalog, plan);
 }
 
+// Whether tests that the catalog lacks may be heard inside the binary's
+// entries.
+bool HearsEntries(const Target& target, const Catalog& catalog,
+                  BinaryId binary) {
+  const auto [first, end] = catalog.TestsOf(binary);
+  return target.hears_tests &&
+         (!catalog.binaries[binary].is_listed ||
+          std::any_of(catalog.tests.begin() + first,
+                      catalog.tests.begin() + end,
+                      [](const Test& test) { return test.IsWholeEntry(); }));
+}
+
 // One process, which nothing can stop or replace.
 absl::Status ReduceToOneProcess(const RunRecord& record, Plan& plan,
                                 Notes& notes) {
@@ -312,11 +324,8 @@ RunRecord OpenRecord(Job& job) {
   record.catalog = std::move(job.catalog);
   for (BinaryId binary = 0; binary < job.targets.size(); ++binary) {
     record.unlisted += record.catalog.binaries[binary].is_listed ? 0U : 1U;
-    for (auto [test, end] = record.catalog.TestsOf(binary);
-         job.targets[binary].hears_tests && test < end; ++test)
-      record.hears_entries |= record.catalog.IsWholeEntry(test);
-    record.hears_entries |= job.targets[binary].hears_tests &&
-                            !record.catalog.binaries[binary].is_listed;
+    record.hears_entries |=
+        HearsEntries(job.targets[binary], record.catalog, binary);
   }
   record.settings = job.settings;
   record.run_id = job.run_id;

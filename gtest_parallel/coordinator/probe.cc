@@ -198,7 +198,7 @@ bool Probe::TakeReply(const Reply& reply) {
     break;
   }
   if (!reply.status && !target_.driver) {
-    finding_.error = absl::StrCat("the listing was still running after ",
+    finding_.error = absl::StrCat("it was still listing its tests after ",
                                   FormatDuration(setting_.timeout),
                                   " (--parallel_setup_timeout)");
   }

@@ -50,7 +50,7 @@ absl::Status LoadBalance(Job& job) {
   if (!times.ok()) {
     return BadInput("--parallel_balance",
                     absl::StrCat(PrintableLine(path),
-                                 " is no sound history file or report: ",
+                                 " is not a valid history file or report: ",
                                  times.status().message()));
   }
   if (job.flags.shard.total > 1)
@@ -63,9 +63,9 @@ void TakeShard(const Job& job, Plan& plan, RunRecord& record,
   const std::string& path = job.settings.balance;
   if (!job.balance) {
     if (!path.empty() && record.shard.total > 1) {
-      notes.push_back(
-          absl::StrCat("--parallel_balance: ", path,
-                       " is missing or empty, so the shards are GoogleTest's"));
+      notes.push_back(absl::StrCat("--parallel_balance: ", path,
+                                   " is missing or empty, so the tests are "
+                                   "split among shards as GoogleTest does it"));
     }
     return;
   }
@@ -75,7 +75,7 @@ void TakeShard(const Job& job, Plan& plan, RunRecord& record,
   if (times.durations.empty()) {
     notes.push_back(absl::StrCat(
         "--parallel_balance: ", path,
-        " has no time of these binaries, so all tests count alike"));
+        " has no times for these binaries, so all tests count alike"));
   }
   const std::vector<int> shard_of =
       BalanceShards(catalog, plan, times, record.shard.total);

@@ -333,7 +333,7 @@ void Diagnose(RunRecord& record, const Plan& plan, ProcessPool& pool,
   }
   reporter.Noticed(
       absl::StrCat("diagnosis took ",
-                   Plural(static_cast<size_t>(trials.TakeCount()), "trial")));
+                   Plural(static_cast<size_t>(trials.TakeCount()), "run")));
 }
 
 }  // namespace gtest_parallel::internal

@@ -155,7 +155,7 @@ std::string Unchanged::WhyRun(Subject& subject) {
   subject.changed.clear();
   subject.renewed.reset();
   const Footprint* const pass = PassOf(subject);
-  if (pass == nullptr) return "it is new, or did not pass last time";
+  if (pass == nullptr) return "no pass of it is on record";
   knows_passes_ = true;
   if (!pass->escape.empty()) return "it " + pass->escape;
   // A watch's round that is run again leaves out only what it did before.

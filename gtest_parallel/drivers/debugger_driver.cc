@@ -55,8 +55,7 @@ absl::StatusOr<CommandWords> WordsOfEntry(const Debugging& debugging,
   CommandWords words = entry.command.empty()
                            ? target.find_command(entry, UINT64_MAX)
                            : entry.command;
-  if (words.empty())
-    return absl::NotFoundError("its program is not built, or cannot be found");
+  if (words.empty()) return absl::NotFoundError(kOfMissingProgram);
   const CommandWords& flags = debugging.flags;
   if (std::any_of(flags.begin(), flags.end(), IsFilterFlag))
     words.erase(std::remove_if(words.begin(), words.end(), IsFilterFlag),

@@ -47,6 +47,11 @@ std::vector<char*> PassToGoogleTest(Startup& startup,
   return startup.Init(arguments);
 }
 
+void PrintOurHelp() {
+  os::WriteStdout("\n" + FlagHelp("gtest_parallel runs these tests in worker "
+                                  "processes, and adds the following flags. "));
+}
+
 }  // namespace
 
 absl::StatusOr<CommandLine> ReadCommandLine(
@@ -76,11 +81,10 @@ absl::StatusOr<CommandLine> ReadCommandLine(
     if (GoogleTestFlagName(argument) && startup.IsUnknownToAbseil(argument))
       return BadGoogleTestFlag(argument);
   }
-  if (command_line.wants_help && startup.HasAbseilFlags())
-    os::WriteStdout(FlagHelp());
+  if (command_line.wants_help && startup.HasAbseilFlags()) PrintOurHelp();
   command_line.unread = PassToGoogleTest(startup, command_line);
   if (command_line.wants_help) {
-    if (!startup.HasAbseilFlags()) os::WriteStdout(FlagHelp());
+    if (!startup.HasAbseilFlags()) PrintOurHelp();
     return command_line;
   }
   for (const char* argument : command_line.unread) {

@@ -39,7 +39,7 @@ absl::StatusOr<os::Command> BuildCommand(const std::string& typed,
     if (cache.folder().empty()) {
       return absl::InvalidArgumentError(absl::StrCat(
           "--parallel_build: ", PrintableLine(project.place),
-          " lies in no CMake build tree; say how to build it, as in "
+          " is not in a CMake build tree; say how to build it, as in "
           "--parallel_build='make -j8'"));
     }
     command.arguments = {cache.Value("CMAKE_COMMAND"), "--build",
@@ -170,7 +170,9 @@ class Rounds {
 
   void AwaitNextRound() {
     for (const std::string& output : files_.FinishRound())
-      Say(output + " changes in every round, so it is taken for an output");
+      Say(output +
+          " changes in every round, so it is treated as an output and starts "
+          "none");
     Say(absl::StrCat("watching ", Plural(files_.size(), "file"), "; ",
                      keyboard_ ? "r: again, a: all, f: only failed; q or " : "",
                      "Ctrl-C ends it"));

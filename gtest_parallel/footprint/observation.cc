@@ -214,7 +214,7 @@ bool Observation::WasInterrupted() {
 void Observation::Describe(FactStore& store, Footprint& footprint) {
   const std::lock_guard lock(mutex_);
   footprint.escape =
-      started_ == 0 ? "has had no process that could be observed"
+      started_ == 0 ? "ran in a process that could not be observed"
       : observed_ < started_
           ? "cannot be observed: the system forbids a seccomp filter"
           : escape_;

@@ -63,6 +63,17 @@ struct ExitStatus {
 // Opens the cause of an attempt that could not start.
 inline constexpr const char* kNotRunOpening = "not run: ";
 
+// Opens that of a program which has failed by its exit status.
+inline constexpr const char* kExitedOpening = "the program exited with status ";
+// These stand in the reasons for which an entry does not run.
+inline constexpr const char* kOfSetUp = "the fixture's set-up ";
+inline constexpr const char* kOfResources = ", and the resource file has ";
+inline constexpr const char* kOfRequiredFile =
+    ", one of its REQUIRED_FILES, does not exist";
+inline constexpr const char* kOfWorkingFolder = "its WORKING_DIRECTORY ";
+inline constexpr const char* kOfMissingProgram =
+    "its program is not built, or cannot be found";
+
 struct Attempt {
   Outcome outcome = Outcome::kPassed;
   ProcessId process = 0;

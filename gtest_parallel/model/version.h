@@ -6,7 +6,7 @@
 namespace gtest_parallel::internal {
 
 // CMake reads it from here. MODULE.bazel must repeat it.
-inline constexpr absl::string_view kVersion = "0.1.0";
+inline constexpr absl::string_view kVersion = "0.2.0";
 
 }  // namespace gtest_parallel::internal
 

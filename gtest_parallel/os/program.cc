@@ -119,6 +119,11 @@ bool CanPreload([[maybe_unused]] const LogFile& program,
                 [[maybe_unused]] const ProgramHeader& header) {
   // These are the systems for which preload/ is not empty.
 #if GTEST_PARALLEL_LINUX && defined(__GLIBC__) && !defined(__powerpc__)
+#ifdef __aarch64__
+  constexpr const char* kUsualLoader = "/lib/ld-linux-aarch64.so.1";
+#else
+  constexpr const char* kUsualLoader = "/lib64/ld-linux-x86-64.so.2";
+#endif
   std::string own_loader;
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t /*size*/, void* name) {
@@ -127,6 +132,8 @@ bool CanPreload([[maybe_unused]] const LogFile& program,
         return 1;
       },
       &own_loader);
+  // A static build of ours has none.
+  if (getauxval(AT_BASE) == 0) own_loader = kUsualLoader;
   // Our own loader means our machine, and a C library that is new enough. It
   // ignores the variable in a program that gains privileges.
   std::error_code ignored;

@@ -23,6 +23,7 @@
 #include <utility>
 
 #include "gtest_parallel/os/platform.h"
+#include "gtest_parallel/os/stat_at.h"
 
 #if GTEST_PARALLEL_LINUX
 #include <link.h>
@@ -164,7 +165,7 @@ class StackWriter {
 #if GTEST_PARALLEL_LINUX
   static pid_t OwnId() { return static_cast<pid_t>(syscall(SYS_getpid)); }
   static bool Stat(int descriptor, struct stat& facts) {
-    return fstatat(descriptor, "", &facts, AT_EMPTY_PATH) == 0;
+    return StatAt(descriptor, "", facts);
   }
 #else
   static pid_t OwnId() { return getpid(); }

@@ -26,7 +26,7 @@ class Stat {
     const char* at = std::strrchr(text_.data(), ')');
     for (int next = 2; at != nullptr && next < field; ++next)
       at = std::strchr(at + 1, ' ');
-    return at == nullptr ? 0 : std::strtoull(at, nullptr, 10);
+    return at == nullptr ? 0 : Strtoull(at, nullptr, 10);
   }
 
  private:

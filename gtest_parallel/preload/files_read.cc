@@ -50,7 +50,7 @@ Next<int(const char*, void*)> next_lstat64 = {"lstat64"};
 // A number that changes when the file does; 0 if there is none.
 uint64_t StateOf(const char* path, bool is_listed, timespec& changed) {
   struct stat facts = {};
-  if (fstatat(AT_FDCWD, path, &facts, 0) != 0) return 0;
+  if (!os::StatAt(AT_FDCWD, path, facts)) return 0;
   uint64_t state = facts.st_dev * 1000003 + facts.st_ino;
   if (!S_ISREG(facts.st_mode) && !is_listed) return state;
   changed = facts.st_ctim;

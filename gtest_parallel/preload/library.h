@@ -13,9 +13,23 @@
 #include <cstdlib>
 
 #include "gtest_parallel/os/fork_orders.h"
+#include "gtest_parallel/os/stat_at.h"
 #include "gtest_parallel/preload/orders.h"
 
 namespace gtest_parallel::internal::preload {
+
+// The library must load on glibc 2.28, whichever it is built on. So it asks for
+// the old versions of these, which the headers would not.
+#if defined(__GLIBC__) && defined(__x86_64__)
+__asm__(".symver dlsym, dlsym@GLIBC_2.2.5");
+#elif defined(__GLIBC__) && defined(__aarch64__)
+__asm__(".symver dlsym, dlsym@GLIBC_2.17");
+#endif
+#pragma GCC visibility push(default)
+long Strtol(const char* text, char** end, int base) __asm__("strtol");
+unsigned long long Strtoull(const char* text, char** end,
+                            int base) __asm__("strtoull");
+#pragma GCC visibility pop
 
 // The function that one of ours stands in for, which may be the program's own
 // mock. Those that a signal handler may call are found early.

@@ -110,10 +110,10 @@ void Erase(const char* name) {
   FindWhatMarkingNeeds();
   char* numbers = getenv(kVariable);
   if (numbers == nullptr) return WatchStartUp(false);
-  wrapper = static_cast<int>(std::strtol(numbers, &numbers, 10));
+  wrapper = static_cast<int>(Strtol(numbers, &numbers, 10));
   // The program may define a mock of close, which is not ready yet.
-  syscall(SYS_close, std::strtol(numbers, &numbers, 10));
-  wishes = static_cast<int>(std::strtol(numbers, nullptr, 10));
+  syscall(SYS_close, Strtol(numbers, &numbers, 10));
+  wishes = static_cast<int>(Strtol(numbers, nullptr, 10));
   if (wrapper >= 0) syscall(SYS_fcntl, wrapper, F_SETFD, FD_CLOEXEC);
   is_ours = true;
   Erase(kVariable);

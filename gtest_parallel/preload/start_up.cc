@@ -49,7 +49,7 @@ void NoteIfMade(int descriptor) {
   const int saved = errno;
   const int flags = fcntl(descriptor, F_GETFL);
   if (struct stat facts = {}; (flags & O_ACCMODE) != O_RDONLY &&
-                              fstat(descriptor, &facts) == 0 &&
+                              os::StatAt(descriptor, "", facts) &&
                               S_ISREG(facts.st_mode) && facts.st_nlink > 0 &&
                               ((flags & O_APPEND) == 0 || facts.st_size == 0))
     has_made_files = true;
@@ -100,7 +100,7 @@ uint64_t Streams() {
   uint64_t mix = 0;
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
     struct stat facts = {};
-    fstat(stream, &facts);
+    os::StatAt(stream, "", facts);
     mix = (mix * 31 + facts.st_dev) * 1000003 + facts.st_ino;
   }
   return mix;
@@ -113,8 +113,7 @@ int CountDescriptors(int own) {
   int count = 0;
   for (const dirent* entry = nullptr;
        count >= 0 && (entry = readdir(folder)) != nullptr;) {
-    const auto number =
-        static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
+    const auto number = static_cast<int>(Strtol(entry->d_name, nullptr, 10));
     const bool is_new = own >= 0 && number != own && number != dirfd(folder) &&
                         fcntl(number, F_GETFD) != 0;
     count = is_new ? -1 : count + 1;
@@ -168,8 +167,8 @@ uint64_t OwnMemory() {
   close(file);
   char* at = std::strchr(text.data(), ' ');
   if (size <= 0 || at == nullptr) return 0;
-  const uint64_t resident = std::strtoull(at, &at, 10);
-  return (resident - std::strtoull(at, nullptr, 10)) *
+  const uint64_t resident = Strtoull(at, &at, 10);
+  return (resident - Strtoull(at, nullptr, 10)) *
          static_cast<uint64_t>(getpagesize());
 }
 

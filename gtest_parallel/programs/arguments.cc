@@ -88,27 +88,11 @@ absl::StatusOr<WrapperArguments> SortCtestArguments(int argc,
       if (!flag.ok()) return flag.status();
       if (!*flag)
         return absl::InvalidArgumentError(PrintableLine(argument) +
-                                          ": we know no such flag");
+                                          ": gtest_parallel has no such flag");
       sorted.ctest_flags.push_back(**flag);
     }
   }
   return sorted;
-}
-
-std::string Usage() {
-  return R"(Usage: gtest_parallel_run [FLAGS] BINARY... [-- ARGUMENTS]
-       gtest_parallel_run [FLAGS] [BUILD_DIR]
-
-Runs the tests of GoogleTest binaries, or all that CTest would run in a build
-tree, in one pool of workers. FLAGS are those below, before or after the
-operands, and -j N for --parallel_jobs=N. Each binary gets the ARGUMENTS.
---version prints the version.
-
-A build tree also takes each flag of CTest's that selects or runs tests, such as
---preset, -C, -R, -L, -I, -N, --rerun-failed, --repeat and --output-junit.
-gtest_parallel_ctest is this program with CTest's statuses, lines and files.
-
-)";
 }
 
 }  // namespace gtest_parallel::internal

@@ -33,9 +33,6 @@ absl::StatusOr<WrapperArguments> SortArguments(int argc,
 absl::StatusOr<WrapperArguments> SortCtestArguments(int argc,
                                                     const char* const* argv);
 
-// What --help starts with.
-std::string Usage();
-
 }  // namespace gtest_parallel::internal
 
 #endif  // GTEST_PARALLEL_PROGRAMS_ARGUMENTS_H_

@@ -58,11 +58,11 @@ std::string ReasonOf(const EntryProperties& has, const std::string& output) {
 // From our own words on an entry that could not start.
 std::string CompletionOf(const std::string& cause) {
   for (const auto& [ours, theirs] :
-       {std::pair("the fixture's set-up", "Fixture dependency failed"),
-        std::pair("REQUIRED_FILES", "Required Files Missing"),
-        std::pair("WORKING_DIRECTORY", "Failed to change working directory"),
-        std::pair("the resource file has", "Insufficient resources"),
-        std::pair("is not built", "Unable to find executable"),
+       {std::pair(kOfSetUp, "Fixture dependency failed"),
+        std::pair(kOfRequiredFile, "Required Files Missing"),
+        std::pair(kOfWorkingFolder, "Failed to change working directory"),
+        std::pair(kOfResources, "Insufficient resources"),
+        std::pair(kOfMissingProgram, "Unable to find executable"),
         std::pair("cancelled", "Cancelled")}) {
     if (absl::StrContains(cause, ours)) return theirs;
   }

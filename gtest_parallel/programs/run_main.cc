@@ -41,6 +41,7 @@
 #include "gtest_parallel/programs/tree_job.h"
 #include "gtest_parallel/programs/tree_outputs.h"
 #include "gtest_parallel/programs/tree_request.h"
+#include "gtest_parallel/programs/usage.h"
 #include "gtest_parallel/report/console/github.h"
 
 namespace gtest_parallel::internal {
@@ -126,7 +127,8 @@ int List(const std::vector<Target>& targets, const CommandLine& command_line,
     if (const ExitStatus status = ExitStatusOf(process->Await());
         !status.ok()) {
       Refuse(absl::AbortedError(absl::StrCat(
-          target.path, ": the listing died: ", status.Describe())));
+          target.path,
+          ": it died while it was listing its tests: ", status.Describe())));
       return kExitBroken;
     }
   }
@@ -148,8 +150,8 @@ int RunJob(Startup& startup, const CommandLine& command_line,
            const std::function<absl::Status(Listing&, Job&, Notes&)>& collect) {
   if (command_line.settings.in_process.value_or(false)) {
     return Refuse(absl::InvalidArgumentError(
-        "--parallel_in_process: the wrapper cannot run a binary's tests in "
-        "itself; run the binary"));
+        "--parallel_in_process: gtest_parallel_run cannot run tests in its own "
+        "process; start the test binary itself"));
   }
   if (absl::Status status = CheckWorkersCanFollow(command_line.settings);
       !status.ok())
@@ -222,8 +224,8 @@ int RunBinaries(Startup& startup, const os::Command& self,
     return Refuse(absl::InvalidArgumentError(
         flag.name == "-j"
             ? "-j needs a number of workers above 0"
-            : flag.place + ": no such flag, but for a build tree; the "
-                           "binaries' own arguments go after --"));
+            : flag.place + ": this flag of CTest's is only for a build tree; "
+                           "the binaries' own arguments go after --"));
   }
   if (const std::optional<int> status = RunRoundsIfWanted(self, sorted))
     return *status;
@@ -361,9 +363,8 @@ int Main(int argc, char** argv) {
       SortArguments(argc, argv, os::IsUnderBazel(os::AllVariables()));
   if (!sorted.ok()) return Refuse(sorted.status());
   if (sorted->wants_help) {
-    os::WriteStdout(Usage());
-    return ReadCommandLine(startup, program, {"--help"}).ok() ? kExitPassed
-                                                              : kExitBadInput;
+    os::WriteStdout(HelpOfRunner());
+    return kExitPassed;
   }
   if (sorted->wants_version) {
     os::WriteStdout(absl::StrCat("gtest_parallel_run ", kVersion, "\n"));

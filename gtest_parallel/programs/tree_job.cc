@@ -33,9 +33,9 @@ std::vector<std::string> WarningsOf(const EntryProperties& has) {
         &has.skip_regular_expression, &has.timeout_match}) {
     for (const std::string& pattern : *patterns) {
       if (!CmakeRegex(pattern).ok())
-        warnings.push_back(
-            absl::StrCat("\"", Echo(pattern),
-                         "\" is no regular expression, and matches nothing"));
+        warnings.push_back(absl::StrCat(
+            "\"", Echo(pattern),
+            "\" is not a valid regular expression, and matches nothing"));
     }
   }
   return warnings;

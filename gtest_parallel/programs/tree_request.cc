@@ -83,7 +83,7 @@ absl::Status ChooseByFlagsAndFiles(TreeRequest& request) {
     request.warnings.push_back(
         absl::StrCat(flag, ": no entry is named ", unknown.front(),
                      unknown.size() > 1
-                         ? absl::StrCat(", nor as on ",
+                         ? absl::StrCat(", and no entry matches ",
                                         Plural(unknown.size() - 1, "more line"))
                          : ""));
   }

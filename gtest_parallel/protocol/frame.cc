@@ -32,7 +32,7 @@ std::string& FrameReader::Inbox() {
 absl::StatusOr<std::optional<absl::string_view>> FrameReader::Next() {
   const absl::string_view rest = absl::string_view(bytes_).substr(consumed_);
   if (rest.substr(0, kMark.size()) != kMark.substr(0, rest.size()))
-    return absl::DataLossError("bytes that are no message");
+    return absl::DataLossError("bytes that are not a message");
   if (rest.size() < kHeaderBytes) return std::nullopt;
   uint32_t length = 0;
   std::memcpy(&length, &rest[kMark.size()], sizeof length);

@@ -42,7 +42,7 @@ bool FailsUnaided(const Attempt& attempt) {
            !absl::StrContains(attempt.cause, "--parallel_max_output");
   return attempt.outcome == Outcome::kFailed &&
          (attempt.cause.empty() ||
-          absl::StartsWith(attempt.cause, "the program exited with status"));
+          absl::StartsWith(attempt.cause, kExitedOpening));
 }
 
 bool EquipsProcesses(const Settings& settings) {

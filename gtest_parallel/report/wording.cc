@@ -219,6 +219,13 @@ std::string FormatElapsed(Duration elapsed) {
 }
 
 std::string TestsFromSuites(const Catalog& catalog, uint64_t tests) {
+  // A whole entry has a suite only in the catalog.
+  if (std::any_of(catalog.tests.begin(), catalog.tests.end(),
+                  [](const Test& test) {
+                    return test.IsWholeEntry() &&
+                           test.selection == Selection::kSelected;
+                  }))
+    return Plural(tests, "test");
   const auto suites = std::count_if(
       catalog.suites.begin(), catalog.suites.end(), [&](const Suite& suite) {
         const auto first = catalog.tests.begin() + suite.first;

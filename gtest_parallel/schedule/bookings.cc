@@ -126,7 +126,7 @@ std::string Bookings::Shortage(const ResourceGroups& uses) const {
                           " slots");
       });
   return absl::StrCat(kNotRunOpening, "it uses ", FormatUses(uses),
-                      ", and the resource file has ", there);
+                      kOfResources, there);
 }
 
 }  // namespace gtest_parallel::internal

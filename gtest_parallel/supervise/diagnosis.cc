@@ -112,14 +112,15 @@ class Inquiry {
     if (unknown_)
       return Inconclusive(absl::StrCat(
           "alone it failed ", tally,
-          ", and then time ran out or a trial could not be completed"));
+          ", and then time ran out or a run could not be completed"));
     if (order_matters_)
       return Inconclusive(absl::StrCat(
           "alone it failed ", tally,
-          "; after earlier tests it did otherwise, but not steadily"));
+          "; after earlier tests its result differed, but not every time"));
     return Inconclusive(absl::StrCat(
         "it passed ", Plural(static_cast<size_t>(runs_alone_), "run"),
-        " alone, and no order or neighbour brought the failure back"));
+        " alone, and no order of tests, and no test beside it, brought the "
+        "failure back"));
   }
 
  private:

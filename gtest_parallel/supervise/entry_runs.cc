@@ -214,7 +214,8 @@ bool EntryRuns::RunAgainWithPrivileges(const Ended& ended) {
   ledger_.Warn(absl::StrCat(
       PrintableLine(catalog.FullName(ended.entry)),
       " ran a set-uid program, which gains no privileges while it is observed, "
-      "and failed. It runs again unobserved, and that counts"));
+      "and failed. It runs again without being observed, and that result "
+      "counts"));
   StateOf(ended.entry).starts_afresh = true;
   scheduler_.Queue(
       {{ended.entry}, ended.iteration, ended.number, Purpose::kVerdicts});
@@ -270,7 +271,7 @@ void EntryRuns::ContinueCheck(Ended ended, Duration now) {
         PrintableLine(record_.catalog.FullName(entry)),
         finding == Finding::kForkIsToBlame
             ? " failed only because it was forked: it passed all three times "
-              "when it was started afresh, and that counts"
+              "when its program was started anew, and that result counts"
             : " failed three times in forks of one start-up, and passed after "
               "two others; that may be chance, so the failure counts",
         ". The start-up of ", PrintableLine(path),

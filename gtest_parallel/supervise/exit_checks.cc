@@ -29,11 +29,12 @@ void ExitChecks::NoteHidden(const Tests& tests) {
 void ExitChecks::NoteWentWrong(TestId test, const Attempt& attempt,
                                Purpose purpose, RunError error) {
   ++all_failures_;
-  const std::string what = absl::StrCat(
-      catalog_.FullName(test), " went wrong when it ran again ",
-      purpose == Purpose::kExitChecks
-          ? "for the checks at exit that an excused test had hidden"
-          : "ahead of a later test of its `together` group");
+  const std::string what =
+      absl::StrCat(catalog_.FullName(test), " went wrong when it ran again ",
+                   purpose == Purpose::kExitChecks
+                       ? "to check for errors at exit, which another test's "
+                         "tolerated failure had hidden"
+                       : "ahead of a later test of its `together` group");
   if (MayBeRerun(attempt, failures_[test]++, plan_.policies.For(test)))
     return ledger_.Warn(what);
   error.kind = RunError::Kind::kFailure;
@@ -66,9 +67,9 @@ bool ExitChecks::BeginRound(const std::vector<TestId>& tests, int& rounds) {
   }
   if (count == 0) return false;
   scheduler_.Queue(steady);
-  reporter_.Noticed(
-      absl::StrCat("running ", Plural(count, "test"),
-                   " again, for the checks at exit that an excused test hid"));
+  reporter_.Noticed(absl::StrCat("running ", Plural(count, "test"),
+                                 " again, to check for errors at exit: a "
+                                 "tolerated failure in their process hid any"));
   return true;
 }
 
@@ -81,8 +82,8 @@ void ExitChecks::Close() {
   error.binary = catalog_.BinaryOf(first).name;
   error.phase = PhaseName(Phase::kExit);
   error.message = absl::StrCat(
-      "the checks at exit could not be made for ", Plural(owed_.size(), "test"),
-      ", such as ", catalog_.FullName(first),
+      "errors at exit could not be ruled out for ",
+      Plural(owed_.size(), "test"), ", such as ", catalog_.FullName(first),
       ": no process that ran them was seen to exit cleanly");
   ledger_.AddError(std::move(error));
 }

@@ -36,7 +36,8 @@ void Explain(const Policy& policy, TestResult& result) {
                      " declares it an expected failure; remove the xfail");
   } else if (result.verdict == Verdict::kXfailed && !result.attempts.empty() &&
              result.attempts.back().is_forgiven) {
-    result.reason = "it fails, and its program exits with 0 all the same";
+    result.reason =
+        "it fails, but its program exits with 0, so CTest would pass it";
   }
   if ((!policy.IsSkipped() && !policy.IsQuarantined()) ||
       FailsRun(result.verdict, false))

@@ -107,7 +107,7 @@ void Recovery::Handle(int worker, const Ending& ending) {
   } else {
     Abandon(rest, Verdict::kLost,
             absl::StrCat("leased to ", WorkerName(worker),
-                         ", which died with no restart left"));
+                         ", which died and may not be restarted"));
   }
   AbandonOrphans();
 }

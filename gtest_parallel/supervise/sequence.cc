@@ -49,10 +49,9 @@ std::optional<Sequence::Refusal> Sequence::RefusalOf(const Step& step) {
   if (stopped_) return stopped_;
   for (const BinaryId set_up : plan_.For(step.binary).set_ups) {
     if (!ledger_.HasFailed(set_up)) continue;
-    return Refusal{
-        Verdict::kCancelled,
-        absl::StrCat("the fixture's set-up ",
-                     record_.catalog.binaries[set_up].name, " did not pass")};
+    return Refusal{Verdict::kCancelled,
+                   absl::StrCat(kOfSetUp, record_.catalog.binaries[set_up].name,
+                                " did not pass")};
   }
   const std::string& resource_file = plan_.For(step.binary).resource_file;
   if (resource_file.empty()) return std::nullopt;

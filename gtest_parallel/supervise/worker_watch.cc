@@ -196,7 +196,7 @@ void WorkerWatch::On(LeaseWanted& /*event*/) {
 
 void WorkerWatch::On(TestStarted& event) {
   if (!context_.scheduler.NoteStart(request_.worker, event.test))
-    return Violate("started a test that was not next in its lease");
+    return Violate("started another test than the one that it was to run next");
   const SuiteId suite = context_.catalog.tests[event.test].suite;
   SlotProcess& self = process();
   if (phases_.phase() == Phase::kSuiteSetUp) {

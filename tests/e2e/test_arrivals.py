@@ -77,7 +77,7 @@ def test_a_late_listing_that_dies_breaks_the_run(run: Runner) -> None:
     script = {"A.T": "shell touch stop", "@start": "shell test ! -e stop || kill -9 $PPID"}
     result = finish(run, start(run, "ss", script, "-j1"))
     assert (result.status, result.verdicts) == (3, {"A.T": "passed"})
-    assert result.report["errors"][0]["message"].startswith("./b1: the listing died")
+    assert result.report["errors"][0]["message"].startswith("./b1: it died while")
 
 
 def test_a_long_test_on_record_has_its_binary_listed_first(run: Runner) -> None:

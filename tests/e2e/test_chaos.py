@@ -119,7 +119,7 @@ class Audit:
             for test in self.report["tests"] for attempt in test["attempts"]]
         # The processes that may have run tests again, for checks at exit that a strike hid.
         self.checking: set[str] = set()
-        if "again, for the checks at exit" in result.stdout:
+        if "again, to check for errors at exit" in result.stdout:
             self.checking = set(self.lives) - {each["worker_uuid"] for _, each in self.attempts}
 
     def noted(self, uuid: str, event: str) -> list[str]:

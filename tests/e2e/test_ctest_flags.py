@@ -295,7 +295,7 @@ def test_an_entry_generates_the_resources(tree: Tree, generated: Path, flags: li
     generated.write_text("{}")
     result = tree(*flags)
     assert entry_results(result) == tree.with_ctest()
-    assert "its GENERATED_RESOURCE_SPEC_FILE is of no use" in result.stdout
+    assert "its GENERATED_RESOURCE_SPEC_FILE cannot be used" in result.stdout
 
 
 def test_a_user_of_generated_resources_must_require_them(tree: Tree, generated: Path) -> None:

@@ -292,7 +292,7 @@ def test_a_tree_that_cannot_run_fails_and_leaves_no_old_results(tree: Tree) -> N
     assert call(tree, OURS, "-T", "test").status == 0
     tree.add("b", ["true"], depends="b")
     result = call(tree, OURS, "-T", "test")
-    assert result.status == FAILED and "lead in a circle" in result.stderr
+    assert result.status == FAILED and "form a cycle" in result.stderr
     assert not list(tree.build.glob("Testing/*/Test.xml"))
 
 

@@ -39,7 +39,7 @@ def test_the_checks_run_only_the_hidden_tests_and_count_no_attempt(run: Runner) 
     assert result.last_line == "PASSED: 3 selected = 2 passed + 1 flaky"
     assert sorted(ran(run)) == ["S.A", "S.A", "S.B", "S.B", "S.C"]
     assert outcomes(result, "S.A") == ["passed"]
-    assert "running 1 test again, for the checks at exit" in result.stdout
+    assert "running 1 test again, to check for errors at exit" in result.stdout
 
 
 @pytest.mark.parametrize("trouble", [(), ("abort",)])
@@ -55,7 +55,7 @@ def test_a_test_that_keeps_failing_in_its_check_fails_the_run(run: Runner) -> No
     result = play(run, script, *ONE_RERUN)
     assert result.status == 1
     assert ran(run).count("S.A") == 3
-    assert "S.A went wrong when it ran again for the checks at exit" in result.stdout
+    assert "S.A went wrong when it ran again to check for errors" in result.stdout
 
 
 def test_a_scripts_own_runtime_error_is_no_sanitizer_report(run: Runner) -> None:

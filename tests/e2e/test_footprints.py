@@ -223,7 +223,7 @@ def test_a_set_uid_program_gets_its_privileges_back() -> None:
         command = [shutil.copy(WRAPPER, run.home), ".", FLAG]
         runs = [run.start_command(command).wait() for _ in range(3)]
         assert [each.verdicts for each in runs] == [{"direct": "passed", "child": "passed"}] * 3
-        assert ["It runs again unobserved" in each.stdout for each in runs] == [True, False, False]
+        assert ["again without being" in each.stdout for each in runs] == [True, False, False]
     finally:
         run.close()
 

@@ -141,7 +141,7 @@ def test_the_reference_and_the_help_name_the_same_flags(run: Runner) -> None:
 def test_the_docs_mention_only_flags_that_exist(linked: Runner) -> None:
     flags = re.compile(r"--parallel_[a-z_]+")
     known = set(flags.findall(linked("everyday", "--help").stdout))
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
     mentioned = {(page.name, flag) for page in pages for flag in flags.findall(page.read_text())}
     assert {(page, flag) for page, flag in mentioned if flag not in known} == set()
 

@@ -109,7 +109,7 @@ def fake_ctest(tree: Tree, text: str) -> str:
 def test_what_cannot_be_honoured_is_named(tree: Tree) -> None:
     tree.add("gpu", ["true"], fail_regular_expression="a**")
     assert tree().report["warnings"] == [
-        '"a**" is no regular expression, and matches nothing, in the entry gpu']
+        '"a**" is not a valid regular expression, and matches nothing, in the entry gpu']
 
 
 def test_reports_name_the_entry_and_merge(tree: Tree, tmp_path: Path) -> None:

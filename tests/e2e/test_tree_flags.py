@@ -180,7 +180,7 @@ def test_a_tree_without_tests_says_so(tree: Tree, lines: list[str]) -> None:
 
 
 def test_a_folder_that_is_no_tree_is_refused(tree: Tree) -> None:
-    assert_refused(tree.command(tree.source), "the source is no CMake build tree")
+    assert_refused(tree.command(tree.source), "the source is not a CMake build tree")
 
 
 def test_a_missing_ctest_is_named(tree: Tree) -> None:

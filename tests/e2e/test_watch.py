@@ -64,7 +64,7 @@ def test_a_failed_build_runs_nothing(run: Runner) -> None:
 def test_the_binary_need_not_exist_before_the_build(wrapper: Runner) -> None:
     write(wrapper, passing("A", 1))
     bare = wrapper.start_command([WRAPPER, "./new", "--parallel_build"]).wait()
-    assert bare.status == 2 and "lies in no CMake build tree" in bare.stderr
+    assert bare.status == 2 and "is not in a CMake build tree" in bare.stderr
     build = f"--parallel_build=cp {fixture_binary('scripted', 'stock')} new"
     assert wrapper.start_command([WRAPPER, "./new", build]).wait().verdicts == {"A.T0": "passed"}
 

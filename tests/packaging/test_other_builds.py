@@ -11,7 +11,7 @@ from consumer import (
     assert_contains_a_crash, build_consumer, cache, call, configure, configure_consumer, find,
     install, needed)
 from debian_sources import orig_archive
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, fixture_binary
 
 pytestmark = pytest.mark.xdist_group("other builds")
 
@@ -31,7 +31,9 @@ def installed_with(folder: Path, *options: str) -> Path:
     call(ROOT / "tools/configure.sh", alike, "-DBUILD_TESTING=OFF", *options,
          env={"BUILD_DIR": build})
     call("cmake", "--build", build, "--parallel", str(os.cpu_count()))
-    return install(build, folder)
+    prefix = install(build, folder)
+    shutil.rmtree(build)
+    return prefix
 
 
 @pytest.fixture(scope="module")
@@ -134,6 +136,15 @@ def test_a_subdirectory_fetches_what_nobody_has(
     assert not [name for name in needed(library) if re.search("absl|re2", name)]
 
 
+@pytest.mark.long
+def test_one_command_installs_it(tmp_path: Path) -> None:
+    said = call(ROOT / "tools/install.sh", "my prefix", cwd=tmp_path, env={"BUILD_DIR": "build"})
+    assert "Installed gtest_parallel_run" in said and "export PATH=" in said
+    assert "PASSED" in call(tmp_path / "my prefix/bin/gtest_parallel_run",
+                            fixture_binary("samples", "stock"))
+    assert not list((tmp_path / "build").rglob("*_test"))
+
+
 def from_conda(name: str, *packages: str) -> Path:
     prefix = BUILD / "ci" / name
     call(ROOT / ".ci/conda.sh", prefix, *packages)
@@ -153,7 +164,7 @@ def test_the_installed_package_fits_the_newest_googletest(tmp_path: Path) -> Non
 @pytest.mark.long
 def test_each_file_compiles_alone_on_the_oldest_glibc(tmp_path: Path) -> None:
     system = from_conda("glibc", "gxx_linux-64", "sysroot_linux-64=2.28", "gtest", "gmock",
-                        "libabseil", "re2", "nlohmann_json")
+                        "libabseil", "re2", "nlohmann_json", "capstone", "xxhash")
     (compiler,) = system.glob("bin/*-linux-gnu-g++")
     build = configure_consumer(
         tmp_path, "add_subdirectory", ROOT, f"-DCMAKE_CXX_COMPILER={compiler}",

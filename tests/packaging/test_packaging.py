@@ -274,7 +274,7 @@ def test_a_googletest_on_abseils_flags_behaves_as_any_build(prefix: Path, tmp_pa
 @pytest.mark.parametrize("generator", ["TGZ", "DEB"])
 def test_a_cpack_package_serves_a_consumer(generator: str, tmp_path: Path) -> None:
     call("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", tmp_path)
-    (package,) = tmp_path.glob("gtest*")
+    (package,) = (each for each in tmp_path.glob("gtest*") if "programs" not in each.name)
     unpacked = tmp_path / "unpacked"
     if generator == "DEB":
         assert "libgmock-dev" in call("dpkg-deb", "--field", package, "Depends")
@@ -283,6 +283,81 @@ def test_a_cpack_package_serves_a_consumer(generator: str, tmp_path: Path) -> No
         shutil.unpack_archive(package, unpacked)
     source = copy_project(tmp_path) / "own_main_test.cc"
     assert "1 passed" in call(build_with_pkg_config(unpacked, "gtest_parallel", source))
+
+
+def test_the_archive_of_the_programs_needs_no_library_and_no_new_glibc(
+    consumer: Path, tmp_path: Path
+) -> None:
+    call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("*-programs.tar.gz")
+    call("tar", "--extract", "--strip-components=1", "--file", package, cwd=tmp_path)
+    assert len(list((tmp_path / "bin").iterdir())) == 3 and not (tmp_path / "lib").exists()
+    for program in (tmp_path / "bin").iterdir():
+        assert needed(program) == set() and "no symbols" in call("nm", program)
+    (preloaded,) = BUILD.glob("gtest_parallel/libgtest_parallel_preload.so")
+    versions = re.findall(r"GLIBC_2\.(\d+)", call("objdump", "--private-headers", preloaded))
+    assert max(map(int, versions)) <= 28
+
+    (tmp_path / "crash.cc").write_text("int main(int n, char**) { return 8 / (n - 2); }")
+    call("c++", "-g", "crash.cc", "-o", "crash", cwd=tmp_path)
+    (tmp_path / "CTestTestfile.cmake").write_text("".join(
+        f"add_test(entry{number} {tmp_path}/crash {number})\n" for number in range(3)))
+    runner = tmp_path / "bin/gtest_parallel_run"
+    assert "is forked for each process" in call(runner, tmp_path, "--parallel_explain")
+    assert re.search(r"in main at .*crash.cc:1", call(runner, tmp_path, status=1))
+    call(tmp_path / "libexec/gtest_parallel/ctest", "-R", "^discovered", cwd=consumer)
+
+
+def bundling(folder: Path, version: str) -> str:
+    """CMake's lines for a GoogleTest in one target, under a name of the project's own."""
+    sources = cache(BUILD)["GTEST_PARALLEL_GOOGLETEST_SOURCES"]
+    (folder / "gmock-gtest-all.cc").write_text(
+        '#include "src/gtest-all.cc"\n#include "src/gmock-all.cc"\n')
+    (folder / "gtest").mkdir()
+    (folder / "gtest/gtest.h").write_text("")
+    shown = {"new": f"{sources}/googletest/include {sources}/googlemock/include", "old": "."}
+    return f"""add_library(bundled gmock-gtest-all.cc)
+        target_include_directories(bundled PUBLIC {shown[version]}
+          PRIVATE {sources}/googletest {sources}/googlemock)"""
+
+
+USE_BUNDLED = f"""add_executable(suite_test {ROOT}/tests/packaging/consumers/suite_test.cc)
+    target_link_libraries(suite_test bundled gtest_parallel::main)"""
+
+
+def test_a_bundled_googletest_is_used_whatever_its_name(prefix: Path, tmp_path: Path) -> None:
+    find(prefix, tmp_path, "REQUIRED", bundling(tmp_path, "new"), USE_BUNDLED)
+    assert "libgtest.a" not in call("ninja", "-C", tmp_path / "build", "--verbose")
+    assert_contains_a_crash(tmp_path / "build/suite_test")
+
+
+@pytest.mark.parametrize("version, remedy", [
+    ("old", "run the tests with gtest_parallel_run"), ("new", "add gtest_parallel after it")])
+def test_two_googletests_in_one_program_are_refused_when_cmake_configures(
+    prefix: Path, tmp_path: Path, version: str, remedy: str
+) -> None:
+    lines = bundling(tmp_path, version)
+    before, after = (lines, "") if version == "old" else ("", lines)
+    find(prefix, tmp_path, "REQUIRED", before, after)
+    said = find(prefix, tmp_path, "REQUIRED", before, f"{after}\n{USE_BUNDLED}", status=1)
+    assert "'suite_test' would link two copies of GoogleTest" in said and remedy in said
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_the_manuals_lines_for_windows_fall_back_on_gtest_main(
+    prefix: Path, tmp_path: Path, is_installed: bool
+) -> None:
+    manual = (ROOT / "docs/install.md").read_text()
+    lines = manual.split("also build on Windows")[1].split("```")[1].removeprefix("cmake")
+    (tmp_path / "db_test.cc").touch()
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(user CXX)\n"
+        f"add_executable(db_test db_test.cc){lines}")
+    configure(tmp_path, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}",
+              f"-DCMAKE_DISABLE_FIND_PACKAGE_gtest_parallel={not is_installed}")
+    commands = call("ninja", "-C", tmp_path / "build", "-t", "commands")
+    assert ("libgtest_parallel_main.a" in commands) == is_installed
+    assert ("libgtest_main.a" in commands) != is_installed
 
 
 def test_fetch_content_builds_with_the_projects_own_dependencies_and_flags(tmp_path: Path) -> None:

@@ -50,7 +50,7 @@ absl::StatusOr<BuildTree> BuildTree::Open(const CtestOptions& options) {
   if (!has("CTestTestfile.cmake") && !has("CMakeCache.txt")) {
     return absl::InvalidArgumentError(absl::StrCat(
         folder == "." ? "this folder" : PrintableLine(folder),
-        " is no CMake build tree, as it has no CTestTestfile.cmake; name a "
+        " is not a CMake build tree, as it has no CTestTestfile.cmake; name a "
         "test binary, or the folder that you gave to cmake -B"));
   }
   // A subfolder of a tree is one too, to CTest.

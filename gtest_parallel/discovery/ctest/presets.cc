@@ -86,7 +86,7 @@ class PresetFiles {
         presets_[{kind, preset.String("name")}] = {(*json)[kind][index++],
                                                    file.parent_path()};
     }
-    if (depth > kDeepestPreset) root.Reject("include", "leads in a circle");
+    if (depth > kDeepestPreset) root.Reject("include", "leads back to itself");
     for (const std::string& name : root.Strings("include")) {
       const Preset context = {nlohmann::json::object(), file.parent_path()};
       if (status.ok())

@@ -26,6 +26,7 @@ inline constexpr absl::string_view kSpellingsEntry = "gtest_parallel:spellings";
 // This and the name of a property make the name of a measurement.
 inline constexpr absl::string_view kPropertyPrefix = "gtest_parallel:";
 
+// Abseil has no function for this that all its versions accept.
 std::string BytesOfHex(absl::string_view hex);
 
 // What a tree's CTestCustom.cmake or CTestCustom.ctest sets.

@@ -120,7 +120,7 @@ absl::Status CheckGenerator(const Entries& entries,
     if (has.fixtures_setup.size() != 1)
       return refuse("it must set up exactly one fixture");
     if (has.generated_resource_spec_file.front() != '/')
-      return refuse("that must be a path from the root");
+      return refuse("that must be an absolute path");
     if (has_resource_file) return refuse("no resource file may be given");
   }
   for (size_t index = 0; generator != nullptr && index < entries.size();
@@ -164,7 +164,7 @@ absl::Status CheckForCircles(const Entries& entries, const Relations& relations,
     if (awaited[index] > 0)
       return absl::InvalidArgumentError(absl::StrCat(
           "the entry ", PrintableLine(entries[index]->name),
-          " can never start: its DEPENDS or fixtures lead in a circle"));
+          " can never start: its DEPENDS or fixtures form a cycle"));
   }
   return absl::OkStatus();
 }

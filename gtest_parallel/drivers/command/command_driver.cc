@@ -97,11 +97,10 @@ class CommandLink final : public BatchLink {
         !status.ok())
       return status;
     if (const std::optional<std::string> file = MissingFile(*properties_))
-      return absl::NotFoundError(
-          absl::StrCat(*file, ", one of its REQUIRED_FILES, does not exist"));
+      return absl::NotFoundError(absl::StrCat(*file, kOfRequiredFile));
     if (!os::IsFolder(folder))
       return absl::NotFoundError(
-          absl::StrCat("its WORKING_DIRECTORY ", folder, " does not exist"));
+          absl::StrCat(kOfWorkingFolder, folder, " does not exist"));
     return absl::OkStatus();
   }
 
@@ -117,8 +116,7 @@ class CommandLink final : public BatchLink {
                             ? target.find_command(*entry_, ended_)
                             : entry_->command;
     if (command.arguments.empty())
-      return absl::NotFoundError(
-          "its program is not built, or cannot be found");
+      return absl::NotFoundError(kOfMissingProgram);
     command.program = command.arguments.front();
     command.may_be_script = true;
     // A script around the binary may fail for lack of its report.

@@ -33,16 +33,15 @@ Ruling JudgeExit(const EntryProperties& properties, int code,
   // CTest reads lines, and ends each with a newline.
   std::string text = absl::StrReplaceAll(output, {{"\r\n", "\n"}});
   if (!text.empty() && text.back() != '\n') text += '\n';
-  const std::string exited =
-      absl::StrCat("the program exited with status ", code);
+  const std::string exited = absl::StrCat(kExitedOpening, code);
   if (const std::string& file = properties.generated_resource_spec_file;
       !file.empty()) {
     if (const absl::Status read = ReadResourceFile(file).status(); !read.ok())
       return {
           Outcome::kFailed,
-          absl::StrCat(exited,
-                       ", and its GENERATED_RESOURCE_SPEC_FILE is of no use: ",
-                       read.message())};
+          absl::StrCat(
+              exited, ", and its GENERATED_RESOURCE_SPEC_FILE cannot be used: ",
+              read.message())};
   }
   if (code == properties.skip_return_code)
     return {Outcome::kSkipped, exited + ", its SKIP_RETURN_CODE"};

@@ -102,9 +102,10 @@ class StockLister final : public Lister {
       return Answer::kMine;
     }
     const absl::StatusOr<Answer> answer =
-        IsClean(*reply.status) ? ReadListing(printed, finding)
-                               : absl::AbortedError("the listing died: " +
-                                                    reply.status->Describe());
+        IsClean(*reply.status)
+            ? ReadListing(printed, finding)
+            : absl::AbortedError("it died while it was listing its tests: " +
+                                 reply.status->Describe());
     if (answer.ok()) return *answer;
     if (reply.status->code && std::exchange(with_flag_file_, false))
       return Answer::kAskAgain;
@@ -155,7 +156,7 @@ class StockLister final : public Lister {
     }
     if (!catalog.ok()) {
       return absl::DataLossError(absl::StrCat(
-          "the listing cannot be read: ", catalog.status().message(),
+          "its list of tests cannot be read: ", catalog.status().message(),
           "; is the disk of ", os::TempRoot(), " full?"));
     }
     finding.catalog = *std::move(catalog);
@@ -191,8 +192,8 @@ class StockLister final : public Lister {
     if (finding.runs_disabled && status && !IsClean(*status)) {
       finding.error = absl::StrCat(
           disabled_,
-          " went wrong when it ran to show that main has disabled tests run; "
-          "--gtest_also_run_disabled_tests spares it that run");
+          " failed in an extra run, which finds out whether main runs disabled "
+          "tests; with --gtest_also_run_disabled_tests there is no such run");
       finding.error_only_fails = true;
     }
     return Answer::kMine;

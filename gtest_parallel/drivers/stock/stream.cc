@@ -129,7 +129,7 @@ absl::StatusOr<std::optional<StreamEvent>> StreamReader::Next() {
   }
   consumed_ = ++searched_;
   if (event) return event;
-  return absl::DataLossError(absl::StrCat("a line that is no event: ",
+  return absl::DataLossError(absl::StrCat("a line that is not an event: ",
                                           PrintableLine(line.substr(0, 100))));
 }
 
