@@ -198,9 +198,12 @@ std::optional<CodeUse> Build::Renew(const CodeUse& use,
   }
   if (causes.empty()) return Keep(nodes);
   for (const NodeId node : causes) {
-    if (node != kNone && !program_.nodes()[node].registers &&
-        changed.size() < kMostNames)
-      changed.push_back(program_.NameOf(node));
+    if (node == kNone || program_.nodes()[node].registers) continue;
+    auto [name, is_new] = names_.try_emplace(node);
+    if (is_new) name->second = program_.NameOf(node);
+    if (changed.size() < kMostNames &&
+        std::count(changed.begin(), changed.end(), name->second) == 0)
+      changed.push_back(name->second);
   }
   return std::nullopt;
 }

@@ -45,7 +45,7 @@ class Build final : public os::MarkOrders {
   };
 
   const Comparison& ComparisonWith(const std::shared_ptr<const CodeTable>& old);
-  uint32_t PlaceOf(NodeId node);
+  uint32_t PlaceOf(NodeId id);
   CodeUse Keep(const PartSet& nodes);
 
   Program program_;
@@ -57,6 +57,7 @@ class Build final : public os::MarkOrders {
   PartSet usual_;
   std::vector<uint32_t> places_;  // By node.
   std::map<std::shared_ptr<const CodeTable>, Comparison> comparisons_;
+  std::map<NodeId, std::string> names_;
 };
 
 }  // namespace gtest_parallel::internal::code

@@ -144,7 +144,8 @@ void FindExports(Module& module) {
 }
 
 // A pointer may lie far from the table that it is used for, and the unwinder
-// may be the only way into a function's rare paths.
+// may be the only way into a function's rare paths. A single number or pointer
+// is no table, and headers leave many of those unused.
 void RootWhatNothingUses(Module& module) {
   std::vector<bool> is_used(module.parts.size());
   for (const Part& part : module.parts) {
@@ -156,9 +157,10 @@ void RootWhatNothingUses(Module& module) {
     if (exported.part) is_used[*exported.part] = true;
   }
   for (Part& part : module.parts) {
-    part.is_root |=
-        !is_used[module.IndexOf(part)] &&
-        (part.IsFunction() ? part.IsCold() : !BeginsWith(part.name, "_ZT"));
+    part.is_root |= !is_used[module.IndexOf(part)] &&
+                    (part.IsFunction() ? part.IsCold()
+                                       : part.end - part.address > 8 &&
+                                             !BeginsWith(part.name, "_ZT"));
   }
 }
 

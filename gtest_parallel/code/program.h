@@ -47,7 +47,7 @@ class Program {
     return nodes_[node].part == nullptr ? "" : nodes_[node].part->name;
   }
   // As a user would know it.
-  std::string NameOf(NodeId node) const;
+  std::string NameOf(NodeId id) const;
 
   // Calls `visit(target, how)` for each node that this one uses, and
   // `visit_outside(name)` for each symbol that it uses and that is no node.

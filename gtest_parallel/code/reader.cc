@@ -1,8 +1,10 @@
 #include "gtest_parallel/code/reader.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -104,7 +106,7 @@ class Reader final : public CodeReader {
   std::shared_ptr<const os::MarkOrders> OrdersNumbered(
       uint64_t number) override {
     const std::lock_guard lock(mutex_);
-    return number < numbered_.size() ? numbered_[number] : nullptr;
+    return number < numbered_.size() ? numbered_[number].lock() : nullptr;
   }
 
   void Add(const std::vector<std::shared_ptr<const os::FunctionMarks>>& marks,
@@ -116,7 +118,7 @@ class Reader final : public CodeReader {
     }
     for (const auto& [number, own] : by_number) {
       const std::lock_guard lock(mutex_);
-      numbered_[number]->Add(
+      numbered_[number].lock()->Add(
           own, runs_named_tests && own.front() == marks.front().get(), seen);
     }
   }
@@ -124,41 +126,64 @@ class Reader final : public CodeReader {
   std::optional<CodeUse> Renew(const CodeUse& use,
                                std::vector<std::string>& changed) override {
     const std::lock_guard lock(mutex_);
-    const auto [known, is_new] = builds_of_tables_.try_emplace(use.table);
-    if (is_new) known->second = BuildOf(use.table->files);
-    return known->second ? known->second->Renew(use, changed) : std::nullopt;
+    if (std::exchange(last_table_, use.table) != use.table)
+      last_build_ = BuildOf(use.table->files);
+    return last_build_ ? last_build_->Renew(use, changed) : std::nullopt;
   }
 
   void Refresh() override {
     const std::lock_guard lock(mutex_);
-    builds_of_tables_.clear();
+    last_table_.reset();
+  }
+
+  // Keeps it, and as many of those before it as there is room for.
+  void Keep(std::shared_ptr<const void> thing, size_t parts) {
+    constexpr size_t kMostParts = 2000000;
+    kept_.emplace_back(std::move(thing), parts);
+    for (kept_parts_ += parts; kept_parts_ > kMostParts && kept_.size() > 4;
+         kept_.pop_front())
+      kept_parts_ -= kept_.front().second;
   }
 
   std::shared_ptr<const Module> ModuleAt(const std::string& path) {
-    const auto [known, is_new] =
-        modules_.try_emplace({path, StampOfFile(path)});
-    if (!is_new) return known->second;
+    const std::string stamp = StampOfFile(path);
+    const std::string key = stamp + path;
+    if (auto known = modules_[key].lock(); known || unfit_.count(key) > 0)
+      return known;
     const os::Stall stall;
-    std::unique_ptr<Module> module =
+    std::shared_ptr<const Module> module =
         ReadModule(path, !IsOfTheSystem(path), decoder_);
-    if (module && module->stamp == known->first.second &&
-        !IsSanitized(*module->file))
-      known->second = std::move(module);
-    return known->second;
+    if (!module || module->stamp != stamp || IsSanitized(*module->file)) {
+      unfit_.insert(key);
+      return nullptr;
+    }
+    modules_[key] = module;
+    Keep(module, module->parts.size());
+    return module;
   }
 
   // Null if none of the files can be divided, or one cannot be read at all.
   std::shared_ptr<Build> BuildOf(const std::vector<std::string>& files) {
+    std::string key = "build";
+    for (const std::string& file : files)
+      absl::StrAppend(&key, "\n", StampOfFile(file), file);
+    if (auto known = builds_[key].lock(); known || unfit_.count(key) > 0)
+      return known;
     Program::Modules modules;
+    size_t parts = 0;
     for (const std::string& file : files) {
       if (modules.emplace_back(ModuleAt(file)) == nullptr) return nullptr;
+      parts += modules.back()->parts.size();
     }
-    const auto [known, is_new] = builds_.try_emplace(modules);
-    if (!is_new) return known->second;
     const os::Stall stall;
     auto build = std::make_shared<Build>(std::move(modules), numbered_.size());
-    if (build->HasSites()) known->second = numbered_.emplace_back(build);
-    return known->second;
+    if (!build->HasSites()) {
+      unfit_.insert(key);
+      return nullptr;
+    }
+    builds_[key] = numbered_.emplace_back(build);
+    Keep(build, parts);
+    return build;
   }
 
   const std::shared_ptr<const os::Descriptor> library_;
@@ -166,13 +191,15 @@ class Reader final : public CodeReader {
   Decoder decoder_;
   std::map<std::string, bool> suits_;           // By stamp.
   std::map<std::string, std::string> set_ups_;  // Each program's symbols.
-  // By path and stamp.
-  std::map<std::pair<std::string, std::string>, std::shared_ptr<const Module>>
-      modules_;
-  std::map<Program::Modules, std::shared_ptr<Build>> builds_;
-  std::vector<std::shared_ptr<Build>> numbered_;
-  std::map<std::shared_ptr<const CodeTable>, std::shared_ptr<Build>>
-      builds_of_tables_;
+  // By the stamps and paths of their files.
+  std::map<std::string, std::weak_ptr<const Module>> modules_;
+  std::map<std::string, std::weak_ptr<Build>> builds_;
+  std::set<std::string> unfit_;
+  std::vector<std::weak_ptr<Build>> numbered_;  // Their marks keep them too.
+  std::deque<std::pair<std::shared_ptr<const void>, size_t>> kept_;
+  size_t kept_parts_ = 0;
+  std::shared_ptr<const CodeTable> last_table_;
+  std::shared_ptr<Build> last_build_;
 };
 
 }  // namespace

@@ -119,7 +119,7 @@ class Unchanged {
 
   Subject& SubjectOf(const Target& target);
   Subject& SubjectOf(const Entry& entry);
-  Subject& SubjectOf(TestId test, const Catalog& catalog);
+  Subject& SubjectOf(TestId id, const Catalog& catalog);
   bool IsRecordedAlone(TestId test, const Catalog& catalog) const;
   Target TargetOf(const Subject& subject) const;
   std::string CommandOf(Subject& subject) const;

@@ -84,6 +84,11 @@ class TendedTerminal {
     const pid_t other = fork();
     if (other == 0) _exit(0);
     if (other > 0 && setpgid(other, other) == 0) tcsetpgrp(kNearEnd, other);
+    // While it lives, it would pass for a process that the test has left
+    // running.
+    siginfo_t ended = {};
+    if (other > 0)
+      waitid(P_PID, static_cast<id_t>(other), &ended, WEXITED | WNOWAIT);
   }
 
   static void EndIfEnded(pid_t child) {

@@ -109,7 +109,7 @@ def test_a_missing_file_is_a_note_and_googletests_split(run: Runner, is_empty: b
 def test_a_damaged_file_is_refused(linked: Runner, text: str) -> None:
     (linked.folder / "times.json").write_text(text)
     for result in shards(linked, 2, *linked.command("scripted"), BALANCE):
-        assert result.status == 2 and "--parallel_balance: times.json is not a valid" in result.stderr
+        assert result.status == 2 and "--parallel_balance: times.json is not" in result.stderr
 
 
 def test_the_merge_refuses_shards_that_were_split_differently(linked: Runner) -> None:

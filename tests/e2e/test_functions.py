@@ -5,12 +5,14 @@ import subprocess
 
 import pytest
 
-from harness import WRAPPER, Runner
+from consumer import cache
+from harness import BUILD, WRAPPER, Runner
 from projects import Program
 
 HEAD = "#include <gtest/gtest.h>\nint Parse(); int Print();\n"
 LIBRARY = "int Print() { return 2; }\nint Parse() { return 1; }\n"
 FIRST = HEAD + """
+const char* const kUnused = "as headers leave them";
 const std::string kText = "long enough to be kept on the heap";
 TEST(First, Parses) { EXPECT_EQ(Parse(), 1); EXPECT_NE(kText, ""); }
 struct Fixture : testing::Test { static void TearDownTestSuite() { EXPECT_TRUE(true); } };
@@ -48,6 +50,18 @@ def test_an_edit_of_tests_runs_at_most_those_of_their_file(
     # What was left out meanwhile still knows its functions.
     program.edit("library", "return 1;", "volatile int one = 1; return one;")
     assert program.ran() == ["First.Parses", "Second.Parses"]
+
+
+def test_a_binary_with_our_main_is_recorded_test_by_test(wrapper: Runner) -> None:
+    if cache(BUILD)["GTEST_PARALLEL_FUZZ"] == "ON":
+        pytest.skip("our library is sanitized")
+    ours = [f"{BUILD}/gtest_parallel/libgtest_parallel{part}.a"
+            for part in ("_main", "", "_engine")]
+    program = Program(wrapper, libraries=[*ours, "-lgmock", "-lgtest"])
+    program.write(library=LIBRARY, second=SECOND)
+    assert len(program.ran("--parallel_launch=fork")) == 3
+    program.edit("library", "return 1;", "return Print() - 1;")
+    assert program.ran("--parallel_launch=fork") == ["Second.Parses"]
 
 
 def test_it_says_what_ran_and_why(wrapper: Runner) -> None:

@@ -5,6 +5,7 @@ ORACLE_SEEDS sets how many, and ORACLE_FIRST_SEED where they begin.
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -39,15 +40,20 @@ def test_the_wrapper_has_the_same_verdicts_however_it_starts_processes(
         # So it is open whether a test's second run is its second attempt.
         script.update({name: ("first 1 fail once",) for name, steps in script.items()
                        if steps == ("first 2 fail twice",)})
-    stories = []
-    for start in "launch=exec", "launch=auto", "launch=fork", "only_changed":
-        launched = Program(script, program.flags,
-                           [*flags, "--parallel_jobs=1", f"--parallel_{start}"])
-        result = perform("wrapper", launched, tmp_path / start).result
+
+    def story(*more: str) -> tuple[int, dict[str, str]]:
+        launched = Program(script, program.flags, [*flags, "--parallel_jobs=1", *more])
+        result = perform("wrapper", launched, Path(tempfile.mkdtemp(dir=tmp_path), "run")).result
         # How far a batch gets before a signal stops it is a matter of chance.
         is_cut_short = "--gtest_fail_fast" in program.flags or program.does("set fail_fast")
-        stories.append((result.status, {} if is_cut_short else result.verdicts))
-    assert stories[1:] == [stories[0]] * 3, program
+        return result.status, {} if is_cut_short else result.verdicts
+
+    usual = story("--parallel_launch=exec")
+    assert [story(f"--parallel_launch={way}") for way in ("auto", "fork")] == [usual] * 2, program
+    # A test that is observed has a process of its own, unless a flag says otherwise.
+    if not any("--parallel_isolation" in flag for flag in flags):
+        usual = story("--parallel_isolation=test")
+    assert story("--parallel_only_changed") == usual, program
     shutil.rmtree(tmp_path)
 
 

@@ -32,6 +32,8 @@ def _parse_arguments() -> argparse.Namespace:
     add("--history", action="store_true", help="keep what an untimed run of each has learnt")
     add("--forks", action="store_true", help="also time the loop that only forks")
     add("--shared", action="store_true", help="also time --parallel_isolation=worker")
+    add("--record", action="store_true",
+        help="time a first run with --parallel_only_changed, beside ours with the same processes")
     add("-j", type=int, default=1, metavar="N", dest="jobs")
     add("subject", type=Path, metavar="BUILD_TREE or BINARY")
     add("rest", nargs=argparse.REMAINDER, metavar="...")
@@ -56,6 +58,10 @@ def _loop_of_forks(tree: Path, flags: Command, programs: Programs, folder: Path)
     return ["sh", "-c", " && ".join(steps)]
 
 
+def _with_recording(command: Command) -> dict[str, Command]:
+    return {"we": command, "recording": [*command, "--parallel_only_changed"]}
+
+
 def _commands(
     arguments: argparse.Namespace, programs: Programs, folder: Path
 ) -> dict[str, Command]:
@@ -65,11 +71,15 @@ def _commands(
         binaries = [str(Path(each).resolve()) for each in (subject, *arguments.rest)]
         (folder / "programs").write_text("\0".join(binaries))
         jobs = arguments.jobs
+        if arguments.record:
+            return _with_recording([ours, f"-j{jobs}", "--parallel_isolation=test", *binaries])
         return {"xargs": ["xargs", "-0", "--arg-file=programs", "-n1", f"-P{jobs}", "env"],
                 "we": [ours, f"-j{jobs}", *binaries]}
     flags = [f"-j{arguments.jobs}"] * (arguments.jobs > 1) + arguments.rest
     commands = {"ctest": ["ctest", "--test-dir", str(subject), *flags],
                 "we": [ours, str(subject), *flags]}
+    if arguments.record:
+        return _with_recording(commands["we"])
     if arguments.shared:
         commands["shared"] = [*commands["we"], "--parallel_isolation=worker"]
     if arguments.forks:
