@@ -15,7 +15,8 @@ mkdir "$SCRATCH/units"
 for unit in "$BUILD_DIR"/gtest_parallel/CMakeFiles/*/Unity/*.cxx; do
   cp "$unit" "$SCRATCH/units/$(basename "${unit%/Unity/*}").cc"
 done
-rm "$SCRATCH"/units/*_posix*
+# The code reader is for Linux alone.
+rm "$SCRATCH"/units/*_posix* "$SCRATCH"/units/gtest_parallel_code_*
 printf '%s\0' "$SCRATCH"/units/*.cc | xargs -0 -I{} -P "$JOBS" "$SCRATCH/zig/bin/zig" c++ \
   -target aarch64-macos -std=c++17 -O0 -g0 -fno-sanitize=undefined -Wall -Wextra -Werror \
   -I. -I"$BUILD_DIR" -isystem "$SCRATCH/include" -c {} -o {}.o

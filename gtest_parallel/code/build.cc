@@ -135,7 +135,8 @@ CodeUse Build::Keep(const PartSet& nodes) {
   }
   std::vector<uint32_t> places = nodes.DifferencesFrom(usual_);
   for (uint32_t& place : places) place = PlaceOf(place);
-  return {table_, PackPlaces(std::move(places))};
+  return {table_,
+          std::make_shared<std::string>(PackPlaces(std::move(places)))};
 }
 
 const Build::Comparison& Build::ComparisonWith(
@@ -177,7 +178,7 @@ std::optional<CodeUse> Build::Renew(const CodeUse& use,
   const Comparison& comparison = ComparisonWith(use.table);
   PartSet places(comparison.nodes.size());
   PartSet nodes = comparison.usual;
-  for (const uint32_t place : UnpackPlaces(use.differences)) {
+  for (const uint32_t place : UnpackPlaces(*use.differences)) {
     if (place >= comparison.nodes.size()) return std::nullopt;
     places.Add(place);
     if (comparison.nodes[place] != kNone) nodes.Flip(comparison.nodes[place]);

@@ -22,12 +22,11 @@ namespace code {
 namespace {
 
 // These seldom change, and the C library is at work while we mark.
-bool IsOfTheSystem(const std::string& path) {
-  static const auto& of_system = *new RE2(
-      "^(/usr)?/(s?bin|lib[0-9]*|libexec)/"
-      R"(|/(ld-|lib(c|dl|pthread|stdc\+\+|gcc_s)[.-])[^/]*so[^/]*$)",
-      RE2::Latin1);
-  return RE2::PartialMatch(path, of_system);
+bool StaysWhole(const std::string& path) {
+  static const auto& of_toolchain =
+      *new RE2(R"(/(ld-|lib(c|dl|pthread|stdc\+\+|gcc_s)[.-])[^/]*so[^/]*$)",
+               RE2::Latin1);
+  return IsOfTheSystem(path) || RE2::PartialMatch(path, of_toolchain);
 }
 
 // A sanitizer's runtime must be loaded first, and patches functions itself.
@@ -61,7 +60,7 @@ class Reader final : public CodeReader {
   const os::Descriptor& library() const override { return *library_; }
 
   bool Suits(const std::string& program) override {
-    if (IsOfTheSystem(program)) return false;
+    if (StaysWhole(program)) return false;
     const std::lock_guard lock(mutex_);
     const auto [known, is_new] = suits_.try_emplace(StampOfFile(program));
     if (!is_new) return known->second;
@@ -152,7 +151,7 @@ class Reader final : public CodeReader {
       return known;
     const os::Stall stall;
     std::shared_ptr<const Module> module =
-        ReadModule(path, !IsOfTheSystem(path), decoder_);
+        ReadModule(path, !StaysWhole(path), decoder_);
     if (!module || module->stamp != stamp || IsSanitized(*module->file)) {
       unfit_.insert(key);
       return nullptr;

@@ -24,6 +24,10 @@ inline constexpr const char* kFirstRound = "first";
 inline constexpr const char* kLaterRound = "later";
 inline constexpr const char* kRoundOfAll = "all";
 inline constexpr const char* kRoundOfFailed = "failed";
+// A watch's round adds the data files that its tests have read to the file that
+// this names, each ended by a NUL.
+inline constexpr const char* kDataListVariable =
+    "GTEST_PARALLEL_INTERNAL_DATA_LIST";
 
 // Takes our flags out of `arguments`, leaves the others in order, and loads the
 // rules files. A flag hides its variable, and both come after ours among

@@ -174,6 +174,7 @@ std::vector<std::string> ArgumentsOfEveryProcess(
 os::Variables VariablesOfEveryProcess(os::Variables variables) {
   for (const char* name : kWithheldVariables) variables.erase(name);
   variables.erase(kRoundVariable);
+  variables.erase(kDataListVariable);
   for (const std::string& name : SettingVariables()) variables.erase(name);
   return variables;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/coordinator/unchanged.h"
 #include "gtest_parallel/model/text.h"
 
@@ -36,6 +37,26 @@ void Unchanged::TellWhatWasLeftOut(RunRecord& record) {
       if (changed.insert(name).second) record.changed.push_back(name);
     }
   }
+}
+
+void Unchanged::TellWatchOfDataFiles() const {
+  const std::string list = os::ValueOf(job_.variables, kDataListVariable);
+  if (list.empty() || !observer_) return;
+  std::set<std::string> opened;
+  std::set<std::string> written;
+  for (const Target& target : job_.targets) {
+    if (target.observing.listener)
+      ObservationOf(target.observing).AddPaths(opened, written);
+  }
+  for (const auto& [key, subject] : subjects_) {
+    for (const os::Observing& observing : subject.observings)
+      ObservationOf(observing).AddPaths(opened, written);
+  }
+  std::string paths;
+  for (const std::string& path : opened) {
+    if (written.count(path) == 0 && !IsOfTheSystem(path)) paths += path + '\0';
+  }
+  os::Append(list, paths).IgnoreError();
 }
 
 std::vector<Footprint> Unchanged::ObservedBy(
@@ -178,6 +199,7 @@ void Unchanged::ConcludeWhole(const Target& target, Subject& subject, Fate fate,
 
 std::vector<std::string> Unchanged::Finish(RunRecord& record) {
   TellWhatWasLeftOut(record);
+  TellWatchOfDataFiles();
   if (!observer_ && record.status == RunStatus::kPassed &&
       record.counts[Verdict::kFlaky] + record.counts[Verdict::kXfailed] == 0)
     return {};

@@ -141,6 +141,7 @@ class Unchanged {
   }
 
   void TellWhatWasLeftOut(RunRecord& record);
+  void TellWatchOfDataFiles() const;
   Footprint FootprintOf(Subject& subject, std::vector<Footprint> parts);
   std::vector<Footprint> ObservedBy(const std::vector<os::Observing>& all);
   void CheckRecord(Subject& subject, const Fate& fate, Ending& ending);

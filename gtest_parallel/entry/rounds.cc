@@ -6,6 +6,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "gtest_parallel/config/flags.h"
 #include "gtest_parallel/coordinator/session.h"
 #include "gtest_parallel/discovery/cmake_cache.h"
@@ -15,9 +16,11 @@
 #include "gtest_parallel/os/clock.h"
 #include "gtest_parallel/os/guardian.h"
 #include "gtest_parallel/os/keyboard.h"
+#include "gtest_parallel/os/log_file.h"
 #include "gtest_parallel/os/machine.h"
 #include "gtest_parallel/os/program.h"
 #include "gtest_parallel/os/signals.h"
+#include "gtest_parallel/os/temp_folder.h"
 #include "gtest_parallel/os/terminal.h"
 
 namespace gtest_parallel::internal {
@@ -236,10 +239,18 @@ class Rounds {
   os::WaitStatus RunTests(const std::string& round) {
     os::Command command = project_.self;
     command.variables[kRoundVariable] = round;
+    const bool is_watch = round != kOnlyRound;
+    const os::LogFile list(
+        os::NamelessMemory(os::TempRoot()).value_or(os::Descriptor()));
+    if (is_watch)
+      command.variables[kDataListVariable] =
+          os::PathForOthers(list.descriptor());
     const absl::StatusOr<os::Process> process = os::Process::Spawn(command);
     if (!process.ok()) return {0, Refuse(process.status())};
-    return Await(*process,
-                 /*gives_way=*/round != kOnlyRound);
+    const os::WaitStatus status = Await(*process, /*gives_way=*/is_watch);
+    files_.AddData(
+        absl::StrSplit(list.Read(0, list.Size()), '\0', absl::SkipEmpty()));
+    return status;
   }
 
   const Project& project_;

@@ -84,15 +84,26 @@ void WatchedFiles::AddInputsOfBuild() {
     return true;
   });
   for (const std::string& name : named) {
-    if (!IsSource(os::BaseName(name)) || RE2::PartialMatch(name, of_system))
-      continue;
-    const std::string path = os::RealPath(name);
-    if (absl::StartsWith(path, build_tree_ + "/") || seen_.count(path) > 0 ||
-        !os::Exists(path))
-      continue;
-    outside_.insert(path);
-    seen_[path] = {StampText(path), DigestOfSource(path)};
+    if (IsSource(os::BaseName(name)) && !RE2::PartialMatch(name, of_system))
+      AddOutside(name);
   }
+}
+
+void WatchedFiles::AddData(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (os::StampOf(path).value_or(os::FileStamp()).is_regular &&
+        program_stamps_.count(path) == 0 && !os::HeaderOf(path))
+      AddOutside(path);
+  }
+}
+
+void WatchedFiles::AddOutside(const std::string& name) {
+  const std::string path = os::RealPath(name);
+  if ((!build_tree_.empty() && absl::StartsWith(path, build_tree_ + "/")) ||
+      seen_.count(path) > 0 || !os::Exists(path))
+    return;
+  outside_.insert(path);
+  seen_[path] = {StampText(path), DigestOfSource(path)};
 }
 
 void WatchedFiles::AddPrograms(const std::vector<std::string>& paths) {
@@ -107,6 +118,7 @@ std::set<std::string> WatchedFiles::FindSources() {
     Watch(std::filesystem::path(path).parent_path());
     found.insert(path);
   }
+  if (sources_.empty()) return found;
   std::set<std::string> entered;
   for (std::vector<std::string> roots = {os::RealPath(sources_)};
        !roots.empty();) {
@@ -160,7 +172,6 @@ std::set<std::string> WatchedFiles::FinishRound() {
 }
 
 std::optional<std::string> WatchedFiles::LookAtSources() {
-  if (sources_.empty()) return std::nullopt;
   std::optional<std::string> changed;
   // Files that come and go count as their folder, as their names may be new
   // each time.

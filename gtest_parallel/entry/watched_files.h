@@ -19,12 +19,15 @@ namespace gtest_parallel::internal {
 // build or of a test, for as long as it goes on doing so.
 class WatchedFiles {
  public:
-  // Both are folders, and may be empty. With no `sources`, none are watched.
+  // Both are folders, and may be empty. With no `sources`, only data files
+  // count as such.
   WatchedFiles(std::string sources, std::string build_tree)
       : sources_(std::move(sources)), build_tree_(std::move(build_tree)) {}
 
   // Adds the sources in other folders that the tree's build files name.
   void AddInputsOfBuild();
+  // Of files that tests have read, adds those that are not built.
+  void AddData(const std::vector<std::string>& paths);
   // They stay watched: one that a failed build has removed will be back.
   void AddPrograms(const std::vector<std::string>& paths);
 
@@ -58,6 +61,7 @@ class WatchedFiles {
   };
 
   void Watch(const std::string& folder) { is_told_ &= watch_.Add(folder); }
+  void AddOutside(const std::string& name);
   std::set<std::string> FindSources();
   // Takes note of a change. False if it is an output's.
   bool IsEdit(const std::string& name);

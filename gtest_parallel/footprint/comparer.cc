@@ -39,6 +39,16 @@ const Comparer::ListNow& Comparer::Now(const Facts& facts) {
   return now;
 }
 
+const Comparer::UseNow& Comparer::Now(const CodeUse& use) {
+  const auto [known, is_new] = uses_now_.try_emplace(use.differences.get());
+  UseNow& now = known->second;
+  if (is_new) {
+    now.recorded = use;
+    now.same = code_->Renew(use, now.changed);
+  }
+  return now;
+}
+
 FileChanges Comparer::Compare(const Footprint& footprint) {
   const ListNow& now = Now(*footprint.files);
   FileChanges changes = now.changes;
@@ -49,10 +59,10 @@ FileChanges Comparer::Compare(const Footprint& footprint) {
   Footprint renewed = footprint;
   renewed.files = now.facts;
   for (CodeUse& use : renewed.code) {
-    std::optional<CodeUse> same = code_->Renew(use, changes.names);
-    if (!same)
-      return {changes.names.empty() ? now.rebuilt : changes.names, "", {}};
-    use = *std::move(same);
+    const UseNow& code = Now(use);
+    if (!code.same)
+      return {code.changed.empty() ? now.rebuilt : code.changed, "", {}};
+    use = *code.same;
   }
   changes.renewed = std::move(renewed);
   return changes;
@@ -61,6 +71,7 @@ FileChanges Comparer::Compare(const Footprint& footprint) {
 void Comparer::Forget() {
   states_now_.clear();
   lists_now_.clear();
+  uses_now_.clear();
   if (code_ != nullptr) code_->Refresh();
 }
 

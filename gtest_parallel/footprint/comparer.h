@@ -38,13 +38,21 @@ class Comparer {
     const Facts* facts = nullptr;
   };
 
+  struct UseNow {
+    CodeUse recorded;
+    std::optional<CodeUse> same;
+    std::vector<std::string> changed;
+  };
+
   const ListNow& Now(const Facts& facts);
+  const UseNow& Now(const CodeUse& use);
 
   FactStore& store_;
   FileStates& states_;
   CodeReader* const code_;
   std::map<const Fact*, std::string> states_now_;
   std::map<const Facts*, ListNow> lists_now_;
+  std::map<const std::string*, UseNow> uses_now_;  // By their differences.
 };
 
 }  // namespace gtest_parallel::internal

@@ -62,10 +62,10 @@ struct CodeTable {
 
 struct CodeUse {
   std::shared_ptr<const CodeTable> table;
-  std::string differences;
+  std::shared_ptr<const std::string> differences;  // Many tests may share it.
 
   bool operator==(const CodeUse& other) const {
-    return table == other.table && differences == other.differences;
+    return table == other.table && *differences == *other.differences;
   }
 };
 

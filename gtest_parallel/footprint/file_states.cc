@@ -12,6 +12,7 @@
 #include "gtest_parallel/os/changes.h"
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/log_file.h"
+#include "re2/re2.h"
 
 namespace gtest_parallel::internal {
 namespace {
@@ -41,6 +42,12 @@ std::string DigestOfNames(const std::string& folder) {
 }
 
 }  // namespace
+
+bool IsOfTheSystem(const std::string& path) {
+  static const auto& of_system =
+      *new RE2("^(/usr)?/(s?bin|lib[0-9]*|libexec|share|etc)/", RE2::Latin1);
+  return RE2::PartialMatch(path, of_system);
+}
 
 os::LogFile OpenIfRegular(const std::string& path) {
   return os::LogFile(os::StampOf(path).value_or(os::FileStamp()).is_regular

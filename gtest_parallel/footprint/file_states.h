@@ -10,6 +10,9 @@
 
 namespace gtest_parallel::internal {
 
+// Whether it lies where the system keeps its own programs and data.
+bool IsOfTheSystem(const std::string& path);
+
 // It is empty if the path is no regular file, or cannot be read.
 os::LogFile OpenIfRegular(const std::string& path);
 

@@ -211,6 +211,15 @@ bool Observation::WasInterrupted() {
   return was_interrupted_;
 }
 
+void Observation::AddPaths(std::set<std::string>& opened,
+                           std::set<std::string>& written) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, path] : paths_) {
+    if (path.openings > 0) opened.insert(name);
+    if (path.is_written) written.insert(name);
+  }
+}
+
 void Observation::Describe(FactStore& store, Footprint& footprint) {
   const std::lock_guard lock(mutex_);
   footprint.escape =

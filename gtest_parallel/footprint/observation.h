@@ -42,6 +42,8 @@ class Observation final : public os::CallListener {
   // Whether it has run a set-uid program, which then gained no privileges.
   bool LackedPrivileges();
   bool WasInterrupted();
+  // Adds the paths that it has opened, and those that it has written.
+  void AddPaths(std::set<std::string>& opened, std::set<std::string>& written);
   // Sets the files, the code, and what kept those from being known.
   void Describe(FactStore& store, Footprint& footprint);
 

@@ -1,6 +1,6 @@
 // After its first line the file is made of fields, each its length, a colon and
 // its bytes. It has two sections, each after a hash of it. In a section, a word
-// opens each fact, list of facts, table of code and pass. A list or a pass
+// opens each fact, list of facts, table of code, use of code and pass. Each
 // refers to earlier ones by their numbers.
 
 #include "gtest_parallel/footprint/passes.h"
@@ -59,7 +59,7 @@ class FieldReader {
   Item OneOf(const std::vector<Item>& items) {
     const uint64_t index = Number();
     is_sound_ &= index < items.size();
-    return is_sound_ ? items[index] : nullptr;
+    return is_sound_ ? items[index] : Item();
   }
   // A number, and then so many of what `read` reads.
   template <typename Read>
@@ -90,8 +90,7 @@ class SectionWriter {
 
   void Add(const PassKey& key, const Footprint& pass) {
     std::string code;
-    for (const CodeUse& use : pass.code)
-      AppendFields(code, {NumberOf(*use.table), use.differences});
+    for (const CodeUse& use : pass.code) AppendFields(code, {NumberOf(use)});
     const size_t files = NumberOf(*pass.files);
     const size_t variables = NumberOf(*pass.variables);
     AppendFields(bytes_, {"pass", key.first, key.second, pass.command, files,
@@ -134,11 +133,20 @@ class SectionWriter {
     return known->second;
   }
 
+  size_t NumberOf(const CodeUse& use) {
+    const size_t table = NumberOf(*use.table);
+    const auto [known, is_new] =
+        uses_.try_emplace({table, *use.differences}, uses_.size());
+    if (is_new) AppendFields(bytes_, {"use", table, *use.differences});
+    return known->second;
+  }
+
   FileStates& states_;
   std::string bytes_;
   std::map<const Fact*, size_t> facts_;
   std::map<const Facts*, size_t> lists_;
   std::map<const CodeTable*, size_t> tables_;
+  std::map<std::pair<size_t, std::string_view>, size_t> uses_;
 };
 
 }  // namespace
@@ -166,6 +174,7 @@ PassFile::Passes& PassFile::Read(Section& section) {
   Facts facts;
   std::vector<const Facts*> lists;
   std::vector<std::shared_ptr<const CodeTable>> tables;
+  std::vector<CodeUse> uses;
   FileDigests digests;
   while (in.HasMore()) {
     const absl::string_view word = in.View();
@@ -182,6 +191,9 @@ PassFile::Passes& PassFile::Read(Section& section) {
       table->usual = in.Number();
       table->files = in.List([&] { return in.Text(); });
       tables.push_back(std::move(table));
+    } else if (word == "use") {
+      uses.push_back(
+          {in.OneOf(tables), std::make_shared<std::string>(in.Text())});
     } else {
       Footprint& pass =
           passes.try_emplace(passes.end(), {in.Text(), in.Text()})->second;
@@ -192,7 +204,7 @@ PassFile::Passes& PassFile::Read(Section& section) {
       pass.round = in.Text();
       pass.escape = in.Text();
       pass.needs_privileges = in.Number() != 0;
-      pass.code = in.List([&] { return CodeUse{in.OneOf(tables), in.Text()}; });
+      pass.code = in.List([&] { return in.OneOf(uses); });
     }
   }
   if (!in.is_sound()) passes.clear();

@@ -70,17 +70,15 @@ std::set<std::string> NamesInFile(const std::string& path) {
 Facts VariableFacts::Of(const os::Variables& variables,
                         const std::vector<std::string>& words,
                         const Facts& files, FactStore& store) {
-  // A shell or the C library names many that it does nothing with.
-  static const auto& of_system =
-      *new RE2("^(/usr)?/(s?bin|lib[0-9]*|libexec|share|etc)/", RE2::Latin1);
   std::set<std::string> names;
   for (const std::string& word : words) AddNamesIn(word, names);
   for (const Fact* file : files) {
     const auto [known, is_new] = names_in_files_.try_emplace(file);
+    // A shell or the C library names many that it does nothing with.
     if (is_new &&
         (file->kind == Fact::Kind::kRead ||
          file->kind == Fact::Kind::kLoaded) &&
-        !RE2::PartialMatch(file->name, of_system))
+        !IsOfTheSystem(file->name))
       known->second = NamesInFile(file->name);
     names.insert(known->second.begin(), known->second.end());
   }

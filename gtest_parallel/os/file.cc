@@ -148,6 +148,10 @@ absl::StatusOr<Descriptor> OpenToRead(const std::string& path) {
   return file;
 }
 
+std::string PathForOthers(int descriptor) {
+  return absl::StrCat("/proc/", getpid(), "/fd/", descriptor);
+}
+
 absl::StatusOr<Descriptor> ReserveDescriptor(int spare) {
   std::vector<Descriptor> held;
   while (static_cast<int>(held.size()) <= spare) {

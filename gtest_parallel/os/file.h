@@ -48,6 +48,9 @@ class Descriptor {
 
 absl::StatusOr<Descriptor> OpenToRead(const std::string& path);
 
+// By which another process of this user can open it, on Linux.
+std::string PathForOthers(int descriptor);
+
 // Holds a place in the table of descriptors, for one that is opened later.
 // Fails unless there is room for `spare` more besides.
 absl::StatusOr<Descriptor> ReserveDescriptor(int spare);

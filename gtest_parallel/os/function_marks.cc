@@ -64,7 +64,7 @@ bool ShouldMark(pid_t thread, FunctionWatcher& watcher) {
 }
 
 std::string PathOfLibrary(const FunctionWatcher& watcher) {
-  return absl::StrCat("/proc/", getpid(), "/fd/", watcher.library().get());
+  return PathForOthers(watcher.library().get());
 }
 
 Descriptor OpenPreloadList(const FunctionWatcher& watcher) {

@@ -159,6 +159,21 @@ def test_ctrl_c_during_a_run_ends_the_watch_and_leaves_nothing(run: Runner) -> N
     assert len(visits(run, "A.Hangs")) == 1 and list(run.temp.iterdir()) == []
 
 
+@pytest.mark.parametrize("run", ["linked", "wrapper"], indirect=True)
+def test_a_watch_sees_the_data_file_of_a_test_that_passed_or_failed(run: Runner) -> None:
+    keep_no_journal(run)
+    write(run, {"A.Reads": "shell grep -q good data.bin && date +%N >made && cat made"})
+    data = run.folder / "data.bin"
+    data.write_text("evil")
+    watch = Watch(run, *run.command("scripted"))
+    assert "FAILED: 1 selected" in watch.until()
+    for content, result in ("good", "PASSED"), ("evil", "FAILED"):
+        data.write_text(content)
+        text = watch.until()
+        assert text.count("has changed") == 1 and f"{result}: 1 selected" in text
+    watch.type_ctrl_c()
+
+
 def test_a_watch_sees_a_library_change(wrapper: Runner) -> None:
     library = Path(shutil.copy(next(Path("/usr/lib").glob("*/libm.so.6")), wrapper.folder))
     write(wrapper, passing("A", 1))

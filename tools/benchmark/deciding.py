@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times how long --parallel_only_changed takes to decide what runs, in a large binary.
 
-It writes a program of 10,000 tests, each with a function of its own, and records them. It then
-edits one function and links again, and also runs 100 copies of the binary, unchanged. That takes
-several minutes. Run it on an idle Linux machine.
+It writes a program of 10,000 tests, each with a function of its own, and records them, a suite to a
+process. It then edits a function that no test calls and links again, so that all of the next run is
+deciding. It also runs 100 copies of the binary, unchanged. Run it on an idle Linux machine.
 """
 
 import argparse
@@ -23,18 +23,18 @@ ROUNDS = 5
 
 
 def _source(number: int, tests: int) -> str:
-    return "#include <gtest/gtest.h>\nint Edited();\n" + "".join(
+    return "#include <gtest/gtest.h>\n" + "".join(
         f"int Work{number}_{test}(int a) {{ return a * {test} + {number}; }}\n"
         f"TEST(Suite{number}_{test // 50}, Test{test}) {{\n"
-        f'  EXPECT_EQ(Work{number}_{test}(1), {test + number}) << "in test {test}";\n'
-        f"  {'Edited();' if test == 0 else ''}\n}}\n" for test in range(tests))
+        f'  EXPECT_EQ(Work{number}_{test}(1), {test + number}) << "in test {test}";\n}}\n'
+        for test in range(tests))
 
 
 def _timed(runner: Path, folder: Path, expected: str, *words: str) -> float:
     start = time.perf_counter()
     said = subprocess.run(
-        [runner, "--parallel_only_changed", "--gtest_brief", *words], cwd=folder, check=True,
-        stdin=subprocess.DEVNULL, capture_output=True, text=True,
+        [runner, "--parallel_only_changed", "--parallel_isolation=suite", *words], cwd=folder,
+        check=True, stdin=subprocess.DEVNULL, capture_output=True, text=True,
         env={**os.environ, "XDG_CACHE_HOME": str(folder / "cache")}).stdout
     if expected not in said:
         raise SystemExit(f"deciding.py: expected {expected!r} in:\n{said[-2000:]}")
@@ -70,15 +70,13 @@ def main() -> None:
                 compiled, [f"tests{number}" for number in range(FILES)],
                 [_source(number, arguments.tests // FILES) for number in range(FILES)]))
         link(0)
-        recording = _timed(programs.wrapper, folder, f"{arguments.tests} passed", "large")
+        _timed(programs.wrapper, folder, f"{arguments.tests} passed", "large")
         times = []
         for value in range(1, ROUNDS + 1):
             link(value)
-            times.append(_timed(programs.wrapper, folder, f"Ran {FILES} of", "large"))
-        (record,) = folder.glob("cache/*/*.passed")
-        print(f"{(folder / 'large').stat().st_size / 1e6:.0f} MB, recorded in {recording:.0f} s, "
-              f"in a file of {record.stat().st_size / 1e6:.1f} MB")
-        print(f"After an edit, with the {FILES} tests that run: {statistics.median(times):.2f} s")
+            times.append(_timed(programs.wrapper, folder, "0 selected", "large"))
+        print(f"After a relink of {(folder / 'large').stat().st_size / 1e6:.0f} MB: "
+              f"{statistics.median(times):.2f} s")
 
         # Without symbols, a binary is recorded whole, which is quick. Zeros make up its size.
         subprocess.run(["strip", "large", "-o", "bare"], cwd=folder, check=True)
