@@ -57,7 +57,7 @@ def test_the_tutorial_and_the_readmes_failure(wrapper: Runner) -> None:
 def test_every_link_leads_to_a_file_and_a_heading() -> None:
     broken = []
     for page in PAGES:
-        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        for name, anchor in re.findall(r"\]\(([^)#: ]*)(?:#([^)]*))?\)", page.read_text()):
             target = page.parent / name if name else page
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if (
                 anchor and target.exists()) else []
