@@ -115,13 +115,14 @@ target_link_libraries(gtest_parallel_internal PRIVATE ${system_libraries} ${code
 # The wrapper carries this library within it, and preloads it into test binaries.
 add_library(gtest_parallel_preload MODULE EXCLUDE_FROM_ALL
   preload/appearance.cc preload/arguments.cc preload/files_read.cc preload/functions.cc
-  preload/handlers.cc preload/preload.cc preload/start_up.cc preload/stream_socket.cc)
+  preload/handlers.cc preload/preload.cc preload/start_up.cc preload/stream_socket.cc
+  preload/unwinder.cc)
 target_include_directories(gtest_parallel_preload PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_features(gtest_parallel_preload PRIVATE cxx_std_17)
 target_compile_options(gtest_parallel_preload PRIVATE
   -O2 -g0 -fno-exceptions -fno-lto -fno-sanitize=all -fvisibility=hidden)
 target_link_options(gtest_parallel_preload PRIVATE -fno-sanitize=all
-  "$<$<PLATFORM_ID:Linux>:LINKER:--as-needed,-z,initfirst>")
+  "$<$<PLATFORM_ID:Linux>:-static-libgcc;LINKER:--as-needed,-z,initfirst>")
 target_link_libraries(gtest_parallel_preload PRIVATE ${CMAKE_DL_LIBS})
 # Before glibc 2.34, dlsym is in there. A newer one keeps it, empty.
 find_library(gtest_parallel_old_dl libdl.so.2 NO_CMAKE_PATH NO_CMAKE_SYSTEM_PATH

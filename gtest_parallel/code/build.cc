@@ -135,8 +135,7 @@ CodeUse Build::Keep(const PartSet& nodes) {
   }
   std::vector<uint32_t> places = nodes.DifferencesFrom(usual_);
   for (uint32_t& place : places) place = PlaceOf(place);
-  return {table_,
-          std::make_shared<std::string>(PackPlaces(std::move(places)))};
+  return {table_, std::make_shared<std::string>(PackPlaces(std::move(places)))};
 }
 
 const Build::Comparison& Build::ComparisonWith(

@@ -297,6 +297,7 @@ def test_the_archive_of_the_programs_needs_no_library_and_no_new_glibc(
     (preloaded,) = BUILD.glob("gtest_parallel/libgtest_parallel_preload.so")
     versions = re.findall(r"GLIBC_2\.(\d+)", call("objdump", "--private-headers", preloaded))
     assert max(map(int, versions)) <= 28
+    assert all(name.startswith(("libc.", "libdl.", "ld-")) for name in needed(preloaded))
 
     (tmp_path / "crash.cc").write_text("int main(int n, char**) { return 8 / (n - 2); }")
     call("c++", "-g", "crash.cc", "-o", "crash", cwd=tmp_path)
