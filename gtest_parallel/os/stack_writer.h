@@ -270,12 +270,40 @@ class StackWriter {
     is_writing_ = false;
   }
 
-  static void OnFatalSignal(int signal) {
-    // Not by SA_RESETHAND, which POSIX lets a system ignore for SIGILL and
-    // SIGTRAP, as macOS does.
+  // Not by SA_RESETHAND, which POSIX lets a system ignore for SIGILL and
+  // SIGTRAP, as macOS does.
+  static void SetHandler(int signal, void (*handler)(int)) {
     struct sigaction action = {};
-    action.sa_handler = SIG_DFL;
+    action.sa_handler = handler;
     set_action_(signal, &action, nullptr);
+  }
+
+  static void Mask(int how, int signal) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, signal);
+    sigprocmask(how, &signals, nullptr);
+  }
+
+  // Without us a crash would have ended every thread at once. One that went on
+  // while the stack is written could pass its test, or exit with 0. Each thread
+  // that comes here calls the next.
+  static void HoldStill(int /*signal*/) {
+    kill(owner_, kStackRequest);
+    // Bounded: it may hold a lock that the unwinder needs.
+    for (int tries = 0; tries < 1000; ++tries) Pause();
+    Mask(SIG_UNBLOCK, fatal_signal_);
+    raise(fatal_signal_);
+  }
+
+  static void OnFatalSignal(int signal) {
+    SetHandler(signal, SIG_DFL);
+    if (OwnId() == owner_) {
+      fatal_signal_ = signal;
+      Mask(SIG_BLOCK, kStackRequest);  // A user's handler may have called us.
+      SetHandler(kStackRequest, HoldStill);
+      kill(owner_, kStackRequest);
+    }
     if (const int file = Log(); file >= 0) {
       FlushStdout();
       WriteCapturedStderr(file);
@@ -329,6 +357,7 @@ class StackWriter {
   static inline Namer namer_ = nullptr;
   static inline std::array<char, PATH_MAX> sample_ = {};
   static inline std::atomic<bool> is_writing_{false};
+  static inline std::atomic<int> fatal_signal_{0};
   static inline std::atomic<int> threads_answering_{0};
   static inline std::atomic<bool> is_terminating_{false};
   static inline std::array<char, size_t{1} << 18U> handler_stack_ = {};

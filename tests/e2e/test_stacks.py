@@ -102,6 +102,11 @@ def test_a_hang_shows_all_threads_with_the_main_one_first(run: Runner) -> None:
     assert re.search(r"timed out after .*\n    in script::.* at .*script\.h:\d+\n", summary(result))
 
 
+def test_no_thread_outruns_the_crash_of_another(run: Runner) -> None:
+    result = play(run, {"A.Crashes": "exit_while_a_thread_crashes"})
+    assert "crashed while running this test: killed by SIGABRT" in summary(result)
+
+
 def test_a_crash_outside_any_test_has_its_stack_too(run: Runner) -> None:
     result = play(run, {"@set_up A": "segfault", "A.Never": []})
     (stack,) = result.report["errors"][0]["stacks"]
