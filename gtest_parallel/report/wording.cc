@@ -126,7 +126,7 @@ std::string ReasonOf(const TestResult& result) {
 }
 
 std::string LeftOutNote(const RunRecord& record) {
-  constexpr size_t kMostNames = 6;
+  constexpr size_t kMostChanges = 6;
   constexpr size_t kLongestName = 160;
   if (!record.HasLeftOut() && record.changed.empty()) return "";
   const auto grouped = [](uint64_t number) {
@@ -138,7 +138,7 @@ std::string LeftOutNote(const RunRecord& record) {
   std::string note =
       absl::StrCat("Ran ", grouped(record.counts.selected), " of ",
                    grouped(all), all == 1 ? " test" : " tests");
-  for (size_t index = 0; index < std::min(record.changed.size(), kMostNames);
+  for (size_t index = 0; index < std::min(record.changed.size(), kMostChanges);
        ++index) {
     const std::string& name = record.changed[index];
     absl::StrAppend(
@@ -146,7 +146,7 @@ std::string LeftOutNote(const RunRecord& record) {
         name.size() > kLongestName ? "`..." : "",
         name.substr(name.size() - std::min(name.size(), kLongestName)));
   }
-  if (record.changed.size() > kMostNames) absl::StrAppend(&note, " and more");
+  if (record.changed.size() > kMostChanges) absl::StrAppend(&note, " and more");
   if (record.changed.empty())
     absl::StrAppend(
         &note,
