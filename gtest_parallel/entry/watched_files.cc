@@ -33,6 +33,10 @@ std::string StampText(const std::string& path) {
   return os::StampOf(path).value_or(os::FileStamp()).text;
 }
 
+bool IsRegular(const std::string& path) {
+  return os::StampOf(path).value_or(os::FileStamp()).is_regular;
+}
+
 size_t DigestOfSource(const std::string& path) {
   // A pipe would never end.
   return std::hash<std::string>()(
@@ -91,8 +95,8 @@ void WatchedFiles::AddInputsOfBuild() {
 
 void WatchedFiles::AddData(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
-    if (os::StampOf(path).value_or(os::FileStamp()).is_regular &&
-        program_stamps_.count(path) == 0 && !os::HeaderOf(path))
+    if (IsRegular(path) && program_stamps_.count(path) == 0 &&
+        !os::HeaderOf(path))
       AddOutside(path);
   }
 }
@@ -100,7 +104,7 @@ void WatchedFiles::AddData(const std::vector<std::string>& paths) {
 void WatchedFiles::AddOutside(const std::string& name) {
   const std::string path = os::RealPath(name);
   if ((!build_tree_.empty() && absl::StartsWith(path, build_tree_ + "/")) ||
-      seen_.count(path) > 0 || !os::Exists(path))
+      seen_.count(path) > 0 || !IsRegular(path))
     return;
   outside_.insert(path);
   seen_[path] = {StampText(path), DigestOfSource(path)};

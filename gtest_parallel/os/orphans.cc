@@ -14,6 +14,7 @@
 #include "gtest_parallel/os/file.h"
 #include "gtest_parallel/os/platform.h"
 #include "gtest_parallel/os/process.h"
+#include "gtest_parallel/os/tended_terminal.h"
 
 #if GTEST_PARALLEL_LINUX
 #include <sys/prctl.h>
@@ -68,7 +69,9 @@ std::vector<pid_t> Orphans::Adopted() const {
 std::vector<Family> Orphans::ReapEnded() const {
   std::vector<Family> living;
   for (const pid_t id : Adopted()) {
-    if (waitpid(id, nullptr, WNOHANG) != 0) continue;
+    if (waitpid(id, nullptr, WNOHANG) != 0 ||
+        absl::StartsWith(ProcessFile(absl::StrCat(id, "/comm")), kEndingName))
+      continue;
     // Our own group may hold the user's shell.
     const pid_t group = getpgid(id);
     living.push_back({id, group > 1 && group != getpgrp() ? group : id});

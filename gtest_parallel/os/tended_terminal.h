@@ -19,7 +19,15 @@
 
 #include "gtest_parallel/os/platform.h"
 
+#if GTEST_PARALLEL_LINUX
+#include <sys/prctl.h>
+#endif
+
 namespace gtest_parallel::internal::os {
+
+// Of a process of ours that is about to end. It may be orphaned, and must not
+// pass for one that a test has left running.
+inline constexpr const char* kEndingName = "gtest_par_ends";
 
 class TendedTerminal {
  public:
@@ -81,14 +89,12 @@ class TendedTerminal {
   // The end of a session's leader hangs up on the foreground group, which may
   // hold a server that the child was run to start. So an empty one takes that.
   static void SpareTheGroup() {
+#if GTEST_PARALLEL_LINUX
+    prctl(PR_SET_NAME, kEndingName);
+#endif
     const pid_t other = fork();
     if (other == 0) _exit(0);
     if (other > 0 && setpgid(other, other) == 0) tcsetpgrp(kNearEnd, other);
-    // While it lives, it would pass for a process that the test has left
-    // running.
-    siginfo_t ended = {};
-    if (other > 0)
-      waitid(P_PID, static_cast<id_t>(other), &ended, WEXITED | WNOWAIT);
   }
 
   static void EndIfEnded(pid_t child) {

@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 
+from foreground import Foreground
 from harness import WRAPPER, Argument, Result, fixture_binary
 from script import keep_no_journal
 from trees import Tree, entry_results, shell
@@ -180,6 +181,18 @@ def test_what_cannot_be_observed_always_runs_and_says_why(tree: Tree) -> None:
     assert "daemon ran, since it leaves a process running" in result.stdout
     said = tree.command(tree.build, FLAG, "--parallel_explain").stdout
     assert "pipe runs, since it uses the pipe" in said and "plain is left out" in said
+
+
+def test_on_a_terminal_no_process_of_ours_passes_for_one_that_a_test_left(tree: Tree) -> None:
+    keep_no_journal(tree.run)
+    tree.discover({f"S.T{number}": () for number in range(6)})
+    settle(tree)
+    for number in range(20):
+        for selected in 6, 0:
+            run = Foreground(tree.run, WRAPPER, tree.build, FLAG, "-j3",
+                             f"--parallel_history=history{number}")
+            assert run.until(" selected").endswith(f"PASSED: {selected}")
+            assert run.finish() == 0
 
 
 def test_a_call_that_a_signal_interrupts_gets_no_second_chance_but_a_warning(tree: Tree) -> None:

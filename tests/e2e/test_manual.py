@@ -50,6 +50,7 @@ def test_the_tutorial_and_the_readmes_failure(wrapper: Runner) -> None:
     source.write_text(source.read_text().replace("discount / 100;", "discount / 10;"))
     text = re.sub(r"\x1b\[[0-9;]*\w|\r", "", watch.until("Ctrl-C ends it"))
     assert_shows(blocks("docs/tutorial.md", "")[0], text, shop)
+    assert text.count("has changed") == 1
     watch.type("q")
     assert watch.finish() == 1
 
