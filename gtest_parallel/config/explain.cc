@@ -109,10 +109,10 @@ std::string PolicyLines(const Policy& policy, const Rules& rules,
 std::string Explain(const Catalog& catalog, const Settings& settings,
                     const std::vector<Rule>& annotations) {
   std::vector<std::string> warnings;
+  const RuleMatcher users_rules(settings);
+  const RuleMatcher matcher(annotations, users_rules);
   const Policies policies =
-      ResolvePolicies(catalog, settings, annotations, &warnings);
-  const RuleMatcher matcher(annotations, settings.rules,
-                            settings.entry_names.get());
+      ResolvePolicies(catalog, settings, matcher, &warnings);
   std::string text;
   for (TestId test = 0; test < catalog.tests.size(); ++test) {
     if (catalog.tests[test].selection != Selection::kSelected) continue;

@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest_parallel/config/rule_keys.h"
-#include "gtest_parallel/config/rule_matcher.h"
 #include "gtest_parallel/config/unmatched.h"
 
 namespace gtest_parallel::internal {
@@ -163,14 +162,10 @@ Policies ResolveBinary(const Catalog& catalog, BinaryId binary,
 }  // namespace
 
 Policies ResolvePolicies(const Catalog& catalog, BinaryId binary,
-                         const Settings& settings,
-                         const std::vector<Rule>& annotations) {
+                         const Settings& settings, const RuleMatcher& matcher) {
   const bool reruns_differ = settings.reruns.value > 0 &&
                              !catalog.binaries[binary].abilities.may_be_rerun;
-  if (annotations.empty() && settings.rules.empty() && !reruns_differ)
-    return WithoutRules(settings);
-  const RuleMatcher matcher(annotations, settings.rules,
-                            settings.entry_names.get());
+  if (matcher.size() == 0 && !reruns_differ) return WithoutRules(settings);
   std::vector<bool> matched(matcher.size());
   return ResolveBinary(catalog, binary, settings, matcher, matched);
 }
@@ -189,10 +184,8 @@ void AppendPolicies(const Policies& added, TestId first, TestId end,
 }
 
 Policies ResolvePolicies(const Catalog& catalog, const Settings& settings,
-                         const std::vector<Rule>& annotations,
+                         const RuleMatcher& matcher,
                          std::vector<std::string>* warnings) {
-  const RuleMatcher matcher(annotations, settings.rules,
-                            settings.entry_names.get());
   std::vector<bool> matched(matcher.size());
   Policies all;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {

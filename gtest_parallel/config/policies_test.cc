@@ -32,7 +32,9 @@ class PoliciesTest : public ::testing::Test {
   }
 
   Policies Resolve(const Settings& settings) {
-    return ResolvePolicies(catalog, settings, annotations, &warnings);
+    return ResolvePolicies(catalog, settings,
+                           RuleMatcher(annotations, RuleMatcher(settings)),
+                           &warnings);
   }
 
   Catalog catalog = CatalogOf({"Db.Open", "Db.Close", "Net.Get", "Net.Put"});
@@ -41,11 +43,11 @@ class PoliciesTest : public ::testing::Test {
 };
 
 TEST_F(PoliciesTest, WithoutRulesAllTestsShareTheFlags) {
+  const Settings settings =
+      With({"--parallel_timeout=1m", "--parallel_reruns=2",
+            "--parallel_isolation=suite"});
   const Policies policies =
-      ResolvePolicies(catalog, 0,
-                      With({"--parallel_timeout=1m", "--parallel_reruns=2",
-                            "--parallel_isolation=suite"}),
-                      {});
+      ResolvePolicies(catalog, 0, settings, RuleMatcher(settings));
   EXPECT_TRUE(policies.by_test.empty());
   EXPECT_EQ(policies.For(3).timeout_explained,
             "60s, from --parallel_timeout=1m");
@@ -208,7 +210,12 @@ TEST(RuleMatcher, FindsAmongManyRulesWhatTryingEachWould) {
     std::deque<RE2> regexes;
     for (const Rule& rule : rules)
       regexes.emplace_back(RegexOf(rule.tests).value_or(""));
-    const RuleMatcher matcher({}, rules);
+    const auto middle = rules.begin() + 10 * seed;
+    const std::vector<Rule> annotations(rules.begin(), middle);
+    Settings settings;
+    settings.rules.assign(middle, rules.end());
+    const RuleMatcher stronger(settings);
+    const RuleMatcher matcher(annotations, stronger);
     for (TestId test = 0; test < catalog.tests.size(); ++test) {
       const std::string name = catalog.FullName(test);
       std::vector<RuleId> expected;

@@ -47,15 +47,31 @@ bool IsInScope(const Rule& rule, const Binary& binary, const Entry* entry) {
 
 }  // namespace
 
+RuleMatcher::RuleMatcher(const Settings& settings)
+    : entry_names_(settings.entry_names.get()) {
+  Index(settings.rules);
+}
+
 RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
-                         const std::vector<Rule>& stronger_rules,
-                         const std::set<std::string>* entry_names) {
+                         const RuleMatcher& stronger)
+    : stronger_(&stronger), entry_names_(stronger.entry_names_) {
+  Index(annotations);
+}
+
+RuleId RuleMatcher::size() const {
+  return own_size() + (stronger_ == nullptr ? 0 : stronger_->size());
+}
+
+const Rule& RuleMatcher::rule(RuleId id) const {
+  return id < own_size() ? *patterns_[id].rule
+                         : stronger_->rule(id - own_size());
+}
+
+void RuleMatcher::Index(const std::vector<Rule>& rules) {
   std::vector<std::pair<std::string, RuleId>> regexes;
-  for (const std::vector<Rule>* rules : {&annotations, &stronger_rules}) {
-    for (const Rule& rule : *rules) {
-      for (const std::string& regex : Add(rule, entry_names))
-        regexes.emplace_back(regex, size() - 1);
-    }
+  for (const Rule& rule : rules) {
+    for (const std::string& regex : Add(rule))
+      regexes.emplace_back(regex, own_size() - 1);
   }
   for (const auto& [regex, id] : regexes) {
     int place = 0;
@@ -72,16 +88,15 @@ RuleMatcher::RuleMatcher(const std::vector<Rule>& annotations,
   }
 }
 
-std::vector<std::string> RuleMatcher::Add(
-    const Rule& rule, const std::set<std::string>* entry_names) {
-  const RuleId id = size();
+std::vector<std::string> RuleMatcher::Add(const Rule& rule) {
+  const RuleId id = own_size();
   Pattern& pattern = patterns_.emplace_back();
   pattern.rule = &rule;
   if (const std::optional<std::string> regex = RegexOf(rule.tests)) {
     pattern.regex = std::make_unique<RE2>(*regex, RE2::Quiet);
     return {*regex};
   }
-  const Filter& filter = pattern.filter.emplace(rule.tests, entry_names);
+  const Filter& filter = pattern.filter.emplace(rule.tests, entry_names_);
   for (const std::string& name : filter.positive_names())
     filed_[name].push_back(id);
   std::vector<std::string> regexes;
@@ -120,6 +135,16 @@ std::vector<RuleId> RuleMatcher::FindByLiterals(const std::string& name) const {
 
 std::vector<RuleId> RuleMatcher::Match(const Catalog& catalog,
                                        TestId test) const {
+  std::vector<RuleId> matches = MatchOwn(catalog, test);
+  if (stronger_ == nullptr) return matches;
+  for (const RuleId id : stronger_->Match(catalog, test))
+    matches.push_back(own_size() + id);
+  return matches;
+}
+
+std::vector<RuleId> RuleMatcher::MatchOwn(const Catalog& catalog,
+                                          TestId test) const {
+  if (patterns_.empty()) return {};
   const std::string name = catalog.FullName(test);
   const BinaryId binary = catalog.SuiteOf(test).binary;
   const Entry* const entry = catalog.tests[test].entry.get();

@@ -16,6 +16,7 @@
 #include "gtest_parallel/model/catalog.h"
 #include "gtest_parallel/model/filter.h"
 #include "gtest_parallel/model/rule.h"
+#include "gtest_parallel/model/settings.h"
 #include "re2/filtered_re2.h"
 #include "re2/re2.h"
 
@@ -26,13 +27,14 @@ using RuleId = uint32_t;
 
 class RuleMatcher {
  public:
-  // Both vectors must outlive the matcher.
+  // What it is made of must outlive it. The settings' rules are the same for
+  // all binaries, so one matcher of them serves a run.
+  explicit RuleMatcher(const Settings& settings);
   RuleMatcher(const std::vector<Rule>& annotations,
-              const std::vector<Rule>& stronger_rules,
-              const std::set<std::string>* entry_names = nullptr);
+              const RuleMatcher& stronger);
 
-  RuleId size() const { return static_cast<RuleId>(patterns_.size()); }
-  const Rule& rule(RuleId id) const { return *patterns_[id].rule; }
+  RuleId size() const;
+  const Rule& rule(RuleId id) const;
 
   // The rules that hold for the test, weakest first.
   std::vector<RuleId> Match(const Catalog& catalog, TestId test) const;
@@ -44,11 +46,15 @@ class RuleMatcher {
     std::unique_ptr<RE2> regex;
   };
 
+  RuleId own_size() const { return static_cast<RuleId>(patterns_.size()); }
+  void Index(const std::vector<Rule>& rules);
   // Returns regular expressions for the parts of it that cannot be filed.
-  std::vector<std::string> Add(const Rule& rule,
-                               const std::set<std::string>* entry_names);
+  std::vector<std::string> Add(const Rule& rule);
+  std::vector<RuleId> MatchOwn(const Catalog& catalog, TestId test) const;
   std::vector<RuleId> FindByLiterals(const std::string& name) const;
 
+  const RuleMatcher* const stronger_ = nullptr;
+  const std::set<std::string>* const entry_names_;  // May be null.
   std::vector<Pattern> patterns_;
   // Under "Suite.Name", "Suite.*", an entry's name, or the key of a whole
   // binary.

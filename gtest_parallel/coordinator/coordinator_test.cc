@@ -30,7 +30,7 @@ class PlanningTest : public testing::Test {
     record = OpenRecord(job);
     return MakePlan(job,
                     History::Load(record.catalog.binaries, job.settings, {}),
-                    in_process, record, notes);
+                    RuleMatcher(job.settings), in_process, record, notes);
   }
 
   Job job;

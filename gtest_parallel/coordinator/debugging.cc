@@ -241,6 +241,7 @@ int Debug(Job& job, EventLoop& loop) {
       MakePlan(job,
                History::Load(record.catalog.binaries, job.settings,
                              job.variables, job.folder),
+               RuleMatcher(job.settings),
                /*in_process=*/false, record, notes);
   if (!plan.ok()) return Refuse(plan.status());
   for (const RunError& error : job.errors) SayOfDebugging(error.message);

@@ -183,11 +183,13 @@ void IsolateToRecord(const Job& job, const Catalog& catalog, BinaryId binary,
   }
 }
 
-void AddPolicies(const Job& job, const Catalog& catalog, BinaryId binary,
-                 Plan& plan, Notes& notes) {
-  Policies own = ResolvePolicies(
-      catalog, binary, job.settings,
-      WithInseparables(job.targets[binary].rules, catalog, binary));
+void AddPolicies(const Job& job, const RuleMatcher& users_rules,
+                 const Catalog& catalog, BinaryId binary, Plan& plan,
+                 Notes& notes) {
+  const std::vector<Rule> rules =
+      WithInseparables(job.targets[binary].rules, catalog, binary);
+  Policies own = ResolvePolicies(catalog, binary, job.settings,
+                                 RuleMatcher(rules, users_rules));
   CoverInnerTests(catalog, binary, own);
   if (job.targets[binary].records_each_test)
     IsolateToRecord(job, catalog, binary, plan.hints, own);
@@ -346,8 +348,8 @@ RunRecord OpenRecord(Job& job) {
 }
 
 absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
-                              bool in_process, RunRecord& record,
-                              Notes& notes) {
+                              const RuleMatcher& users_rules, bool in_process,
+                              RunRecord& record, Notes& notes) {
   const Settings& settings = job.settings;
   Plan plan;
   plan.in_process = in_process;
@@ -362,7 +364,8 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
     if (!tests.ok()) return tests.status();
     replayed = *std::move(tests);
   }
-  if (record.unlisted == 0) WarnOfWhatMatchesNothing(job, record, notes);
+  if (record.unlisted == 0)
+    WarnOfWhatMatchesNothing(job, users_rules, record, notes);
 
   std::vector<BinaryId> listed;
   for (BinaryId binary = 0; binary < catalog.binaries.size(); ++binary) {
@@ -372,7 +375,7 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
     if (!catalog.binaries[binary].is_listed) continue;
     listed.push_back(binary);
     history.AddHints(catalog, binary, plan.hints);
-    AddPolicies(job, catalog, binary, plan, notes);
+    AddPolicies(job, users_rules, catalog, binary, plan, notes);
   }
   if (!replayed) {
     TakeShard(job, plan, record, notes.lines);
@@ -401,15 +404,16 @@ absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
   return plan;
 }
 
-void ExtendPlan(const Job& job, const History& history, BinaryId binary,
+void ExtendPlan(const Job& job, const History& history,
+                const RuleMatcher& users_rules, BinaryId binary,
                 Catalog& catalog, Plan& plan, Notes& notes) {
   history.AddHints(catalog, binary, plan.hints);
-  AddPolicies(job, catalog, binary, plan, notes);
+  AddPolicies(job, users_rules, catalog, binary, plan, notes);
   FollowLastRun(job, history, binary, catalog, plan, notes);
 }
 
-void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
-                              Notes& notes) {
+void WarnOfWhatMatchesNothing(const Job& job, const RuleMatcher& users_rules,
+                              const RunRecord& record, Notes& notes) {
   if (job.unchanged && job.unchanged->HasLeftOut()) return;
   if (job.settings.replay.empty()) WarnOfEmptyFilter(record, notes);
   std::vector<Rule> rules = RulesOfTargets(job);
@@ -417,7 +421,8 @@ void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
   rules.erase(std::remove_if(rules.begin(), rules.end(), is_for_all),
               rules.end());
   if ((rules.empty() && job.settings.rules.empty()) || job.is_narrowed) return;
-  ResolvePolicies(record.catalog, job.settings, rules, &notes.warnings);
+  ResolvePolicies(record.catalog, job.settings, RuleMatcher(rules, users_rules),
+                  &notes.warnings);
 }
 
 void ConfineTo(const std::vector<std::vector<TestId>>& groups,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "gtest_parallel/config/rule_matcher.h"
 #include "gtest_parallel/coordinator/job.h"
 #include "gtest_parallel/history/history.h"
 #include "gtest_parallel/model/record.h"
@@ -31,18 +32,21 @@ int WorkersOf(const Job& job);
 RunRecord OpenRecord(Job& job);
 
 // How to run the job. It narrows the record's selection to what
-// --parallel_only_failed or --parallel_replay leaves.
+// --parallel_only_failed or --parallel_replay leaves. `users_rules` is the
+// matcher of the job's settings.
 absl::StatusOr<Plan> MakePlan(const Job& job, const History& history,
-                              bool in_process, RunRecord& record, Notes& notes);
+                              const RuleMatcher& users_rules, bool in_process,
+                              RunRecord& record, Notes& notes);
 
 // Does the same for a binary that has been listed during the run.
-void ExtendPlan(const Job& job, const History& history, BinaryId binary,
+void ExtendPlan(const Job& job, const History& history,
+                const RuleMatcher& users_rules, BinaryId binary,
                 Catalog& catalog, Plan& plan, Notes& notes);
 
 // Of a filter and of rules. MakePlan leaves that out while binaries are
 // unlisted.
-void WarnOfWhatMatchesNothing(const Job& job, const RunRecord& record,
-                              Notes& notes);
+void WarnOfWhatMatchesNothing(const Job& job, const RuleMatcher& users_rules,
+                              const RunRecord& record, Notes& notes);
 
 // Each of `groups` runs in order in one process, once, whatever its rules say.
 // Timeouts still hold.

@@ -73,8 +73,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(Job& job,
     notes.lines.emplace_back("--parallel_diagnose does not apply in process");
   std::unique_ptr<Session> session(new Session(job));
   session->notes_ = std::move(notes);
-  absl::StatusOr<Plan> plan = MakePlan(job, session->history_, in_process,
-                                       session->record_, session->notes_);
+  absl::StatusOr<Plan> plan =
+      MakePlan(job, session->history_, session->users_rules_, in_process,
+               session->record_, session->notes_);
   if (!plan.ok()) return plan.status();
   session->plan_ = *std::move(plan);
   for (BinaryId binary = 0; binary < job.targets.size(); ++binary)
@@ -115,13 +116,15 @@ std::unique_ptr<Run> Session::Begin(Pool& pool) {
 
 std::vector<std::string> Session::Add(BinaryId binary) {
   const size_t said = notes_.lines.size();
-  ExtendPlan(job_, history_, binary, record_.catalog, plan_, notes_);
+  ExtendPlan(job_, history_, users_rules_, binary, record_.catalog, plan_,
+             notes_);
   starts_.Add(record_.catalog, binary);
   for (size_t line = said; line < notes_.lines.size(); ++line)
     reporter_->Noticed(notes_.lines[line]);
 
   Notes notes;
-  if (--record_.unlisted == 0) WarnOfWhatMatchesNothing(job_, record_, notes);
+  if (--record_.unlisted == 0)
+    WarnOfWhatMatchesNothing(job_, users_rules_, record_, notes);
   return notes.warnings;
 }
 
@@ -195,7 +198,8 @@ int PrintExplanation(Job& job) {
   if (Notes notes;
       job.balance || (job.unchanged && job.unchanged->MayLeaveOut())) {
     const absl::StatusOr<Plan> plan =
-        MakePlan(job, History(), /*in_process=*/false, record, notes);
+        MakePlan(job, History(), RuleMatcher(job.settings),
+                 /*in_process=*/false, record, notes);
     if (!plan.ok()) return Refuse(plan.status());
   }
   os::WriteStdout(AsLogText(Explain(record.catalog, job.settings, rules) +

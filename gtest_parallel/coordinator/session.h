@@ -46,6 +46,7 @@ class Session {
   StartPlanner starts_{job_};
   RunRecord record_;
   History history_;
+  const RuleMatcher users_rules_{job_.settings};
   Notes notes_;
   Plan plan_;
 

@@ -50,8 +50,9 @@ void Fuzz(absl::string_view input) {
             "values are in range", rule.source);
   }
   const Catalog catalog = SomeTests();
-  const std::vector<Rule> no_annotations;
-  const RuleMatcher matcher(no_annotations, *rules);
+  Settings settings;
+  settings.rules = *rules;
+  const RuleMatcher matcher(settings);
   for (TestId test = 0; test < catalog.tests.size(); ++test) {
     const std::string name = catalog.FullName(test);
     std::vector<RuleId> expected;

@@ -320,8 +320,8 @@ Catalog TreeTargets::Arrange(const Piece& piece, const Target& target,
       tests.clear();
     claims.emplace_back(index, std::move(tests));
   }
-  const Policies policies =
-      ResolvePolicies(catalog, 0, settings_, target.rules);
+  const Policies policies = ResolvePolicies(
+      catalog, 0, settings_, RuleMatcher(target.rules, users_rules_));
 
   for (const auto& [index, tests] : claims) {
     const bool is_shared =

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gtest_parallel/bridge/terms.h"
+#include "gtest_parallel/config/rule_matcher.h"
 #include "gtest_parallel/discovery/ctest/entry_targets.h"
 #include "gtest_parallel/discovery/ctest/groups.h"
 #include "gtest_parallel/discovery/ctest/selection.h"
@@ -81,6 +82,7 @@ class TreeTargets {
   const Settings& settings_ = wishes_.surroundings.settings;
   const EntryTargets maker_{wishes_.surroundings};
   const Filter filter_{wishes_.flags.filter, settings_.entry_names.get()};
+  const RuleMatcher users_rules_{settings_};
   std::vector<std::string> names_;  // Of the entries, made unique.
   std::vector<Piece> pieces_;       // By BinaryId.
   std::vector<Target> targets_;
