@@ -25,6 +25,11 @@ def fixture_binary(name: str, main: str = "linked") -> Path:
     return BUILD / "tests" / main / name
 
 
+def is_sanitized_build() -> bool:
+    """Whether the product and every fixture have sanitizers."""
+    return "\nGTEST_PARALLEL_FUZZ:BOOL=ON\n" in (BUILD / "CMakeCache.txt").read_text()
+
+
 @dataclass
 class Result:
     """A run that has ended."""

@@ -15,7 +15,7 @@ from typing import Any
 import pytest
 
 from foreground import Foreground
-from harness import WRAPPER, Argument, Result, fixture_binary
+from harness import WRAPPER, Argument, Result, fixture_binary, is_sanitized_build
 from script import keep_no_journal
 from trees import Tree, entry_results, shell
 from unprivileged import IS_ROOT, UnprivilegedRunner
@@ -103,8 +103,10 @@ def test_entries_that_would_share_processes_have_their_own_files(tree: Tree) -> 
     tree.add("other", ["true"])
     settle(tree, "--parallel_isolation=worker")
     do(tree, "echo evil >data")
+    # The tests of a sanitized binary are recorded together.
+    beside = {"S.B": "passed"} if is_sanitized_build() else {}
     assert tree(FLAG, "--parallel_isolation=worker").verdicts == {
-        "S.A": "failed", "plain": "passed"}
+        "S.A": "failed", "plain": "passed", **beside}
 
 
 @pytest.mark.parametrize("flags", [[], ["-j2"]])

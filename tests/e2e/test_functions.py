@@ -5,8 +5,7 @@ import subprocess
 
 import pytest
 
-from consumer import cache
-from harness import BUILD, WRAPPER, Runner
+from harness import BUILD, WRAPPER, Runner, is_sanitized_build
 from projects import Program
 
 HEAD = "#include <gtest/gtest.h>\nint Parse(); int Print();\n"
@@ -53,7 +52,7 @@ def test_an_edit_of_tests_runs_at_most_those_of_their_file(
 
 
 def test_a_binary_with_our_main_is_recorded_test_by_test(wrapper: Runner) -> None:
-    if cache(BUILD)["GTEST_PARALLEL_FUZZ"] == "ON":
+    if is_sanitized_build():
         pytest.skip("our library is sanitized")
     ours = [f"{BUILD}/gtest_parallel/libgtest_parallel{part}.a"
             for part in ("_main", "", "_engine")]

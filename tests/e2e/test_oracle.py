@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, is_sanitized_build
 from oracle import DIFFERENCES, Program, compose, disagreement, perform
 
 FIRST = int(os.environ.get("ORACLE_FIRST_SEED", "0"))
@@ -50,8 +50,9 @@ def test_the_wrapper_has_the_same_verdicts_however_it_starts_processes(
 
     usual = story("--parallel_launch=exec")
     assert [story(f"--parallel_launch={way}") for way in ("auto", "fork")] == [usual] * 2, program
-    # A test that is observed has a process of its own, unless a flag says otherwise.
-    if not any("--parallel_isolation" in flag for flag in flags):
+    # A test that is observed has a process of its own, unless a flag says otherwise or its
+    # binary counts as a whole file.
+    if not is_sanitized_build() and not any("--parallel_isolation" in flag for flag in flags):
         usual = story("--parallel_isolation=test")
     assert story("--parallel_only_changed") == usual, program
     shutil.rmtree(tmp_path)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, WRAPPER, fixture_binary
+from harness import ROOT, WRAPPER, fixture_binary, is_sanitized_build
 from script import Script, all_are, bodies, is_alive, only_attempt, outcomes, passing, ran, summary
 from script import wait_until, write
 from trees import Tree, entry_results, shell
@@ -148,8 +148,7 @@ def test_a_crash_or_a_hang_has_its_stack(
     add(tree, {"S.A": step}, whole)
     result = tree("--timeout", "2")
     assert result.verdicts == {"S.A": verdict}
-    has_sanitizer = b"__asan_init" in COMPOSED.read_bytes()
-    assert has_sanitizer or only_attempt(result, "S.A")["stacks"], result
+    assert is_sanitized_build() or only_attempt(result, "S.A")["stacks"], result
 
 
 @SHAPES
