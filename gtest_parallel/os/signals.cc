@@ -18,6 +18,8 @@ namespace {
 
 std::atomic<int> wake_descriptor{-1};
 std::atomic<int> first_end_signal{0};
+// Whether SIGTSTP has come, and no SIGCONT since.
+std::atomic<bool> is_to_stop{false};
 const SignalWatch* current_watch = nullptr;
 
 void Wake(int signal) {
@@ -26,6 +28,7 @@ void Wake(int signal) {
     int none = 0;
     first_end_signal.compare_exchange_strong(none, signal);
   }
+  if (signal == SIGTSTP || signal == SIGCONT) is_to_stop = signal == SIGTSTP;
   const auto byte = static_cast<unsigned char>(signal);
   // If the pipe is full, the loop has been woken already.
   [[maybe_unused]] const ssize_t written = write(wake_descriptor, &byte, 1);
@@ -44,7 +47,7 @@ Signals Drain(int reader) {
         signals.status_wanted = true;
       } else if (signal == SIGTSTP) {
         signals.suspend_wanted = true;
-      } else {
+      } else if (signal != SIGCONT) {
         signals.end_wanted = signal;
       }
     });
@@ -71,15 +74,19 @@ SignalWatch::SignalWatch(Descriptor reader, Descriptor writer)
   wake_descriptor = writer_.get();
   sigset_t watched;
   sigemptyset(&watched);
-  for (const int signal :
-       {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGPIPE, SIGXFSZ}) {
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP,
+                           SIGCONT, SIGPIPE, SIGXFSZ}) {
     struct sigaction old = {};
     sigaction(signal, nullptr, &old);
     // An ignored SIGCHLD would discard the statuses of our workers.
     if (old.sa_handler == SIG_IGN && signal != SIGCHLD) continue;
     struct sigaction action = {};
     action.sa_handler = signal == SIGPIPE || signal == SIGXFSZ ? SIG_IGN : Wake;
-    action.sa_flags = SA_NOCLDSTOP;
+    action.sa_flags = signal == SIGCONT ? SA_RESTART : SA_NOCLDSTOP;
+    // The later of these two must be noted last.
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, SIGTSTP);
+    sigaddset(&action.sa_mask, SIGCONT);
     sigaction(signal, &action, nullptr);
     sigaddset(&watched, signal);
     replaced_.emplace_back(signal, old);
@@ -177,7 +184,7 @@ void EndForBrokenPipe() {
 void SuspendSelf() {
   const Stall stall;
   // SIGTSTP would be discarded in a process group that no shell controls.
-  raise(SIGSTOP);
+  if (is_to_stop.exchange(false)) raise(SIGSTOP);
 }
 
 void DieBySignal(int signal) {

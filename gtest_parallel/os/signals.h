@@ -83,7 +83,9 @@ inline bool EndWasRequested() { return EndSignal() != 0; }
 // Has the run end as if SIGPIPE had asked it to.
 void EndForBrokenPipe();
 
-// Stops this process as Ctrl-Z would have, and returns once it is continued.
+// Stops this process as the last Ctrl-Z would have, and returns once it is
+// continued. That may have happened already: a shell waits only for its own
+// child to stop, and then continues the whole group.
 void SuspendSelf();
 
 [[noreturn]] void DieBySignal(int signal);
