@@ -68,7 +68,8 @@ class Copy:
     def first_failure(self, tests: str) -> Optional[str]:
         """The name of the first test that fails."""
         if tests.startswith("tests"):
-            done = self._run(sys.executable, "-m", "pytest", "-xq", "-rf", "-n", self.jobs, tests)
+            done = self._run(sys.executable, "-m", "pytest", "-xq", "-rf", "-n", self.jobs,
+                             "--dist", "loadgroup", tests)
             failure = re.search(r"^FAILED (.*?)( - .*)?$", done.stdout, re.MULTILINE)
         else:
             done = self._run(f"build/{tests}", "--gtest_fail_fast")
