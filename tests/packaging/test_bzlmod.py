@@ -20,7 +20,6 @@ from registry import DATA, create_registry, our_dependencies
 pytestmark = [pytest.mark.long, pytest.mark.xdist_group("bzlmod")]
 
 VERSION = "9.0.0"
-# From under /tmp, no test would start in the sandbox.
 PREFIX = BUILD / f"bazel_{VERSION}"
 # The `bazel` beside it starts a new server for each command.
 PROGRAM = PREFIX / "bin" / "bazel-real"
@@ -84,6 +83,8 @@ class Bazel:
             # Likewise the program of --run_under, which Bazel builds in another configuration.
             ["build", "--experimental_output_paths=strip"],
             ["build", "--spawn_strategy=sandboxed", "--noshow_progress"],
+            # The sandbox has a /tmp of its own, which would hide a Bazel that is installed there.
+            ["build", f"--sandbox_add_mount_pair={PREFIX}"],
             ["test", "--nocache_test_results", "--test_output=errors", "--test_timeout=1800"],
         ]
         rc_file = folder / "bazelrc"
