@@ -50,8 +50,11 @@ def test_unstarted_tests_are_taken_back_from_a_busy_worker(linked: Runner) -> No
 
 def test_one_selected_test_starts_one_worker(run: Runner) -> None:
     play(run, passing("A", 50), "--parallel_jobs=8", "--gtest_filter=A.T7")
-    assert [visit.worker for visit in worker_processes(run)] == ["gw0"]
-    assert len(visits(run, "@start")) <= 2
+    # On a starved machine, another relieves a worker that has not started within a second.
+    starts = visits(run, "@start")
+    prompt = [visit for visit in starts if visit.seconds < starts[0].seconds + 1]
+    assert len(prompt) <= 2 and {visit.worker for visit in prompt} <= {"", "gw0"}
+    assert ran(run) == ["A.T7"]
 
 
 def test_the_default_is_a_worker_a_usable_cpu(linked: Runner) -> None:
